@@ -1,0 +1,8 @@
+find_package(OpenSSL QUIET)
+if(OpenSSL_FOUND)
+  add_executable(demo demo.cpp)
+  target_link_libraries(demo PRIVATE shipscan::shipscan OpenSSL::SSL)
+  shipscan_own_code(demo)
+else()
+  shipscan_skip("the demo" "OpenSSL")
+endif()

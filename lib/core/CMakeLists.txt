@@ -1,0 +1,14 @@
+shipscan_add_part(shipscan_core
+  codes.cpp
+  contributors.cpp
+  finding_log.cpp
+  own_files.cpp
+  path.cpp
+  place.cpp
+  recorder.cpp
+  report.cpp
+  size_tree.cpp
+  size_tree_finish.cpp
+  units.cpp
+)
+target_include_directories(shipscan_core PUBLIC include)

@@ -1,0 +1,99 @@
+#include <shipscan/codes.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+
+namespace shipscan {
+namespace {
+
+constexpr Severity kError = Severity::error;
+constexpr Severity kWarning = Severity::warning;
+
+constexpr auto kCodes = std::to_array<CodeInfo>({
+    {Code::tls_context, "tls-context", kError, "a TLS context cannot leave its process",
+     "ship the settings (host, certificate paths) and create the client on the worker"},
+    {Code::socket, "socket", kError, "an open socket cannot leave its process",
+     "ship the address and connect on the worker, or capture only the members that the task reads"},
+    {Code::connection, "connection", kError, "a live connection cannot leave its process",
+     "ship the address and connect on the worker"},
+    {Code::file_handle, "file-handle", kError, "an open file cannot leave its process",
+     "ship the path and open it on the worker, or close it before shipping"},
+    {Code::lock, "lock", kError, "a held lock cannot leave its process",
+     "release it before shipping, or copy the data that it guards and ship the copy"},
+    {Code::thread, "thread", kError, "a thread cannot leave its process",
+     "join it before shipping, or start it on the worker"},
+    {Code::device_handle, "device-handle", kError, "a GPU handle is valid only in the process that created it",
+     "create it on the worker, after the worker has chosen its device"},
+    {Code::opaque_pointer, "opaque-pointer", kError, "nothing says what this pointer points at",
+     "give it its real type, or leave it null and set it on the worker"},
+    {Code::raw_pointer, "raw-pointer", kError, "nothing says how many elements this pointer points at",
+     "use a container or a span, or declare the pointer's extent"},
+    {Code::dangling_pointer, "dangling-pointer", kError, "this points at memory that holds no object",
+     "initialise it or set it to null; if it is a captured reference, capture by value"},
+    {Code::no_debug_info, "no-debug-info", kError, "the program's debug info does not describe this type",
+     "compile with debug info, and do not strip it"},
+    {Code::ambiguous_type, "ambiguous-type", kError, "the type of this value cannot be told for sure",
+     "give the candidate types different names"},
+    {Code::unsupported_type, "unsupported-type", kError, "shipscan cannot read this type",
+     "ship the data in a standard container and build this value on the worker"},
+    {Code::autograd_graph, "autograd-graph", kError, "a tensor's autograd history cannot leave its process",
+     "ship tensor.detach(), or compute the tensor on the worker"},
+    {Code::generator, "generator", kError, "a running generator cannot be serialized",
+     "ship a list, or the function that makes the generator"},
+    {Code::local_object, "local-object", kError, "the receiver cannot look up a local function or class by name",
+     "define it at the top level of a module"},
+    {Code::not_importable, "not-importable", kError, "the receiver cannot import this name",
+     "define it in a module that the receiver can import"},
+    {Code::too_deep, "too-deep", kError, "this is nested deeper than the serializer can follow",
+     "flatten the chain into a list"},
+    {Code::reducer_raised, "reducer-raised", kError, "this object's own serialization code failed",
+     "fix that code, or leave the object out"},
+    {Code::load_fails, "load-fails", kError, "this can be written, but the receiver cannot load it",
+     "make the object constructible from the state that it saves"},
+    {Code::unpicklable, "unpicklable", kError, "the serializer refuses this object",
+     "leave it out, and create it on the worker"},
+    {Code::device_mismatch, "device-mismatch", kError, "the receiver has no such device",
+     "move the data to the CPU, or give the receiver a GPU"},
+    {Code::payload_too_large, "payload-too-large", kError, "the payload is over its size budget",
+     "load the largest contributors on the worker, or raise the budget"},
+    {Code::shm_exhausted, "shm-exhausted", kError, "the data in flight does not fit in shared memory",
+     "enlarge /dev/shm, or use fewer workers or smaller batches"},
+    {Code::fork_after_cuda, "fork-after-cuda", kError, "a child forked after CUDA was initialised cannot use it",
+     "start workers by spawning"},
+    {Code::large_capture, "large-capture", kWarning, "one captured value makes the payload large",
+     "capture only the part that the task needs, or load it on the worker"},
+    {Code::oversized_view, "oversized-view", kWarning, "a view drags its whole storage along",
+     "ship a copy of the view, which has a storage of its own"},
+    {Code::duplicated_data, "duplicated-data", kWarning, "the same data is written more than once",
+     "ship one copy, and take the views on the worker"},
+    {Code::skipped_member, "skipped-member", kWarning, "the type's serialization code leaves this member out",
+     "serialize it too, or set it on the worker"},
+    {Code::global_changed, "global-changed", kWarning, "the worker will see this global's initial value",
+     "capture its value in the task"},
+    {Code::fork_shared_handle, "fork-shared-handle", kWarning, "forked workers would share this handle",
+     "open it in each worker"},
+    {Code::estimated_size, "estimated-size", kWarning, "this size is an estimate",
+     "serialize the value to learn its exact size"},
+});
+
+constexpr bool in_enum_order() {
+  for (std::size_t i = 0; i < kCodes.size(); ++i) {
+    if (static_cast<std::size_t>(kCodes[i].code) != i) return false;
+  }
+  return true;
+}
+static_assert(in_enum_order(), "info() indexes the table by code");
+
+}  // namespace
+
+std::span<const CodeInfo> all_codes() { return kCodes; }
+
+const CodeInfo& info(Code code) { return kCodes.at(static_cast<std::size_t>(code)); }
+
+std::optional<Code> code_named(std::string_view name) {
+  const auto* row = std::ranges::find(kCodes, name, &CodeInfo::name);
+  return row == kCodes.end() ? std::nullopt : std::optional(row->code);
+}
+
+}  // namespace shipscan

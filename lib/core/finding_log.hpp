@@ -1,0 +1,56 @@
+// Collects problems into findings: every cause once.
+#pragma once
+
+#include <shipscan/options.hpp>
+#include <shipscan/report.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "core/labels.hpp"
+#include "core/path.hpp"
+#include "core/place.hpp"
+
+namespace shipscan::core {
+
+class FindingLog {
+ public:
+  /// Throws std::invalid_argument if the options silence an unknown code or a malformed path.
+  explicit FindingLog(const Options& options);
+
+  void add(const Place& place, const Problem& problem);
+
+  /// The findings that stand, or those that were silenced.
+  [[nodiscard]] std::vector<Finding> findings(bool silenced) const;
+
+ private:
+  struct Entry {
+    Place place;  // Segments on which the values differ have become "[*]".
+    Problem problem;
+    bool silenced = false;
+    bool in_chain = false;
+    std::uint64_t count = 0;
+    std::vector<std::string> latest;  // The segments of the latest value counted.
+    std::vector<std::string> inner_causes;
+    bool more_causes = false;
+  };
+  // A library object's errors share an entry, and so do its warnings; elsewhere each code has its own.
+  using Key = std::tuple<std::string, bool, std::string_view>;
+
+  [[nodiscard]] bool is_silenced(const Place& place, Code code) const;
+  static void count_value(Entry& entry, const Place& place);
+  static void add_inner_cause(Entry& entry, const Place& place, const Problem& problem);
+  [[nodiscard]] Finding finding_for(const Entry& entry) const;
+
+  bool source_lines_;
+  std::vector<Code> silenced_codes_;
+  std::vector<PathPattern> silenced_paths_;
+  std::vector<Entry> entries_;
+  std::map<Key, std::size_t> by_key_;
+};
+
+}  // namespace shipscan::core

@@ -1,0 +1,61 @@
+// The stable codes that findings carry, shared by every language and serializer.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace shipscan {
+
+enum class Severity : std::uint8_t { error, warning };
+
+/// When one library object fails in several ways, its finding takes the code that comes first here.
+enum class Code : std::uint8_t {
+  tls_context,
+  socket,
+  connection,
+  file_handle,
+  lock,
+  thread,
+  device_handle,
+  opaque_pointer,
+  raw_pointer,
+  dangling_pointer,
+  no_debug_info,
+  ambiguous_type,
+  unsupported_type,
+  autograd_graph,
+  generator,
+  local_object,
+  not_importable,
+  too_deep,
+  reducer_raised,
+  load_fails,
+  unpicklable,
+  device_mismatch,
+  payload_too_large,
+  shm_exhausted,
+  fork_after_cuda,
+  large_capture,
+  oversized_view,
+  duplicated_data,
+  skipped_member,
+  global_changed,
+  fork_shared_handle,
+  estimated_size,
+};
+
+struct CodeInfo {
+  Code code;
+  std::string_view name;  ///< As printed and as written in JSON: "tls-context".
+  Severity severity;
+  std::string_view message;  ///< The headline, where a finding has no more exact one.
+  std::string_view help;     ///< The fix, where a finding has no more exact one.
+};
+
+[[nodiscard]] std::span<const CodeInfo> all_codes();
+[[nodiscard]] const CodeInfo& info(Code code);
+[[nodiscard]] std::optional<Code> code_named(std::string_view name);
+
+}  // namespace shipscan

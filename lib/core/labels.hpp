@@ -1,0 +1,47 @@
+// What a reader tells the Recorder about the things it meets. The reader owns each Type and Edge, and keeps it alive
+// and in place until the report is finished: the Recorder compares them by address.
+#pragma once
+
+#include <shipscan/report.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace shipscan::core {
+
+struct Type {
+  std::string name;      ///< As people write it.
+  std::string file{};    ///< Where it is defined, for Options::library_folders and user_folders.
+  bool library = false;  ///< Whether it is library code, unless those options say otherwise.
+};
+
+/// A way from a value to one of its parts.
+struct Edge {
+  /// A path segment: "dataset", "[2]", "['key']". Empty for a library's member that not even the size tree shows.
+  std::string name;
+
+  /// The type that declares the member. It tells library internals from the user's names, and where a chain recurs.
+  /// Null for elements, keys and other names that belong to no type.
+  const Type* owner = nullptr;
+
+  std::optional<Location> location{};
+};
+
+/// Which element of a container is being entered.
+struct Element {
+  std::uint64_t position = 0;
+  std::string_view key{};  ///< Its string key, if any; shown only if it looks like a name. Valid until it is left.
+  bool own_row = false;    ///< Keeps it out of "[*]" in the size tree.
+};
+
+/// Something wrong with the current value. An empty message or help is taken from the table of codes.
+struct Problem {
+  Code code{};
+  std::string message{};
+  std::string help{};
+  std::string detail{};
+};
+
+}  // namespace shipscan::core

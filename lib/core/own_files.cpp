@@ -1,0 +1,36 @@
+#include "core/own_files.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <system_error>
+
+namespace shipscan::core {
+
+std::unique_lock<std::recursive_mutex> lock_own_files() {
+  static std::recursive_mutex mutex;
+  return std::unique_lock(mutex);
+}
+
+std::string read_source_line(const std::string& file, int line) {
+  constexpr std::size_t kLongestLine = 240;
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(file, error)) return {};  // Reading /dev/stdin would consume it.
+
+  const auto lock = lock_own_files();
+  std::ifstream in(file);
+  std::string text;
+  for (int number = 0; number < line; ++number) {
+    if (!std::getline(in, text)) return {};
+  }
+  if (line == 1 && text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.ends_with('\r')) text.pop_back();
+  return text.size() <= kLongestLine ? text : std::string();
+}
+
+std::string display_path(const std::string& file) {
+  std::error_code error;
+  const std::string folder = std::filesystem::current_path(error).string() + "/";
+  return !error && file.starts_with(folder) ? file.substr(folder.size()) : file;
+}
+
+}  // namespace shipscan::core

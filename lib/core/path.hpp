@@ -1,0 +1,40 @@
+// How paths are spelled and matched. A segment is a name ("dataset") or is in brackets ("[3]", "['key']", "[*]").
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shipscan::core {
+
+inline constexpr std::string_view kAnyElement = "[*]";
+
+void append_segment(std::string& path, std::string_view segment);
+
+/// Joins the segments. The middle of a very long path is left out.
+[[nodiscard]] std::string join_segments(std::span<const std::string> segments);
+
+/// Whether a string key may be shown: it reads like a field or parameter name, and not like data or a secret.
+[[nodiscard]] bool looks_like_name(std::string_view key);
+
+/// "['key']" if the key may be shown, else "[position]".
+[[nodiscard]] std::string element_segment(std::uint64_t position, std::string_view key);
+
+/// One entry of Options::silence_paths.
+class PathPattern {
+ public:
+  /// Throws std::invalid_argument if `text` is not a path.
+  explicit PathPattern(std::string_view text);
+
+  /// Whether the path, whose first segment is the root, lies at or below this pattern.
+  [[nodiscard]] bool covers(std::span<const std::string> path) const;
+
+ private:
+  [[nodiscard]] bool is_prefix_of(std::span<const std::string> path) const;
+
+  std::vector<std::string> segments_;
+};
+
+}  // namespace shipscan::core

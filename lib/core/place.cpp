@@ -1,0 +1,75 @@
+#include "core/place.hpp"
+
+#include <algorithm>
+#include <cstddef>
+
+#include "core/path.hpp"
+
+namespace shipscan::core {
+namespace {
+
+using Steps = std::vector<const Step*>;
+
+std::string segment_of(const Step& step) {
+  return step.is_element ? element_segment(step.element.position, step.element.key) : step.edge->name;
+}
+
+// The path ends after the user's last name and the elements right behind it.
+std::size_t path_length(std::span<const Step> steps) {
+  std::size_t length = steps.size();
+  for (std::size_t i = steps.size() - 1; i > 0; --i) {
+    if (steps[i].internal) {
+      length = i;
+    } else if (!steps[i].edge->name.starts_with('[')) {
+      break;
+    }
+  }
+  return length;
+}
+
+// Drops each stretch that comes back to a type already passed, so that all links of a chain look alike.
+std::string key_of(const Steps& steps) {
+  Steps kept;
+  for (const Step* step : steps) {
+    if (const Type* owner = step->edge->owner) {
+      kept.erase(std::ranges::find(kept, owner, [](const Step* earlier) { return earlier->edge->owner; }), kept.end());
+    }
+    kept.push_back(step);
+  }
+  std::string key;
+  for (const Step* step : kept) append_segment(key, step->edge->name);
+  return key;
+}
+
+}  // namespace
+
+Place place_of(std::span<const Step> steps) {
+  // Only the two ends of a very deep path are looked at, which keeps a finding on every link of a chain linear.
+  constexpr std::size_t kEnds = 32;
+  Steps shown;
+  const std::size_t length = path_length(steps);
+  for (std::size_t i = 0; i < length; ++i) {
+    if (i == kEnds && length > 2 * kEnds) i = length - kEnds;
+    if (!steps[i].internal) shown.push_back(&steps[i]);
+  }
+
+  Place place;
+  place.key = key_of(shown);
+  place.type = steps[length - 1].type;
+  for (const Step* step : shown) {
+    place.segments.push_back(segment_of(*step));
+    if (step->edge->location) place.location = &*step->edge->location;
+    if (place.entry == nullptr) place.entry = place.location;
+  }
+  if (length < steps.size()) {
+    place.inner_type = steps.back().type;
+    std::vector<std::string> names;
+    for (const Step& step : steps.subspan(length, std::min(steps.size() - length, kEnds))) {
+      if (!step.edge->name.empty()) names.push_back(step.edge->name);
+    }
+    place.inner_path = join_segments(names);
+  }
+  return place;
+}
+
+}  // namespace shipscan::core

@@ -1,0 +1,88 @@
+// The one way from a reader to a Report. A reader walks its object depth first and says what it enters, what that
+// costs and what is wrong with it; the Recorder folds, groups, silences and sums up.
+#pragma once
+
+#include <shipscan/options.hpp>
+#include <shipscan/report.hpp>
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/finding_log.hpp"
+#include "core/labels.hpp"
+#include "core/place.hpp"
+#include "core/size_tree.hpp"
+
+namespace shipscan::core {
+
+class Recorder {
+ public:
+  /// `options` must outlive the Recorder. `default_name` is used if they give the root no name.
+  Recorder(const Options& options, std::string serializer, const std::string& default_name, const Type& root_type);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  /// Makes a part of the current value current. `values` above 1 records that many alike at once.
+  void enter(const Edge& edge, const Type& type, std::uint64_t values = 1);
+
+  /// The same for one element of a container. `edge` is the container's "[*]".
+  void enter_element(const Edge& edge, const Type& type, const Element& element);
+
+  void leave();
+
+  void add_bytes(std::uint64_t bytes) { sizes_.add(row(), {.bytes = bytes}); }
+
+  /// Says how many elements the current value holds.
+  void add_items(std::uint64_t items);
+
+  /// Says what the current value really is, where that is more exact than the type it was entered with.
+  void set_type(const Type& type);
+
+  /// A shape or the like, shown beside the type.
+  void set_detail(std::string_view detail);
+
+  /// The row that the current value is charged to.
+  [[nodiscard]] RowId row() const { return rows_.back().id; }
+
+  /// Says that the current value was already charged to `owner`.
+  void share(RowId owner);
+
+  [[nodiscard]] const Edge& edge() const { return *steps_.back().edge; }
+
+  /// Whether the current value is a member of a library's type, which the user cannot change.
+  [[nodiscard]] bool in_library() const { return steps_.back().internal; }
+
+  void report(const Problem& problem) { report(place(), problem); }
+
+  /// For a problem that is certain only later: keep the place, and report to it then.
+  [[nodiscard]] Place place() const { return place_of(steps_); }
+  void report(const Place& place, const Problem& problem) { findings_.add(place, problem); }
+
+  /// Adds the findings on size. `large_capture_help` replaces the table's help for that code, if not empty.
+  [[nodiscard]] Report finish(const std::string& large_capture_help = {});
+
+ private:
+  struct OpenRow {
+    RowId id;
+    bool own;      // False if the value has no row, and is charged to its parent's.
+    bool element;  // It is bracketed as a possible outlier.
+  };
+
+  [[nodiscard]] bool is_library(const Type* type) const;
+  void push(const Step& step, RowId id, std::uint64_t values, bool element);
+  void check_sizes(const SizeNode& tree, const std::string& large_capture_help);
+
+  const Options* options_;
+  std::string serializer_;
+  Edge root_edge_;
+  SizeTree sizes_;
+  FindingLog findings_;
+  std::vector<Step> steps_;
+  std::vector<OpenRow> rows_;  // One for each step.
+  std::deque<Type> heavy_types_;  // The types that findings on size point at.
+};
+
+}  // namespace shipscan::core

@@ -1,0 +1,24 @@
+#include <shipscan/report.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/contributors.hpp"
+
+namespace shipscan {
+
+Report::Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced)
+    : serializer_(std::move(serializer)),
+      tree_(std::move(tree)),
+      findings_(std::move(findings)),
+      silenced_(std::move(silenced)) {
+  std::ranges::stable_sort(findings_, {}, &Finding::severity);
+}
+
+bool Report::ok() const {
+  return std::ranges::none_of(findings_, [](const Finding& finding) { return finding.severity == Severity::error; });
+}
+
+std::vector<Contributor> Report::largest(std::size_t limit) const { return core::largest(tree_, limit); }
+
+}  // namespace shipscan

@@ -1,0 +1,130 @@
+// Accumulates bytes in rows that stand for places in types, so memory grows with the types and not with the data.
+#pragma once
+
+#include <shipscan/report.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/labels.hpp"
+
+namespace shipscan::core {
+
+using RowId = std::uint32_t;
+
+struct Tally {
+  std::uint64_t bytes = 0;   ///< Without the children's.
+  std::uint64_t values = 0;  ///< How many values were entered.
+  std::uint64_t items = 0;   ///< How many elements they hold.
+
+  Tally& operator+=(const Tally& other);
+  Tally& operator-=(const Tally& other);
+};
+
+/// What one element added to one row.
+struct Share {
+  RowId row;
+  Tally tally;
+  const Type* type;
+  std::string detail;
+};
+
+/// A big element, remembered in case it dwarfs its siblings.
+struct BigElement {
+  std::string name;
+  std::uint64_t start;  ///< The running total when it was entered. Nested elements start within its bytes.
+  std::uint64_t bytes;
+  std::vector<Share> shares;
+};
+
+struct Row {
+  std::string name;
+  SizeNode::Kind kind = SizeNode::Kind::named;
+  RowId parent = 0;
+  std::uint32_t depth = 0;
+  const Edge* edge = nullptr;
+  const Type* declared = nullptr;
+  const Type* latest = nullptr;
+  std::vector<const Type*> actual;  ///< The first few types met behind the declared one.
+  std::string detail;               ///< Of the latest value.
+  bool details_differ = false;
+  Tally tally;
+  std::uint64_t saved_for = 0;  ///< The latest element for which `tally` went on the trail.
+  std::vector<RowId> children;
+  std::vector<std::pair<const Edge*, RowId>> routes;  ///< Edges taken from here, in the order first met.
+  std::size_t next_route = 0;
+  std::vector<RowId> holders;
+  std::vector<BigElement> big_elements;  ///< Biggest first.
+};
+
+class SizeTree {
+ public:
+  static constexpr RowId kRoot = 0;
+
+  SizeTree(std::string root_name, const Type& root_type);
+
+  /// The row for `edge` below `parent`. An edge that recurs leads back to its earlier row, and past the limits on the
+  /// tree's size it leads to `parent` itself.
+  RowId row_for(RowId parent, const Edge& edge, const Type& type, SizeNode::Kind kind);
+
+  /// A row for one key of a dictionary, unless `parent` has so many that they must be data rather than fields.
+  std::optional<RowId> row_for_key(RowId parent, const std::string& name, const Type& type);
+
+  void add(RowId row, const Tally& tally);
+  void set_type(RowId row, const Type& type);
+  void set_detail(RowId row, std::string_view detail);
+  void add_holder(RowId owner, RowId holder);
+
+  /// Bracket one element of the folded row `row`, so that it can get its own row if it turns out to be an outlier.
+  void open_element();
+  void close_element(RowId row, const Element& element);
+
+  [[nodiscard]] const Row& row(RowId id) const { return rows_[id]; }
+  [[nodiscard]] std::uint64_t total_bytes() const { return total_; }
+
+  /// Gives outliers their own rows and sums the tree up. Nothing may be added afterwards.
+  [[nodiscard]] SizeNode finish();
+
+  /// The row behind a child of the finished tree.
+  [[nodiscard]] RowId child(RowId parent, const std::string& name) const { return by_name_.at({parent, name}); }
+
+ private:
+  struct Saved {
+    RowId row;
+    Tally tally;
+    std::uint64_t saved_for;
+  };
+  struct OpenElement {
+    std::uint64_t serial;
+    std::uint64_t start;
+    std::size_t trail_start;
+  };
+
+  [[nodiscard]] RowId earlier_row(RowId parent, const Edge& edge) const;
+  [[nodiscard]] bool has_room(RowId parent, const std::string& name) const;
+  RowId child_named(RowId parent, const std::string& name, const Type& type, SizeNode::Kind kind);
+  void remember(RowId row, const Element& element, const OpenElement& open);
+  void split_outliers(RowId folded);
+  void move_out(RowId folded, const BigElement& element);
+  [[nodiscard]] std::uint64_t subtree_bytes(RowId root) const;
+  [[nodiscard]] std::string path_of(RowId id) const;
+  [[nodiscard]] SizeNode node_for(RowId id) const;
+
+  std::deque<Row> rows_;  // A parent comes before its children.
+  std::map<std::pair<RowId, std::string>, RowId> by_name_;
+  std::uint64_t total_ = 0;
+
+  // The first change to a row within an element saves the row's tally, so the element's shares are a subtraction away.
+  std::vector<Saved> trail_;
+  std::vector<OpenElement> open_;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace shipscan::core

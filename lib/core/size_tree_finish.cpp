@@ -1,0 +1,146 @@
+// The part of SizeTree that runs after a walk: outliers get their own rows, and rows become SizeNodes.
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
+
+#include "core/path.hpp"
+#include "core/size_tree.hpp"
+#include "core/units.hpp"
+
+namespace shipscan::core {
+namespace {
+
+// How many of the biggest elements stand clearly apart from all the others.
+std::size_t count_outliers(const std::vector<BigElement>& big, std::uint64_t elements, std::uint64_t bytes) {
+  constexpr std::size_t kMostOutliers = 8;
+  constexpr std::uint64_t kTimesTheMean = 8;
+  constexpr std::uint64_t kSmallestShare = 20;
+  std::size_t outliers = 0;
+  std::uint64_t rest = bytes;
+  for (std::size_t taken = 1; taken <= std::min({big.size(), kMostOutliers, std::size_t{elements / 2}}); ++taken) {
+    const std::uint64_t size = big[taken - 1].bytes;
+    if (size > rest || size < bytes / kSmallestShare) break;
+    rest -= size;
+    const bool gap = taken == big.size() || size / 2 >= big[taken].bytes;
+    if (gap && size / kTimesTheMean >= rest / (elements - taken)) outliers = taken;
+  }
+  return outliers;
+}
+
+std::string type_name(const Row& row) {
+  constexpr std::size_t kMostListed = 3;
+  if (row.actual.empty() || row.actual.size() > kMostListed) return row.declared->name;
+  std::string names;
+  for (const Type* type : row.actual) names += (names.empty() ? "" : " | ") + type->name;
+  return names;
+}
+
+}  // namespace
+
+SizeNode SizeTree::finish() {
+  // By index: the rows made for an outlier are appended, and may hold outliers of their own.
+  for (RowId id = 1; id < rows_.size(); ++id) {
+    if (!rows_[id].big_elements.empty()) split_outliers(id);
+  }
+  SizeNode root = node_for(kRoot);
+  root.bytes = total_;  // Counted apart from the rows, so a slip in them shows as a tree that does not add up.
+  return root;
+}
+
+void SizeTree::split_outliers(RowId folded) {
+  // "[3]" names one element only if the row's elements all come from one container.
+  if (rows_[rows_[folded].parent].tally.values != 1) return;
+  const std::vector<BigElement> big = std::exchange(rows_[folded].big_elements, {});
+  const std::size_t outliers = count_outliers(big, rows_[folded].tally.values, subtree_bytes(folded));
+  for (std::size_t i = 0; i < outliers; ++i) move_out(folded, big[i]);
+}
+
+void SizeTree::move_out(RowId folded, const BigElement& element) {
+  std::map<RowId, RowId> twins;
+  const auto twin_of = [&](RowId row) { return twins.contains(row) ? twins.at(row) : kRoot; };
+  std::vector<const Share*> shares;
+  shares.reserve(element.shares.size());
+  for (const Share& share : element.shares) shares.push_back(&share);
+  std::ranges::sort(shares, {}, &Share::row);
+
+  for (const Share* share : shares) {
+    Row& row = rows_[share->row];
+    const bool top = share->row == folded;
+    if (!top && twin_of(row.parent) == kRoot) continue;  // A chain led out of the element; those bytes stay.
+    const RowId id = top ? child_named(row.parent, element.name, *share->type, SizeNode::Kind::named)
+                         : child_named(twin_of(row.parent), row.name, *share->type, row.kind);
+    twins[share->row] = id;
+    Row& twin = rows_[id];
+    twin.edge = row.edge;
+    twin.detail = share->detail;
+    twin.tally += share->tally;
+    row.tally -= share->tally;
+    if (row.tally.values == 0) twin.holders = std::exchange(row.holders, {});
+
+    // Big elements nested in this one go with it.
+    const auto nested = std::ranges::stable_partition(row.big_elements, [&](const BigElement& inner) {
+      return inner.start < element.start || inner.start >= element.start + element.bytes;
+    });
+    twin.big_elements.assign(nested.begin(), nested.end());
+    row.big_elements.erase(nested.begin(), nested.end());
+  }
+  for (const auto& [row, twin] : twins) {
+    for (BigElement& inner : rows_[twin].big_elements) {
+      for (Share& share : inner.shares) share.row = twin_of(share.row);
+    }
+  }
+}
+
+std::uint64_t SizeTree::subtree_bytes(RowId root) const {
+  std::uint64_t bytes = 0;
+  for (std::vector<RowId> open{root}; !open.empty();) {
+    const Row& row = rows_[open.back()];
+    open.pop_back();
+    bytes += row.tally.bytes;
+    open.insert(open.end(), row.children.begin(), row.children.end());
+  }
+  return bytes;
+}
+
+std::string SizeTree::path_of(RowId id) const {
+  std::vector<std::string> segments;
+  for (;; id = rows_[id].parent) {
+    if (rows_[id].kind != SizeNode::Kind::internal) segments.push_back(rows_[id].name);
+    if (id == kRoot) break;
+  }
+  std::ranges::reverse(segments);
+  return join_segments(segments);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth of rows is capped
+SizeNode SizeTree::node_for(RowId id) const {
+  const Row& row = rows_[id];
+  SizeNode node;
+  node.name = row.name;
+  node.type = type_name(row);
+  node.kind = row.kind;
+  node.bytes = row.tally.bytes;
+  node.count = row.tally.values;
+  if (!row.details_differ) node.detail = row.detail;
+  if (row.detail.empty() && row.tally.items > 0) {
+    node.detail = format_count(row.tally.items, "element") + (node.count > 1 ? " in all" : "");
+  }
+  for (const RowId holder : row.holders) node.also_held_by.push_back(path_of(holder));
+
+  for (const RowId child_id : row.children) {
+    SizeNode child = node_for(child_id);
+    node.bytes += child.bytes;
+    if (child.bytes > 0) node.children.push_back(std::move(child));
+  }
+  std::ranges::stable_sort(node.children, std::greater{}, &SizeNode::bytes);
+  if (!node.children.empty() && row.tally.bytes > 0) {
+    SizeNode& remainder = node.children.emplace_back();
+    remainder.name = "[other]";
+    remainder.kind = SizeNode::Kind::remainder;
+    remainder.bytes = row.tally.bytes;
+  }
+  return node;
+}
+
+}  // namespace shipscan::core

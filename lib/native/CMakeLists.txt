@@ -1,0 +1,39 @@
+shipscan_add_part(shipscan_native
+  abi/itanium.cpp
+  abi/libstdcxx.cpp
+  declare.cpp
+  dwarf/die.cpp
+  dwarf/dynamic_type.cpp
+  dwarf/elf_file.cpp
+  dwarf/index.cpp
+  dwarf/layout.cpp
+  dwarf/module.cpp
+  dwarf/program.cpp
+  dwarf/source_origin.cpp
+  dwarf/symbols.cpp
+  dwarf/type_names.cpp
+  dwarf/type_search.cpp
+  dwarf/type_text.cpp
+  inspect.cpp
+  plan/descriptor_names.cpp
+  plan/handle_table.cpp
+  plan/known_types.cpp
+  plan/planner.cpp
+  plan/record_plans.cpp
+  plan/refusals.cpp
+  plan/standard_containers.cpp
+  plan/standard_holders.cpp
+  plan/standard_plans.cpp
+  plan/type_plans.cpp
+  walk/claims.cpp
+  walk/coverage.cpp
+  walk/plain_bytes.cpp
+  walk/pointer_ledger.cpp
+  walk/problems.cpp
+  walk/walk_containers.cpp
+  walk/walk_pointers.cpp
+  walk/walk_shared.cpp
+  walk/walker.cpp
+)
+target_include_directories(shipscan_native PUBLIC include)
+target_link_libraries(shipscan_native PUBLIC shipscan_host LibDw::LibDw PRIVATE ZLIB::ZLIB)

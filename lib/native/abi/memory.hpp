@@ -1,0 +1,66 @@
+// The only place that reads the inspected object's bytes. Callers probe an address before they read from it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace shipscan::abi {
+
+using Address = std::uintptr_t;
+
+inline constexpr std::size_t kWord = sizeof(Address);
+
+struct Range {
+  Address begin = 0;
+  Address end = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
+};
+
+[[nodiscard]] inline Address address_of(const volatile void* object) { return reinterpret_cast<Address>(object); }
+
+template <typename T>
+[[nodiscard]] const T* pointer_to(Address address) {
+  return reinterpret_cast<const T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Exempt from AddressSanitizer: a stale pointer in the job must end in a report there too.
+template <typename T>
+[[nodiscard]] [[gnu::no_sanitize_address]] T load(Address address) {
+  T value;
+  __builtin_memcpy(&value, pointer_to<void>(address), sizeof value);
+  return value;
+}
+
+[[nodiscard]] inline Address load_word(Address address) { return load<Address>(address); }
+
+/// A signed integer of 1, 2, 4 or 8 bytes.
+[[nodiscard]] inline std::int64_t load_signed(Address address, std::size_t width) {
+  if (width == sizeof(std::int8_t)) return load<std::int8_t>(address);
+  if (width == sizeof(std::int16_t)) return load<std::int16_t>(address);
+  if (width == sizeof(std::int32_t)) return load<std::int32_t>(address);
+  return load<std::int64_t>(address);
+}
+
+[[nodiscard]] inline std::uint64_t load_unsigned(Address address, std::size_t width) {
+  const auto value = static_cast<std::uint64_t>(load_signed(address, width));
+  return width >= sizeof value ? value : value & ((std::uint64_t{1} << (8 * width)) - 1);
+}
+
+[[nodiscard]] inline bool all_zero(Address address, std::size_t size) {
+  for (std::size_t i = 0; i < size; ++i) {
+    if (load<char>(address + i) != 0) return false;
+  }
+  return true;
+}
+
+[[nodiscard]] inline std::string_view text_at(Address address, std::size_t size) {
+  return {pointer_to<char>(address), size};
+}
+
+[[nodiscard]] constexpr std::size_t align_up(std::size_t offset, std::size_t alignment) {
+  return (offset + alignment - 1) / alignment * alignment;
+}
+
+}  // namespace shipscan::abi

@@ -1,0 +1,134 @@
+#include <shipscan/declare.hpp>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "native/adapter.hpp"
+#include "native/dwarf/layout.hpp"
+#include "native/dwarf/type_names.hpp"
+#include "native/dwarf/type_search.hpp"
+#include "native/dwarf/type_text.hpp"
+#include "native/plan/planner.hpp"
+#include "native/plan/refusals.hpp"
+
+namespace shipscan {
+namespace {
+
+using dwarf::Die;
+using dwarf::Program;
+using native::Declarations;
+using native::Planner;
+
+core::Problem handle_problem(Code code, std::string help) {
+  if (info(code).severity != Severity::error) {
+    throw std::invalid_argument("shipscan: a handle needs an error's code, such as connection, not " +
+                                std::string(info(code).name));
+  }
+  return {code, "this is registered as a handle, which cannot leave its process", std::move(help)};
+}
+
+// The definition where there is one: only that says where a local class stands.
+dwarf::Lookup declared_type(const Program& program, detail::Anchor anchor) {
+  dwarf::Lookup lookup = dwarf::anchored_type(program, abi::address_of(anchor));
+  lookup.type = lookup.type.stripped();
+  if (lookup.type.is_declaration()) {
+    if (const Die definition = dwarf::definition_of(program, lookup.type).type) lookup.type = definition;
+  }
+  return lookup;
+}
+
+Die member_named(const Die& type, std::string_view name) {
+  const bool closure = dwarf::is_closure(type);
+  std::string names;
+  for (const Die& member : type.children()) {
+    if (!dwarf::is_data_member(member) || member.has(DW_AT_artificial)) continue;
+    if (dwarf::member_name(member, closure) == name) return member;
+    names += (names.empty() ? "" : ", ") + dwarf::member_name(member, closure);
+  }
+  throw std::invalid_argument("shipscan: " + dwarf::spelled(type) + " has no member \"" + std::string(name) +
+                              "\" of its own; it has: " + (names.empty() ? "none" : names));
+}
+
+[[noreturn]] void reject(const Die& type, std::string_view name, const Die& member, std::string_view wanted) {
+  throw std::invalid_argument("shipscan: " + dwarf::spelled(type) + "::" + std::string(name) + " is " +
+                              dwarf::spelled(member.type()) + ", not " + std::string(wanted));
+}
+
+detail::Extent extent_from_member(const Die& type, std::string_view name) {
+  const Die member = member_named(type, name);
+  const Die integer = member.type().stripped();
+  const std::uint64_t encoding = integer.number(DW_AT_encoding).value_or(0);
+  const bool is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+  const std::size_t width = integer.number(DW_AT_byte_size).value_or(0);
+  if ((!is_signed && encoding != DW_ATE_unsigned && encoding != DW_ATE_unsigned_char) || width > abi::kWord ||
+      member.has(DW_AT_bit_size)) {
+    reject(type, name, member, "a whole integer");
+  }
+  return [offset = dwarf::offset_of(member), width, is_signed](const void* object) {
+    const abi::Address at = abi::address_of(object) + offset;
+    return is_signed ? static_cast<std::size_t>(abi::load_signed(at, width)) : abi::load_unsigned(at, width);
+  };
+}
+
+// Without debug info the declaration is dropped, and the pointer stays a finding.
+void add_extent(detail::Anchor anchor, std::string_view pointer, const std::function<detail::Extent(const Die&)>& make) {
+  Planner::declare([&](const Program& program, Declarations& declarations) {
+    const Die type = declared_type(program, anchor).type;
+    if (!type || type.is_declaration()) return;
+    const Die member = member_named(type, pointer);
+    const Die held = member.type().stripped();
+    const std::string holder = held.is_class() ? dwarf::template_name(held) : "";
+    if (held.tag() != DW_TAG_pointer_type && holder != "std::unique_ptr" && holder != "std::shared_ptr") {
+      reject(type, pointer, member, "a pointer");
+    }
+    declarations.extents[{dwarf::identity(type), std::string(pointer)}] = make(type);
+  });
+}
+
+}  // namespace
+
+void detail::register_handle(Anchor type, Code code, std::string help, LiveTest is_live) {
+  const native::shape::Handle handle{handle_problem(code, std::move(help)), std::move(is_live)};
+  Planner::declare([&](const Program& program, Declarations& declarations) {
+    const dwarf::Lookup lookup = declared_type(program, type);
+    if (lookup.type) {
+      declarations.handles_by_type[dwarf::identity(lookup.type)] = handle;
+    } else {
+      declarations.unreadable = native::problem_of(lookup, "a type given to register_handle");
+    }
+  });
+}
+
+void register_handle(std::string_view type_name, Code code, std::string help) {
+  if (type_name.starts_with("::")) type_name.remove_prefix(2);
+  if (type_name.empty() || type_name.ends_with('*')) {
+    throw std::invalid_argument("shipscan: register_handle needs the name of a class or a typedef, not \"" +
+                                std::string(type_name) + "\"");
+  }
+  const core::Problem problem = handle_problem(code, std::move(help));
+  Planner::declare([&](const Program&, Declarations& declarations) {
+    declarations.handles_by_name[dwarf::tidy(type_name)] = problem;
+  });
+}
+
+void detail::declare_extent(Anchor type, std::string_view pointer, Extent extent) {
+  add_extent(type, pointer, [&extent](const Die&) { return std::move(extent); });
+}
+
+void detail::declare_extent(Anchor type, std::string_view pointer, std::string_view count) {
+  add_extent(type, pointer, [count](const Die& die) { return extent_from_member(die, count); });
+}
+
+void detail::declare_single(Anchor type) {
+  Planner::declare([type](const Program& program, Declarations& declarations) {
+    if (const Die die = declared_type(program, type).type) declarations.singles.insert(dwarf::identity(die));
+  });
+}
+
+void native::register_adapter(const AdapterRule& rule) {
+  Planner::declare([&rule](const Program&, Declarations& declarations) {
+    if (std::ranges::count(declarations.adapters, &rule) == 0) declarations.adapters.push_back(&rule);
+  });
+}
+
+}  // namespace shipscan

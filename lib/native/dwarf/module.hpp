@@ -1,0 +1,61 @@
+// The executable or one shared library of the running program.
+#pragma once
+
+#include <link.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "native/abi/memory.hpp"
+#include "native/dwarf/elf_file.hpp"
+#include "native/dwarf/index.hpp"
+#include "native/dwarf/symbols.hpp"
+
+namespace shipscan::dwarf {
+
+struct Segment {
+  abi::Range range;
+  bool constant;  ///< Read-only once relocated, so every process of this build holds the same there.
+  bool code;
+};
+
+/// Why a module's debug info may not describe something.
+enum class DebugInfo : std::uint8_t { present, absent, split, file_gone };
+
+/// Its files are opened at the first question that needs them.
+class Module {
+ public:
+  explicit Module(const dl_phdr_info& info);
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+
+  [[nodiscard]] bool is_executable() const { return loader_name_.empty(); }
+  [[nodiscard]] abi::Address bias() const { return bias_; }
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
+
+  /// The file's name, for messages.
+  [[nodiscard]] std::string name();
+  [[nodiscard]] DebugInfo debug_info();
+  [[nodiscard]] Index& index();
+  [[nodiscard]] const SymbolTable& symbols();
+
+ private:
+  void open();
+
+  std::string loader_name_;
+  abi::Address bias_;
+  std::vector<Segment> segments_;
+
+  bool opened_ = false;
+  std::filesystem::path path_;
+  ElfFile supplement_;
+  ElfFile binary_;
+  ElfFile debug_file_;
+  Dwarf* dwarf_ = nullptr;
+  std::optional<Index> index_;
+  std::optional<SymbolTable> symbols_;
+};
+
+}  // namespace shipscan::dwarf

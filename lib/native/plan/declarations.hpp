@@ -1,0 +1,30 @@
+// What the user and the adapters have told shipscan about types.
+#pragma once
+
+#include <shipscan/declare.hpp>
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/labels.hpp"
+#include "native/plan/plan.hpp"
+
+namespace shipscan::native {
+
+/// Classes are keyed by dwarf::identity(), except where the user gave a name.
+struct Declarations {
+  std::map<std::string, shape::Handle> handles_by_type;
+  std::map<std::string, core::Problem> handles_by_name;
+  std::map<std::pair<std::string, std::string>, detail::Extent> extents;  ///< By class and member.
+  std::set<std::string> singles;
+  std::vector<const AdapterRule*> adapters;
+
+  /// Set if a handle was registered from code with no debug info. Reports must then not say "ok".
+  std::optional<core::Problem> unreadable;
+};
+
+}  // namespace shipscan::native

@@ -1,0 +1,16 @@
+// An integer is a file descriptor only if its name or its typedef says so.
+#pragma once
+
+#include <string_view>
+
+#include "native/plan/planner.hpp"
+
+namespace shipscan::native {
+
+/// `client_fd`, `sock_` and `pipeFds` say so; `socket_count` and `max_fd` do not.
+[[nodiscard]] Hint hint_of_member(std::string_view name);
+
+/// `socket_t`, `SOCKET`, `fd_type`.
+[[nodiscard]] Hint hint_of_typedef(std::string_view name);
+
+}  // namespace shipscan::native

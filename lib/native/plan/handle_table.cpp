@@ -1,0 +1,182 @@
+#include "native/plan/handle_table.hpp"
+
+#include <pthread.h>
+
+#include <ctime>
+#include <fstream>
+#include <future>
+#include <locale>
+#include <mutex>
+#include <shared_mutex>
+#include <stop_token>
+#include <thread>
+#include <type_traits>
+
+#include "host/memory_probe.hpp"
+#include "native/abi/memory.hpp"
+
+namespace shipscan::native {
+namespace {
+
+template <typename T, typename IsLive>
+HandleTest test(IsLive /*stateless*/) {
+  return {[](const void* object) -> bool { return IsLive{}(*static_cast<const T*>(object)); }, sizeof(T),
+          std::is_polymorphic_v<T>};
+}
+
+template <typename Stream>
+HandleTest if_open() {
+  return test<Stream>([](const Stream& stream) { return stream.is_open(); });
+}
+
+template <typename Stream>
+HandleTest always() {
+  return test<Stream>([](const Stream&) { return true; });
+}
+
+// Futures, promises and stop tokens start with a pointer to the state that they share with another thread.
+HandleTest if_shared() {
+  return test<const void*>([](const void* state) { return state != nullptr; });
+}
+
+// Other threads may change these words at any time. The fields are glibc's.
+template <typename Word>
+Word peek(const Word& word) {
+  return __atomic_load_n(&word, __ATOMIC_RELAXED);
+}
+bool is_held(const pthread_mutex_t& mutex) { return peek(mutex.__data.__lock) != 0; }
+bool is_held(const pthread_rwlock_t& lock) { return peek(lock.__data.__readers) > 1; }  // Bit 0 only tells the phase.
+bool is_held(const pthread_cond_t& condition) { return peek(condition.__data.__wrefs) >> 3U != 0; }
+
+template <typename Lock>
+HandleTest if_held() {
+  return test<Lock>([](const Lock& lock) { return is_held(lock); });
+}
+
+// A pthread_t keeps its value after a join. It points at glibc's record of the thread, which knows if it has ended.
+bool is_running(pthread_t thread) {
+  constexpr std::size_t kRecordBytes = 1024;
+  clockid_t clock{};
+  return thread != 0 && thread % abi::kWord == 0 && host::MemoryProbe().readable(thread, kRecordBytes) &&
+         pthread_getcpuclockid(thread, &clock) == 0;
+}
+
+constexpr std::uintptr_t kStreamPerThread = 2;  // cudaStreamLegacy is 1.
+constexpr std::string_view kOpenStream = "an open stream cannot leave its process";
+constexpr std::string_view kSharedState = "this shares its state with another thread, and cannot leave its process";
+
+std::vector<HandleRow> make_table() {
+  return {
+      // OpenSSL, GnuTLS
+      {{"ssl_ctx_st"}, Code::tls_context},
+      {{"ssl_st", "ssl_session_st", "gnutls_session_int"}, Code::tls_context, "a TLS session cannot leave its process"},
+      {{"x509_store_st", "x509_st", "evp_pkey_st", "evp_pkey_ctx_st", "evp_md_ctx_st", "evp_cipher_ctx_st",
+        "ossl_lib_ctx_st"},
+       Code::tls_context,
+       "an OpenSSL object cannot leave its process",
+       "ship the path of the key or certificate, or its PEM text, and load it on the worker"},
+      {{"bio_st"}, Code::connection, "an OpenSSL BIO cannot leave its process"},
+
+      // Clients
+      {{"sqlite3", "sqlite3_stmt", "pg_conn", "MYSQL", "redisContext"},
+       Code::connection,
+       "a database connection cannot leave its process",
+       "ship the database's address or path, and connect on the worker"},
+      {{"CURL", "CURLM", "Curl_easy", "Curl_multi"},
+       Code::connection,
+       "a libcurl handle cannot leave its process",
+       "ship the URL and options, and call curl_easy_init() on the worker"},
+
+      // Files and streams
+      {{"_IO_FILE", "gzFile_s"}, Code::file_handle},
+      {{"__dirstream"}, Code::file_handle, "an open directory cannot leave its process"},
+      {{"std::ifstream"}, Code::file_handle, kOpenStream, {}, if_open<std::ifstream>()},
+      {{"std::ofstream"}, Code::file_handle, kOpenStream, {}, if_open<std::ofstream>()},
+      {{"std::fstream"}, Code::file_handle, kOpenStream, {}, if_open<std::fstream>()},
+      {{"std::filebuf"}, Code::file_handle, kOpenStream, {}, if_open<std::filebuf>()},
+      {{"std::basic_ifstream<wchar_t>"}, Code::file_handle, kOpenStream, {}, if_open<std::wifstream>()},
+      {{"std::basic_ofstream<wchar_t>"}, Code::file_handle, kOpenStream, {}, if_open<std::wofstream>()},
+      {{"std::basic_fstream<wchar_t>"}, Code::file_handle, kOpenStream, {}, if_open<std::wfstream>()},
+      {{"std::basic_istream", "std::basic_ostream", "std::basic_iostream", "std::istream", "std::ostream",
+        "std::iostream", "std::streambuf", "__gnu_cxx::stdio_sync_filebuf"},
+       Code::file_handle,
+       "a stream's destination cannot leave its process",
+       "name std::cout or std::cerr inside the task instead of holding it, or open the file on the worker",
+       always<std::ios_base>()},
+      {{"std::random_device"},
+       Code::file_handle,
+       "a random device cannot leave its process",
+       "draw a seed from it and ship the seed"},
+
+      // Locks
+      {{"pthread_mutex_t", "std::mutex", "std::recursive_mutex", "std::timed_mutex", "std::recursive_timed_mutex"},
+       Code::lock, {}, {}, if_held<pthread_mutex_t>()},
+      {{"pthread_rwlock_t", "std::shared_mutex", "std::shared_timed_mutex"},
+       Code::lock, {}, {}, if_held<pthread_rwlock_t>()},
+      {{"pthread_cond_t", "std::condition_variable"},
+       Code::lock,
+       "a condition variable that threads wait on cannot leave its process",
+       "wake and join the waiting threads before shipping",
+       if_held<pthread_cond_t>()},
+      {{"std::lock_guard", "std::scoped_lock"}, Code::lock},
+      {{"std::unique_lock", "std::shared_lock"}, Code::lock, {}, {},
+       test<std::unique_lock<std::mutex>>([](const auto& lock) { return lock.owns_lock(); })},
+
+      // Threads
+      {{"std::thread"}, Code::thread, {}, {}, test<std::thread>([](const auto& thread) { return thread.joinable(); })},
+      {{"std::jthread"}, Code::thread, {}, {}, test<std::jthread>([](const auto& thread) { return thread.joinable(); })},
+      {{"pthread_t"}, Code::thread, {}, {}, test<pthread_t>([](pthread_t thread) { return is_running(thread); })},
+      {{"std::future", "std::shared_future", "std::promise", "std::packaged_task"},
+       Code::thread, kSharedState, "wait for the result and ship that", if_shared()},
+      {{"std::stop_token", "std::stop_source"}, Code::thread, kSharedState, "create it on the worker", if_shared()},
+
+      // CUDA and its libraries
+      {{"CUstream_st", "c10::cuda::CUDAStream"}, Code::device_handle,
+       "a CUDA stream is valid only in the process that created it", {}, {}, kStreamPerThread},
+      {{"CUevent_st"}, Code::device_handle, "a CUDA event is valid only in the process that created it"},
+      {{"CUctx_st", "CUgreenCtx_st"}, Code::device_handle, "a CUDA context is valid only in the process that created it",
+       "ship the device's number, and call cudaSetDevice() on the worker"},
+      {{"CUmod_st", "CUfunc_st", "CUlib_st", "CUkern_st", "_nvrtcProgram"}, Code::device_handle,
+       "loaded GPU code is valid only in the process that loaded it",
+       "ship the source, PTX or cubin, and load it on the worker"},
+      {{"CUgraph_st", "CUgraphNode_st", "CUgraphExec_st"}, Code::device_handle,
+       "a CUDA graph is valid only in the process that created it", "capture the graph again on the worker"},
+      {{"CUmemPoolHandle_st", "CUarray_st", "cudaArray", "CUmipmappedArray_st", "cudaMipmappedArray", "CUextMemory_st",
+        "CUexternalMemory_st", "CUextSemaphore_st", "CUexternalSemaphore_st", "CUgraphicsResource_st",
+        "cudaGraphicsResource", "CUtexObject", "CUsurfObject", "cudaTextureObject_t", "cudaSurfaceObject_t",
+        "CUmemGenericAllocationHandle"},
+       Code::device_handle},
+      {{"CUdeviceptr", "CUdeviceptr_v2"}, Code::device_handle, "GPU memory is valid only in the process that allocated it",
+       "copy the data to the host and ship that, or allocate it on the worker"},
+      {{"CUdevice"}, Code::device_handle, "a CUdevice names a GPU of this process only",
+       "ship the device's number as an int, and call cuDeviceGet() on the worker"},
+      {{"cublasContext", "cublasLtContext"}, Code::device_handle,
+       "a cuBLAS handle is valid only in the process that created it"},
+      {{"cusparseContext", "cusolverDnContext", "curandGenerator_st", "cufftHandle"}, Code::device_handle},
+      {{"cudnnContext", "cudnnTensorStruct", "cudnnFilterStruct", "cudnnConvolutionStruct", "cudnnDropoutStruct",
+        "cudnnPoolingStruct", "cudnnActivationStruct"},
+       Code::device_handle, "a cuDNN handle or descriptor is valid only in the process that created it"},
+      {{"ncclComm", "ncclWindow_vidmem"}, Code::device_handle,
+       "an NCCL communicator is valid only in the process that created it",
+       "ship the ncclUniqueId, and call ncclCommInitRank() on the worker"},
+
+      // Values whose insides must not be read
+      {{"at::Tensor", "at::TensorBase", "torch::nn::Module", "torch::optim::Optimizer"}, Code::unsupported_type,
+       "LibTorch's types need shipscan's adapter", "include <shipscan/torch.hpp> and link shipscan::torch"},
+      {{"std::basic_regex"}, Code::unsupported_type, "a compiled regular expression cannot be shipped",
+       "ship the pattern, and compile it on the worker"},
+      {{"std::locale"}, Code::unsupported_type, "a locale other than the classic one cannot be shipped",
+       "ship its name, and construct it on the worker", test<const void*>([](const void* facets) {
+         return abi::address_of(facets) != abi::load_word(abi::address_of(&std::locale::classic()));
+       })},
+  };
+}
+
+}  // namespace
+
+std::span<const HandleRow> handle_table() {
+  static const auto* const table = new std::vector(make_table());
+  return *table;
+}
+
+}  // namespace shipscan::native

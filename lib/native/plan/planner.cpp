@@ -1,0 +1,124 @@
+#include "native/plan/planner.hpp"
+
+#include <mutex>
+
+#include "native/dwarf/dynamic_type.hpp"
+#include "native/dwarf/source_origin.hpp"
+#include "native/dwarf/type_names.hpp"
+#include "native/dwarf/type_search.hpp"
+#include "native/dwarf/type_text.hpp"
+#include "native/plan/known_types.hpp"
+#include "native/plan/refusals.hpp"
+#include "native/plan/type_plans.hpp"
+
+namespace shipscan::native {
+namespace {
+
+struct Cache {
+  std::recursive_mutex mutex;
+  std::shared_ptr<Planner> planner;
+};
+
+// Never destroyed, so that static destructors and threads that outlive main() can still inspect.
+Cache& cache() {
+  static auto* const instance = new Cache;
+  return *instance;
+}
+
+// Serialises all use of libdw and of the declarations.
+std::unique_lock<std::recursive_mutex> lock_planning() { return std::unique_lock(cache().mutex); }
+
+template <typename Key, typename Make>
+const Plan& cached(std::map<Key, const Plan*>& plans, const Key& key, Make make) {
+  const auto lock = lock_planning();
+  const auto known = plans.find(key);
+  return known != plans.end() ? *known->second : *plans.emplace(key, make()).first->second;
+}
+
+const Plan* plan_found(Planner& planner, const dwarf::Lookup& lookup, const std::string& name) {
+  return lookup.type ? &planner.plan_of(lookup.type) : planner.keep(refuse(lookup, name));
+}
+
+}  // namespace
+
+std::shared_ptr<Planner> Planner::current() {
+  const auto lock = lock_planning();
+  std::shared_ptr<Planner>& planner = cache().planner;
+  if (!planner || !planner->program().is_current()) {
+    planner = std::make_shared<Planner>(planner.get(), planner ? planner->declarations() : Declarations());
+  }
+  return planner;
+}
+
+void Planner::declare(const std::function<void(const dwarf::Program&, Declarations&)>& change) {
+  const auto lock = lock_planning();
+  const std::shared_ptr<Planner> earlier = current();
+  Declarations declarations = earlier->declarations();
+  change(earlier->program(), declarations);
+  cache().planner = std::make_shared<Planner>(earlier.get(), std::move(declarations));
+}
+
+Planner::Planner(const Planner* earlier, Declarations declarations)
+    : program_(earlier != nullptr ? &earlier->program_ : nullptr), declarations_(std::move(declarations)) {}
+
+const Plan& Planner::for_anchor(abi::Address anchor) {
+  return cached(by_anchor_, anchor, [&] { return plan_found(*this, dwarf::anchored_type(program_, anchor), ""); });
+}
+
+const Plan& Planner::for_manager(abi::Address manager) {
+  if (!program_.is_code(manager)) return not_an_object();
+  return cached(by_manager_, manager, [&] { return plan_found(*this, dwarf::managed_type(program_, manager), ""); });
+}
+
+const Plan& Planner::for_vtable(abi::Address vtable) {
+  if (program_.module_at(vtable) == nullptr) return not_an_object();
+  return cached(by_vtable_, vtable, [&]() -> const Plan* {
+    const auto name = dwarf::name_of_vtable(program_, vtable);
+    if (!name) return &not_an_object();
+    // The standard streams and their like are known even where nothing describes them.
+    const std::string tidy = dwarf::tidy(name->demangled);
+    if (auto known = known_class(declarations_, tidy)) return keep(std::move(*known));
+    return plan_found(*this, dwarf::dynamic_type(program_, *name), tidy);
+  });
+}
+
+const ControlBlock& Planner::control_block(abi::Address vtable) {
+  const auto lock = lock_planning();
+  const auto [entry, added] = control_blocks_.try_emplace(vtable);
+  ControlBlock& block = entry->second;
+  const auto name = added ? dwarf::name_of_vtable(program_, vtable) : std::nullopt;
+  if (!name) return block;
+
+  const std::string tidy = dwarf::tidy(name->demangled);
+  std::string_view owned = dwarf::first_argument(tidy);
+  if (tidy.empty() || tidy.starts_with("std::_Sp_counted")) block.kind = ControlBlock::Kind::other;
+  if (tidy.starts_with("std::_Sp_counted_ptr_inplace<")) block.kind = ControlBlock::Kind::in_place;
+  if (tidy.starts_with("std::_Sp_counted_ptr<") && owned.ends_with('*')) {
+    block.kind = ControlBlock::Kind::pointer;
+    owned.remove_suffix(1);
+  }
+  if (owned.ends_with(" const")) owned.remove_suffix(std::string_view(" const").size());
+  block.owned = dwarf::comparable(owned);
+  return block;
+}
+
+const Plan& Planner::plan_of(const dwarf::Die& type, Hint hint) {
+  return cached(by_type_, {type.id(), hint}, [&] { return make_plan(*this, type, hint); });
+}
+
+const LazyPlan* Planner::lazy(const dwarf::Die& type, Hint hint) {
+  return &lazy_plans_.emplace_back([this, type, hint]() -> const Plan& { return plan_of(type, hint); });
+}
+
+const core::Type& Planner::label_of(const dwarf::Die& type) {
+  const auto [label, added] = labels_.try_emplace(type.id());
+  if (added) {
+    const std::string file = type.file();
+    const auto [origin, first] = library_files_.try_emplace(file);
+    if (first) origin->second = dwarf::is_library_file(file);
+    label->second = {dwarf::spelled(type), file, origin->second || is_standard(dwarf::template_name(type))};
+  }
+  return label->second;
+}
+
+}  // namespace shipscan::native

@@ -1,0 +1,123 @@
+// Plans for libstdc++'s containers and views. A new one is one more row.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "core/path.hpp"
+#include "native/plan/record_plans.hpp"
+#include "native/plan/standard_type.hpp"
+#include "native/plan/type_plans.hpp"
+
+namespace shipscan::native {
+namespace {
+
+using abi::Storage;
+using dwarf::Die;
+using dwarf::Part;
+using Kind = shape::Container::Kind;
+
+struct ContainerRow {
+  std::string_view name;
+  Kind kind;
+  Storage storage;
+  std::string_view first;  // The members that abi::Storage asks for.
+  std::string_view second;
+};
+
+constexpr std::string_view kTreeHeader = "_M_t._M_impl._M_header";
+constexpr std::string_view kHashHeader = "_M_h._M_before_begin";
+
+constexpr auto kContainers = std::to_array<ContainerRow>({
+    {"std::vector", Kind::owner, Storage::vector, "_M_impl._M_start", "_M_impl._M_finish"},
+    {"std::basic_string", Kind::string, Storage::counted, "_M_dataplus._M_p", "_M_string_length"},
+    {"std::valarray", Kind::owner, Storage::counted, "_M_data", "_M_size"},
+    {"std::basic_string_view", Kind::view, Storage::counted, "_M_str", "_M_len"},
+    {"std::span", Kind::view, Storage::counted, "_M_ptr", "_M_extent._M_extent_value"},
+    {"std::initializer_list", Kind::view, Storage::counted, "_M_array", "_M_len"},
+    {"std::deque", Kind::owner, Storage::deque, "_M_impl._M_start", "_M_impl._M_finish"},
+    {"std::list", Kind::owner, Storage::list, "_M_impl._M_node", ""},
+    {"std::forward_list", Kind::owner, Storage::forward_list, "_M_impl._M_head", ""},
+    {"std::set", Kind::owner, Storage::tree, kTreeHeader, ""},
+    {"std::multiset", Kind::owner, Storage::tree, kTreeHeader, ""},
+    {"std::map", Kind::map, Storage::tree, kTreeHeader, ""},
+    {"std::multimap", Kind::map, Storage::tree, kTreeHeader, ""},
+    {"std::unordered_set", Kind::owner, Storage::hash, kHashHeader, ""},
+    {"std::unordered_multiset", Kind::owner, Storage::hash, kHashHeader, ""},
+    {"std::unordered_map", Kind::map, Storage::hash, kHashHeader, ""},
+    {"std::unordered_multimap", Kind::map, Storage::hash, kHashHeader, ""},
+});
+
+std::size_t fixed_extent(const Die& span) {
+  for (const Die& child : span.children()) {
+    const auto value = child.tag() == DW_TAG_template_value_parameter ? child.number(DW_AT_const_value) : std::nullopt;
+    if (value) return *value;
+  }
+  throw UnknownLayout{};
+}
+
+abi::ContainerLayout layout_of(const StandardType& type, const ContainerRow& row) {
+  const Part first = type.member(row.first);
+  if (type.name == "std::span" && !dwarf::find_member(type.die, row.second)) {
+    return {Storage::fixed, first.offset, fixed_extent(type.die)};
+  }
+  const bool bits = first.type.stripped().name() == "_Bit_iterator";
+  return {bits ? Storage::bits : row.storage, first.offset, row.second.empty() ? 0 : type.member(row.second).offset};
+}
+
+Die element_of(const StandardType& type, const ContainerRow& row, Storage storage) {
+  switch (storage) {
+    case Storage::tree:
+      return argument_of(type.member("_M_t").type, 1);
+    case Storage::hash:
+      return argument_of(type.member("_M_h").type, 1);
+    case Storage::deque:
+      return pointee_of(type.member("_M_impl._M_start._M_cur"));
+    case Storage::bits:
+    case Storage::list:
+    case Storage::forward_list:
+      return argument_of(type.die, 0);
+    default:
+      return pointee_of(type.member(row.first));
+  }
+}
+
+// The comparator, or the hasher and the equality.
+std::vector<Part> functors_of(const StandardType& type, const ContainerRow& row) {
+  if (row.storage == Storage::tree) return {type.member("_M_t._M_impl._M_key_compare")};
+  if (row.storage != Storage::hash) return {};
+  std::vector<Part> functors;
+  const std::size_t hasher = row.kind == Kind::map ? 2 : 1;
+  for (const Die& functor : {argument_of(type.die, hasher), argument_of(type.die, hasher + 1)}) {
+    if (dwarf::is_empty_class(functor)) continue;
+    const std::vector<Part> found = parts_of_type(type.member("_M_h"), functor);
+    if (found.empty()) throw UnknownLayout{};
+    for (const Part& part : found) {
+      if (std::ranges::count(functors, part.offset, &Part::offset) == 0) functors.push_back(part);
+    }
+  }
+  return functors;
+}
+
+}  // namespace
+
+std::optional<Plan> container_plan(const StandardType& type) {
+  const auto* row = std::ranges::find(kContainers, type.name, &ContainerRow::name);
+  if (row == kContainers.end()) return std::nullopt;
+  Planner& planner = *type.planner;
+
+  const abi::ContainerLayout layout = layout_of(type, *row);
+  const Hint hint = type.hint == Hint::ignore_names ? Hint::none : element_hint(type.hint);
+  const shape::Container container{row->kind, layout, planner.lazy(element_of(type, *row, layout.storage), hint),
+                                   planner.keep(core::Edge{std::string(core::kAnyElement)})};
+  Plan plan = type.with_extras(type.plan(container), 0, functors_of(type, *row));
+
+  const std::vector<Die> arguments = dwarf::template_arguments(type.die);
+  const bool has_allocator = row->kind != Kind::view && arguments.size() > 1;
+  if (const Plan* refused = has_allocator ? refuse_allocator(planner, arguments.back()) : nullptr) {
+    const std::size_t size = plan.size;
+    return plan_of_fields({{refused}, {planner.keep(std::move(plan))}}, size);
+  }
+  return plan;
+}
+
+}  // namespace shipscan::native

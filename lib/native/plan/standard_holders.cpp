@@ -1,0 +1,164 @@
+// Plans for libstdc++'s holders of one value: smart pointers and their control blocks, optional, variant, function.
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "native/dwarf/type_names.hpp"
+#include "native/plan/record_plans.hpp"
+#include "native/plan/standard_type.hpp"
+#include "native/plan/type_plans.hpp"
+
+namespace shipscan::native {
+namespace {
+
+using dwarf::Die;
+using dwarf::Part;
+using PointerKind = shape::Pointer::Kind;
+
+// An empty element may have no member of its own.
+std::optional<Part> tuple_element(const Part& tuple, char index) {
+  for (const Part& base : dwarf::bases_of(tuple.type)) {
+    const std::string_view name = base.type.name();
+    if (!name.starts_with("_Head_base<") || name[name.find('<') + 1] != index) continue;
+    const std::optional<Part> head = dwarf::find_member(base.type, "_M_head_impl");
+    if (head) return Part{head->type, tuple.offset + base.offset + head->offset};
+  }
+  return std::nullopt;
+}
+
+PointerKind kind_by_deleter(const Die& deleter, bool array) {
+  const std::string name = dwarf::spelled(deleter.stripped());
+  const bool standard = name.starts_with("std::default_delete<");
+  if (array || (standard && name.ends_with("[]>"))) return PointerKind::unique_array;
+  return standard ? PointerKind::unique : PointerKind::custom;
+}
+
+bool holds_array(const StandardType& type) { return argument_of(type.die, 0).stripped().tag() == DW_TAG_array_type; }
+
+Plan unique_pointer(const StandardType& type) {
+  const Part tuple = type.member("_M_t._M_t");
+  const std::optional<Part> pointer = tuple_element(tuple, '0');
+  if (!pointer) throw UnknownLayout{};
+  std::vector<Part> extras;
+  if (const auto deleter = tuple_element(tuple, '1')) extras.push_back(*deleter);
+
+  // A deleter may name a handle class of its own as the pointer type.
+  if (pointer->type.stripped().tag() != DW_TAG_pointer_type) {
+    const Plan& handle = type.planner->plan_of(pointer->type, type.hint);
+    return type.with_extras(plan_of_fields({{&handle}}, handle.size), pointer->offset, extras);
+  }
+  const PointerKind kind = kind_by_deleter(argument_of(type.die, 1), holds_array(type));
+  return type.with_extras(pointer_plan(*type.planner, kind, pointee_of(*pointer), type.hint), pointer->offset, extras);
+}
+
+Plan shared_pointer(const StandardType& type) {
+  const Part pointer = type.member("_M_ptr");
+  if (pointer.offset != 0) throw UnknownLayout{};
+  const bool atomic = type.name == "std::_Sp_atomic";
+  const std::string name = dwarf::qualified_name(atomic ? argument_of(type.die, 0).stripped() : type.die);
+  return type.plan(shape::Shared{type.member("_M_refcount").offset, type.planner->lazy(pointee_of(pointer), type.hint),
+                                 name.starts_with("std::weak_ptr<"), name.ends_with("]>")});
+}
+
+// The pointer inside a control block costs nothing: the shared pointers have paid.
+Plan owned_pointer(const StandardType& type, PointerKind kind, const Part& pointer) {
+  if (pointer.type.stripped().tag() != DW_TAG_pointer_type) return {.type = {}, .plain = true};  // std::nullptr_t
+  Plan plan = pointer_plan(*type.planner, kind, pointee_of(pointer), Hint::none);
+  std::get<shape::Pointer>(plan.shape).wire_bytes = 0;
+  return plan;
+}
+
+Plan block_with_pointer(const StandardType& type) {
+  const Part pointer = type.member("_M_ptr");
+  return type.with_extras(owned_pointer(type, PointerKind::unique, pointer), pointer.offset, {});
+}
+
+Plan block_with_deleter(const StandardType& type) {
+  if (const Plan* refused = refuse_allocator(*type.planner, argument_of(type.die, 2))) return type.plan(refused->shape);
+  const Part pointer = type.member("_M_impl._M_ptr");
+  const Die deleter = argument_of(type.die, 1);
+  std::vector<Part> deleters = parts_of_type(type.member("_M_impl"), deleter);
+  std::erase_if(deleters, [&](const Part& part) { return part.offset >= pointer.offset; });
+  if (deleters.empty() && !dwarf::is_empty_class(deleter)) throw UnknownLayout{};
+  return type.with_extras(owned_pointer(type, kind_by_deleter(deleter, false), pointer), pointer.offset, deleters);
+}
+
+Plan block_in_place(const StandardType& type) {
+  if (const Plan* refused = refuse_allocator(*type.planner, argument_of(type.die, 1))) return type.plan(refused->shape);
+  const bool in_union = !dwarf::find_member(type.die, "_M_impl._M_storage");
+  const Part storage = type.member(in_union ? "_M_obj" : "_M_impl._M_storage");
+  const Field object{&type.planner->plan_of(argument_of(type.die, 0)), storage.offset};
+  return type.plan(plan_of_fields({object}, type.plan({}).size).shape);
+}
+
+Plan choice(const StandardType& type, const Part& index, const std::vector<Field>& alternatives) {
+  // A small one of plain types is cheaper to copy than to look into.
+  constexpr std::size_t kLargestCopied = 64;
+  Plan plan = type.plan(shape::Choice{index.offset, type.planner->plan_of(index.type).size, alternatives});
+  const auto plain = [](const Field& field) { return field.plan == nullptr || field.plan->plain; };
+  plan.plain = plan.size <= kLargestCopied && std::ranges::all_of(alternatives, plain);
+  if (plan.plain) plan.shape = shape::Bytes{};
+  return plan;
+}
+
+Plan optional(const StandardType& type) {
+  const Part value = type.member("_M_payload._M_payload._M_value");
+  return choice(type, type.member("_M_payload._M_engaged"),
+                {{}, {&type.planner->plan_of(value.type, type.hint), value.offset}});
+}
+
+Plan variant(const StandardType& type) {
+  std::vector<Field> alternatives;
+  const Hint hint = type.hint == Hint::ignore_names ? Hint::ignore_names : Hint::none;
+  const std::size_t offset = type.member("_M_u").offset;
+  for (std::string rest = "_M_u"; dwarf::find_member(type.die, rest + "._M_first"); rest += "._M_rest") {
+    Die value = type.member(rest + "._M_first._M_storage").type;
+    if (value.stripped().name().starts_with("__aligned_membuf<")) value = argument_of(value, 0);
+    alternatives.push_back({&type.planner->plan_of(value, hint), offset});
+  }
+  if (alternatives.empty()) throw UnknownLayout{};
+  return choice(type, type.member("_M_index"), alternatives);
+}
+
+Plan function(const StandardType& type) {
+  if (type.member("_M_functor").offset != 0) throw UnknownLayout{};
+  return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::function_target});
+}
+
+Plan any(const StandardType& type) { return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::any_target}); }
+
+Plan reference_wrapper(const StandardType& type) {
+  const Part pointer = type.member("_M_data");
+  const Die target = pointee_of(pointer);
+  if (target.stripped().tag() == DW_TAG_subroutine_type) return type.planner->plan_of(pointer.type);
+  return pointer_plan(*type.planner, PointerKind::reference, target, type.hint);
+}
+
+struct HolderRow {
+  std::string_view name;
+  Plan (*build)(const StandardType&);
+};
+
+constexpr auto kHolders = std::to_array<HolderRow>({
+    {"std::unique_ptr", unique_pointer},
+    {"std::shared_ptr", shared_pointer},
+    {"std::weak_ptr", shared_pointer},
+    {"std::_Sp_atomic", shared_pointer},
+    {"std::_Sp_counted_ptr", block_with_pointer},
+    {"std::_Sp_counted_deleter", block_with_deleter},
+    {"std::_Sp_counted_ptr_inplace", block_in_place},
+    {"std::optional", optional},
+    {"std::variant", variant},
+    {"std::function", function},
+    {"std::any", any},
+    {"std::reference_wrapper", reference_wrapper},
+});
+
+}  // namespace
+
+std::optional<Plan> holder_plan(const StandardType& type) {
+  const auto* row = std::ranges::find(kHolders, type.name, &HolderRow::name);
+  return row != kHolders.end() ? std::optional(row->build(type)) : std::nullopt;
+}
+
+}  // namespace shipscan::native

@@ -1,0 +1,68 @@
+#include "native/walk/pointer_ledger.hpp"
+
+#include <algorithm>
+
+namespace shipscan::native {
+
+bool PointerLedger::is_outside(abi::Address address, const Plan& target, const Claims& claims) {
+  if (claims.holds(address, target)) return false;
+  const bool assumed = first_pass_ || inside_.contains(address);
+  (assumed ? assumed_ : blamed_).push_back({address, &target});
+  return !assumed;
+}
+
+bool PointerLedger::is_buried(abi::Address address, const Plan& target) {
+  if (target.plain || !target.is_class) return false;
+  objects_.push_back(address);
+  return buried_.contains(address);
+}
+
+void PointerLedger::note_owner(abi::Range range) {
+  if (!blamed_.empty()) owned_.add(range);
+}
+
+bool PointerLedger::lands(const Pointer& pointer, const Claims& claims) {
+  if (pointer.guessed) {
+    Ranges parts;
+    owned_.collect({pointer.address, pointer.address + 1}, parts);
+    return !parts.empty();
+  }
+  if (claims.holds(pointer.address, *pointer.target)) return true;
+  const auto address_of = &std::pair<abi::Address, const Plan*>::first;
+  if (!std::exchange(ends_sorted_, true)) std::ranges::sort(ends_, {}, address_of);
+  // Another allocation may start where a vector ends, so the types must agree too.
+  return std::ranges::any_of(std::ranges::equal_range(ends_, pointer.address, {}, address_of), [&](const auto& end) {
+    return end.second == nullptr || end.second->identity == pointer.target->identity;
+  });
+}
+
+bool PointerLedger::find_buried() {
+  const std::size_t known = buried_.size();
+  if (!objects_.empty()) normalise(byte_arrays_);
+  for (const abi::Address object : objects_) {
+    if (bytes_within(byte_arrays_, {object, object + 1}) != 0) buried_.insert(object);
+  }
+  return buried_.size() > known;
+}
+
+PointerLedger::Review PointerLedger::finish_pass(const Claims& claims, bool trust_nothing) {
+  const auto misses = [&](const Pointer& pointer) { return !lands(pointer, claims); };
+  const bool all_landed = std::erase_if(assumed_, misses) == 0;
+  const bool newly_buried = find_buried();
+  std::erase_if(blamed_, misses);
+  const Review review{all_landed && !(newly_buried && first_pass_), !all_landed || newly_buried || !blamed_.empty()};
+
+  PointerLedger next;
+  next.first_pass_ = first_pass_ && !review.improvable && !trust_nothing;
+  next.buried_ = std::move(buried_);
+  if (review.improvable && !trust_nothing) {
+    for (const Pointer& pointer : assumed_) next.inside_.insert(pointer.address);
+    for (const Pointer& pointer : blamed_) next.inside_.insert(pointer.address);
+  } else if (!trust_nothing) {
+    next.inside_ = std::move(inside_);
+  }
+  *this = std::move(next);
+  return review;
+}
+
+}  // namespace shipscan::native

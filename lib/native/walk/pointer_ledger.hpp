@@ -1,0 +1,67 @@
+// A raw pointer is fine if it leads into something else that is shipped, which is known only when the walk is over.
+// So the first pass assumes that all do. If that was wrong, the walk is repeated with what has been learnt, and each
+// finding is then made where the pointer is met, with its path at hand. A healthy object takes one pass.
+#pragma once
+
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "native/abi/memory.hpp"
+#include "native/plan/plan.hpp"
+#include "native/walk/claims.hpp"
+#include "native/walk/coverage.hpp"
+
+namespace shipscan::native {
+
+class PointerLedger {
+ public:
+  /// Whether a pointer that owns nothing is to be reported.
+  [[nodiscard]] bool is_outside(abi::Address address, const Plan& target, const Claims& claims);
+
+  /// Whether the object at `address`, in memory that is already claimed, was built inside a byte array. Its holder
+  /// ships that array as it is, so nothing has looked into the object.
+  [[nodiscard]] bool is_buried(abi::Address address, const Plan& target);
+
+  void note_byte_array(abi::Range range) { byte_arrays_.push_back(range); }
+
+  /// A pointer just past a vector's elements belongs to the vector. `element` is null if it has none.
+  void note_end(abi::Address end, const Plan* element) { ends_.emplace_back(end, element); }
+
+  /// The class behind an outside pointer is walked all the same. These say so, and that an owner turned up later.
+  void note_guess() { blamed_.back().guessed = true; }
+  void note_owner(abi::Range range);
+
+  struct Review {
+    bool sound;       ///< Every assumption held, so this pass's report may be used.
+    bool improvable;  ///< Another pass would report differently.
+  };
+
+  /// Ends a pass. With `trust_nothing`, the next one assumes nothing, and so is sound whatever happens.
+  Review finish_pass(const Claims& claims, bool trust_nothing);
+
+ private:
+  struct Pointer {
+    abi::Address address;
+    const Plan* target;
+    bool guessed = false;
+  };
+
+  [[nodiscard]] bool lands(const Pointer& pointer, const Claims& claims);
+  bool find_buried();
+
+  bool first_pass_ = true;
+  std::unordered_set<abi::Address> inside_;
+  std::unordered_set<abi::Address> buried_;
+
+  // Of the current pass.
+  std::vector<Pointer> assumed_;
+  std::vector<Pointer> blamed_;
+  std::vector<abi::Address> objects_;
+  Ranges byte_arrays_;
+  std::vector<std::pair<abi::Address, const Plan*>> ends_;
+  bool ends_sorted_ = false;
+  Coverage owned_;
+};
+
+}  // namespace shipscan::native

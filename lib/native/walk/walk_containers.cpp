@@ -1,0 +1,162 @@
+// The part of Walker that goes through arrays, containers and views.
+#include <algorithm>
+
+#include "core/path.hpp"
+#include "native/plan/wire.hpp"
+#include "native/walk/plain_bytes.hpp"
+#include "native/walk/problems.hpp"
+#include "native/walk/walker.hpp"
+
+namespace shipscan::native {
+namespace {
+
+using abi::Storage;
+using Kind = shape::Container::Kind;
+
+// A map with no more keys than this is taken for a record, and each key gets a row.
+constexpr std::uint64_t kFewKeys = 32;
+
+// A map's element is a pair, but the user thinks of its second half.
+const core::Type& mapped_type(const Plan& pair) {
+  if (const auto* record = pair.as<shape::Record>()) {
+    for (const auto* fields : {&record->steps, &record->plain_fields}) {
+      if (!fields->empty() && fields->back().offset > 0) return fields->back().plan->type;
+    }
+  }
+  return pair.type;
+}
+
+const shape::Container* text_key(const Plan& pair) {
+  const auto* record = pair.as<shape::Record>();
+  if (record == nullptr || record->steps.empty() || record->steps.front().offset != 0) return nullptr;
+  const Plan& key = *record->steps.front().plan;
+  return key.identity == "std::string" || key.identity == "std::string_view" ? key.as<shape::Container>() : nullptr;
+}
+
+}  // namespace
+
+void Walker::visit(const Value& value, const shape::Array& array) {
+  recorder_.add_items(array.count);
+  tasks_.emplace_back(Elements{
+      .element = array.element, .edge = array.edge, .at = value.at, .left = array.count, .overlap = value.overlap});
+}
+
+void Walker::visit(const Value& value, const shape::Container& container) {
+  const abi::ContainerLayout& layout = container.layout;
+  recorder_.add_bytes(wire::kLength + (container.kind == Kind::view ? wire::kPointer : 0) +
+                      (layout.storage == Storage::hash ? wire::kHashTable : 0));
+  if (abi::BlockCursor::is_empty(layout, value.at)) {
+    const Address spare = layout.storage == Storage::vector ? abi::load_word(value.at + layout.first) : 0;
+    if (spare != 0) ledger_.note_end(spare, nullptr);
+    return;
+  }
+  if (container.kind == Kind::string) return visit_string(value, container);
+  if (container.kind == Kind::view && inspection_.planner->program().is_constant(abi::load_word(value.at + layout.first))) {
+    return;
+  }
+
+  const Plan& element = container.element->get();
+  if (const auto* refused = element.as<shape::Refused>(); refused != nullptr && element.size == 0) {
+    return recorder_.report(refused->problem);
+  }
+  if (element.size == 0) return visit(Value{&element, value.at});  // A handle that is only declared.
+  if (layout.storage == Storage::bits) recorder_.set_detail("packed into bits");
+  tasks_.emplace_back(Elements{.element = &element,
+                               .edge = container.edge,
+                               .container = &container,
+                               .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
+                               .few = container.kind == Kind::map && abi::associative_size(layout, value.at) <= kFewKeys});
+}
+
+void Walker::visit_string(const Value& value, const shape::Container& string) {
+  const std::size_t unit = string.element->get().size;
+  const auto block = abi::BlockCursor(string.layout, value.at, unit, unit).next(memory_);
+  if (!block) return recorder_.report(problems::dangling("not a live container"));
+  const abi::Range text{block->begin, block->begin + (block->count * unit)};
+  if (value.at <= text.begin && text.end <= value.at + value.plan->size) {
+    return recorder_.add_bytes(uncounted(value.overlap, text));
+  }
+  // The terminator is not shipped, but a pointer to it is a pointer into the string.
+  if (!memory_.present(text.begin, text.size() + unit)) return report_unreadable(text.begin);
+  if (const auto overlap = claim({text.begin, text.end + unit}, true, Hold::owner)) {
+    recorder_.add_bytes(uncounted(*overlap, text));
+  }
+}
+
+bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) {
+  const Plan& element = *elements.element;
+  const abi::Range values{block.elements, block.elements + (block.count * element.size)};
+  const abi::Range whole{block.begin, values.end};
+  if (block.count == 0) return true;
+  if (!(element.plain ? memory_.present(whole.begin, whole.size()) : memory_.readable(whole.begin, whole.size()))) {
+    report_unreadable(whole.begin);
+    return false;
+  }
+  if (!element.plain && values.begin % std::min(element.alignment, abi::kWord) != 0) {
+    recorder_.report(problems::dangling("misaligned"));
+    return false;
+  }
+  recorder_.add_items(block.count);
+  const bool is_node = block.begin != block.elements;
+  const auto overlap = claim(whole, element.plain && !is_node, hold);
+  if (!overlap) return true;
+
+  if (!element.plain) {
+    elements.at = values.begin;
+    elements.left = block.count;
+    elements.overlap = *overlap;
+  } else if (*overlap != nullptr) {
+    recorder_.add_bytes(uncounted(*overlap, values));
+  } else {
+    if (is_node && element.raw_storage) ledger_.note_byte_array(values);
+    record_plain_elements(recorder_, *elements.edge, element, block.count);
+  }
+  return true;
+}
+
+void Walker::step(Elements& elements) {
+  const shape::Container* container = elements.container;
+  if (elements.left > 0) {
+    const bool is_map = container != nullptr && container->kind == Kind::map;
+    const Plan& element = *elements.element;
+    recorder_.enter_element(*elements.edge, is_map ? mapped_type(element) : element.type, element_at(elements));
+    const Value value{&element, elements.at, elements.overlap};
+    elements.at += element.size;
+    --elements.left;
+    ++elements.position;
+    tasks_.emplace_back(Leave{});
+    return visit(value);
+  }
+  if (!elements.cursor) return tasks_.pop_back();
+
+  const std::optional<abi::Block> block = elements.cursor->next(memory_);
+  if (const auto damage = elements.cursor->damage()) {
+    if (memory_.readable(*damage, 1)) {
+      recorder_.report(problems::dangling("not a live container"));
+    } else {
+      report_unreadable(*damage);
+    }
+  }
+  if (!block || !open_block(elements, *block, container->kind == Kind::view ? Hold::borrower : Hold::owner)) {
+    return tasks_.pop_back();
+  }
+  if (container->layout.storage == Storage::hash) recorder_.add_bytes(wire::kHashNode);
+  if (container->layout.storage == Storage::vector) {
+    ledger_.note_end(block->elements + (block->count * elements.element->size), elements.element);
+  }
+}
+
+core::Element Walker::element_at(const Elements& elements) {
+  constexpr std::size_t kLongestKey = 128;
+  core::Element element{elements.position};
+  const bool is_map = elements.container != nullptr && elements.container->kind == Kind::map;
+  if (const shape::Container* key = is_map ? text_key(*elements.element) : nullptr) {
+    const Address text = abi::load_word(elements.at + key->layout.first);
+    const std::size_t length = abi::load_word(elements.at + key->layout.second);
+    if (length <= kLongestKey && memory_.readable(text, length)) element.key = abi::text_at(text, length);
+    element.own_row = elements.few && core::looks_like_name(element.key);
+  }
+  return element;
+}
+
+}  // namespace shipscan::native

@@ -1,0 +1,89 @@
+// The JSON form of a report. docs/report.md describes it; keys may be added, and never change their meaning.
+#include <shipscan/report.hpp>
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+namespace shipscan {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+constexpr std::size_t kLargestRows = 20;
+
+std::string_view name_of(SizeNode::Kind kind) {
+  switch (kind) {
+    case SizeNode::Kind::folded:
+      return "folded";
+    case SizeNode::Kind::internal:
+      return "internal";
+    case SizeNode::Kind::remainder:
+      return "remainder";
+    case SizeNode::Kind::named:
+      break;
+  }
+  return "named";
+}
+
+Json json_of(const std::optional<Location>& location) {
+  if (!location) return nullptr;
+  return {{"file", location->file}, {"line", location->line},     {"column", location->column},
+          {"name", location->name}, {"remark", location->remark}, {"source", location->source}};
+}
+
+Json json_of(const Finding& finding) {
+  return {{"code", info(finding.code).name},
+          {"severity", finding.severity == Severity::error ? "error" : "warning"},
+          {"path", finding.path},
+          {"type", finding.type},
+          {"detail", finding.detail},
+          {"message", finding.message},
+          {"help", finding.help},
+          {"location", json_of(finding.location)},
+          {"count", finding.count},
+          {"notes", finding.notes}};
+}
+
+Json json_of(const Contributor& row) {
+  return {{"path", row.path},   {"type", row.type},   {"detail", row.detail},
+          {"bytes", row.bytes}, {"count", row.count}, {"also_held_by", row.also_held_by}};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth of a size tree is capped
+Json json_of(const SizeNode& node) {
+  Json children = Json::array();
+  for (const SizeNode& child : node.children) children.push_back(json_of(child));
+  return {{"name", node.name},
+          {"type", node.type},
+          {"detail", node.detail},
+          {"kind", name_of(node.kind)},
+          {"bytes", node.bytes},
+          {"count", node.count},
+          {"also_held_by", node.also_held_by},
+          {"children", std::move(children)}};
+}
+
+template <typename Item>
+Json array_of(const std::vector<Item>& items) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(json_of(item));
+  return array;
+}
+
+}  // namespace
+
+std::string Report::to_json() const {
+  const Json json = {{"schema", kSchema},
+                     {"ok", ok()},
+                     {"serializer", serializer_},
+                     {"total_bytes", total_bytes()},
+                     {"findings", array_of(findings_)},
+                     {"silenced", array_of(silenced_)},
+                     {"largest", array_of(largest(kLargestRows))},
+                     {"tree", json_of(tree_)}};
+  // Source files and their names need not be UTF-8.
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace shipscan

@@ -1,0 +1,184 @@
+// The text form of a report: the verdict, the findings as a compiler would print them, then the largest contributors.
+#include <shipscan/report.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+#include <iostream>
+#include <string_view>
+#include <utility>
+
+#include "core/own_files.hpp"
+#include "core/units.hpp"
+
+namespace shipscan {
+namespace {
+
+using core::format_bytes;
+using core::format_count;
+
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kRed = "1;31";
+constexpr std::string_view kGreen = "1;32";
+constexpr std::string_view kYellow = "1;33";
+
+std::string padded(const std::string& text, std::size_t width) {
+  return std::string(width - std::min(width, text.size()), ' ') + text;
+}
+
+std::string in_parentheses(std::string type, const std::string& detail) {
+  constexpr std::size_t kLongestType = 100;
+  if (type.size() > kLongestType) type = type.substr(0, kLongestType) + "...";
+  if (!detail.empty()) type += (type.empty() ? "" : ", ") + detail;
+  return type.empty() ? "" : "  (" + type + ")";
+}
+
+// Where `name` stands as a whole word, as near to `column` as it gets.
+std::size_t find_word(const std::string& line, const std::string& name, std::size_t column) {
+  const auto in_word = [&line](std::size_t at) {
+    return at < line.size() && (std::isalnum(static_cast<unsigned char>(line[at])) != 0 || line[at] == '_');
+  };
+  const auto distance = [column](std::size_t at) { return std::max(at, column) - std::min(at, column); };
+  std::size_t best = std::string::npos;
+  if (name.empty()) return best;
+  for (std::size_t at = line.find(name); at != std::string::npos; at = line.find(name, at + 1)) {
+    if ((at > 0 && in_word(at - 1)) || in_word(at + name.size())) continue;
+    if (best == std::string::npos || distance(at) < distance(best)) best = at;
+  }
+  return best;
+}
+
+std::size_t characters_in(std::string_view utf8) {
+  return static_cast<std::size_t>(std::ranges::count_if(utf8, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+class TextWriter {
+ public:
+  explicit TextWriter(bool colour) : colour_(colour) {}
+
+  std::string write(const Report& report) && {
+    verdict(report);
+    for (const Finding& each : report.findings()) finding(each);
+    if (!report.silenced().empty()) text_ += "\n";
+    for (const Finding& each : report.silenced()) {
+      text_ += "silenced[" + std::string(info(each.code).name) + "]: " + each.path + "\n";
+    }
+    sizes(report);
+    return std::move(text_);
+  }
+
+ private:
+  [[nodiscard]] std::string paint(std::string_view style, const std::string& text) const {
+    return colour_ ? "\x1b[" + std::string(style) + "m" + text + "\x1b[0m" : text;
+  }
+
+  void verdict(const Report& report) {
+    const auto errors = static_cast<std::size_t>(std::ranges::count(report.findings(), Severity::error, &Finding::severity));
+    const std::size_t warnings = report.findings().size() - errors;
+    const auto unread = [](const Finding& finding) {
+      return finding.code >= Code::opaque_pointer && finding.code <= Code::unsupported_type;
+    };
+    text_ += report.ok() ? paint(kGreen, "shippable") : paint(kRed, "not shippable");
+    text_ += " with " + report.serializer() + ": ";
+    if (errors > 0) text_ += format_count(errors, "error") + ", ";
+    if (warnings > 0) text_ += format_count(warnings, "warning") + ", ";
+    if (!report.silenced().empty()) text_ += format_count(report.silenced().size()) + " silenced, ";
+    if (std::ranges::any_of(report.findings(), unread) || std::ranges::any_of(report.silenced(), unread)) {
+      text_ += "at least ";
+    }
+    text_ += format_bytes(report.total_bytes()) + "\n";
+  }
+
+  void finding(const Finding& finding) {
+    const bool error = finding.severity == Severity::error;
+    const std::string_view style = error ? kRed : kYellow;
+    text_ += "\n" + paint(style, (error ? "error[" : "warning[") + std::string(info(finding.code).name) + "]");
+    text_ += paint(kBold, ": " + finding.message) + "\n";
+    text_ += "  path: " + paint(kBold, finding.path) + in_parentheses(finding.type, finding.detail);
+    text_ += finding.count > 1 ? ", " + format_count(finding.count, "time") + "\n" : "\n";
+    if (finding.location) location(*finding.location, style);
+    for (const std::string& note : finding.notes) text_ += "  note: " + note + "\n";
+    text_ += "  help: " + finding.help + "\n";
+  }
+
+  void location(const Location& location, std::string_view style) {
+    text_ += "   --> " + core::display_path(location.file) + ":" + std::to_string(location.line) + "\n";
+    std::string line = location.source;
+    std::ranges::replace_if(line, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
+    const std::size_t indent = line.find_first_not_of(' ');
+    if (indent == std::string::npos) return;
+    text_ += "    | " + line.substr(indent) + "\n";
+
+    // An implicit capture has no word of its own on the line.
+    const std::size_t at = find_word(line, location.name, static_cast<std::size_t>(std::max(location.column - 1, 0)));
+    std::string marker;
+    if (at != std::string::npos) {
+      marker = std::string(characters_in(std::string_view(line).substr(indent, at - indent)), ' ') +
+               std::string(characters_in(location.name), '^') + " ";
+    }
+    text_ += "    | " + paint(style, marker + "`" + location.name + "` " + location.remark + " here") + "\n";
+  }
+
+  void sizes(const Report& report) {
+    constexpr std::size_t kRows = 8;
+    constexpr std::uint64_t kSmallestShare = 1000;
+    const std::uint64_t total = report.total_bytes();
+    std::uint64_t rest = total;
+    text_ += "\n";
+    for (const Contributor& row : report.largest(kRows)) {
+      if (row.bytes < total / kSmallestShare) break;
+      rest -= row.bytes;
+      const std::string type = row.count > 1 ? format_count(row.count) + " × " + row.type : row.type;
+      text_ += padded(format_bytes(row.bytes), kSizeWidth) + padded(core::format_share(row.bytes, total), kShareWidth) +
+               " " + bar(row.bytes, total) + "  " + row.path + in_parentheses(type, row.detail) + "\n";
+      for (const std::string& holder : row.also_held_by) {
+        text_ += std::string(kPathColumn + 2, ' ') + "shared with " + holder + "\n";
+      }
+    }
+    if (rest > 0) {
+      text_ += padded(format_bytes(rest), kSizeWidth) + std::string(kPathColumn - kSizeWidth, ' ') + "[other]\n";
+    }
+  }
+
+  static std::string bar(std::uint64_t bytes, std::uint64_t total) {
+    const double share = total == 0 ? 0 : static_cast<double>(bytes) / static_cast<double>(total);
+    std::string cells;
+    for (std::size_t cell = 0; cell < kBarWidth; ++cell) {
+      cells += static_cast<double>(cell) + 0.5 <= share * kBarWidth ? "█" : " ";
+    }
+    return cells;
+  }
+
+  static constexpr std::size_t kSizeWidth = 10;
+  static constexpr std::size_t kShareWidth = 7;
+  static constexpr std::size_t kBarWidth = 20;
+  static constexpr std::size_t kPathColumn = kSizeWidth + kShareWidth + 1 + kBarWidth + 2;
+
+  bool colour_;
+  std::string text_;
+};
+
+bool wants_colour(const std::ostream& out) {
+  const auto variable = [](const char* name) {
+    const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): shipscan never sets one
+    return std::string_view(value != nullptr ? value : "");
+  };
+  if (!variable("NO_COLOR").empty() || variable("TERM") == "dumb") return false;
+  if (&out == &std::cout) return isatty(STDOUT_FILENO) != 0;
+  return (&out == &std::cerr || &out == &std::clog) && isatty(STDERR_FILENO) != 0;
+}
+
+}  // namespace
+
+std::string Report::to_text() const { return TextWriter(false).write(*this); }
+
+std::ostream& operator<<(std::ostream& out, const Report& report) {
+  return out << TextWriter(wants_colour(out)).write(report);
+}
+
+NotShippable::NotShippable(Report report)
+    : std::runtime_error(report.to_text()), report_(std::make_shared<const Report>(std::move(report))) {}
+
+}  // namespace shipscan
