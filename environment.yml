@@ -22,7 +22,12 @@ dependencies:
   - lld=22
   - cuda-nvcc
   - cuda-cudart-dev
+  - cuda-nvrtc-dev
   - libcublas-dev
+  - libcufft-dev
+  - libcurand-dev
+  - libcusolver-dev
+  - libcusparse-dev
   - libcudnn-dev
   - nccl
   - pytest

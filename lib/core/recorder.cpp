@@ -32,7 +32,7 @@ Recorder::Recorder(const Options& options, std::string serializer, const std::st
       sizes_(root_edge_.name, root_type),
       findings_(options),
       steps_{{.edge = &root_edge_, .type = &root_type}},
-      rows_{{SizeTree::kRoot, true, false}} {}
+      rows_{{SizeTree::kRoot, true, false, 0}} {}
 
 bool Recorder::is_library(const Type* type) const {
   if (type == nullptr) return false;
@@ -60,9 +60,10 @@ void Recorder::enter_element(const Edge& edge, const Type& type, const Element& 
 
 void Recorder::push(const Step& step, RowId id, std::uint64_t values, bool element) {
   const bool own = id != row() || sizes_.row(id).edge == step.edge;
-  if (own) sizes_.add(id, {.values = values});
+  const std::uint64_t holder = rows_.back().serial;
+  if (own) sizes_.count_values(id, values, *step.edge, holder);
   steps_.push_back(step);
-  rows_.push_back({id, own, element});
+  rows_.push_back({id, own, element, own ? ++serial_ : holder});
 }
 
 void Recorder::leave() {
@@ -84,12 +85,16 @@ void Recorder::set_detail(std::string_view detail) {
   if (rows_.back().own) sizes_.set_detail(row(), detail);
 }
 
+bool Recorder::below_library() const {
+  for (RowId id = row(); id != SizeTree::kRoot; id = sizes_.row(id).parent) {
+    if (sizes_.row(id).kind == Kind::internal) return true;
+  }
+  return false;
+}
+
 void Recorder::share(RowId owner) {
   // A library's second reference to its own data is no news to the user.
-  for (RowId id = row(); id != SizeTree::kRoot; id = sizes_.row(id).parent) {
-    if (sizes_.row(id).kind == Kind::internal) return;
-  }
-  if (rows_.back().own) sizes_.add_holder(owner, row());
+  if (rows_.back().own && !below_library()) sizes_.add_holder(owner, row());
 }
 
 Report Recorder::finish(const std::string& large_capture_help) {
@@ -114,6 +119,7 @@ void Recorder::check_sizes(const SizeNode& tree, const std::string& large_captur
     const SizeNode& node = *lineage.back();
     Place place;
     place.key = path_of(lineage);
+    if (findings_.has(place.key, Code::oversized_view)) continue;  // That already says why it is large.
     place.type = &heavy_types_.emplace_back(Type{node.type});
     RowId id = SizeTree::kRoot;
     for (const SizeNode* ancestor : lineage) {

@@ -55,6 +55,9 @@ class Recorder {
   /// Whether the current value is a member of a library's type, which the user cannot change.
   [[nodiscard]] bool in_library() const { return steps_.back().internal; }
 
+  /// Whether the current row lies anywhere below such a member.
+  [[nodiscard]] bool below_library() const;
+
   void report(const Problem& problem) { report(place(), problem); }
 
   /// For a problem that is certain only later: keep the place, and report to it then.
@@ -69,6 +72,7 @@ class Recorder {
     RowId id;
     bool own;      // False if the value has no row, and is charged to its parent's.
     bool element;  // It is bracketed as a possible outlier.
+    std::uint64_t serial;
   };
 
   [[nodiscard]] bool is_library(const Type* type) const;
@@ -82,6 +86,7 @@ class Recorder {
   FindingLog findings_;
   std::vector<Step> steps_;
   std::vector<OpenRow> rows_;  // One for each step.
+  std::uint64_t serial_ = 0;
   std::deque<Type> heavy_types_;  // The types that findings on size point at.
 };
 

@@ -108,6 +108,13 @@ void SizeTree::add(RowId row, const Tally& tally) {
   total_ += tally.bytes;
 }
 
+void SizeTree::count_values(RowId row, std::uint64_t values, const Edge& edge, std::uint64_t holder) {
+  const auto [latest_edge, latest_holder] = rows_[row].counted;
+  const bool again = latest_edge != nullptr && latest_edge != &edge && latest_holder == holder;
+  if (!again) rows_[row].counted = {&edge, holder};
+  add(row, {.values = again ? 0 : values});
+}
+
 void SizeTree::set_type(RowId row, const Type& type) {
   Row& target = rows_[row];
   if (target.latest == &type && !target.actual.empty()) return;

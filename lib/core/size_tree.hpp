@@ -57,6 +57,7 @@ struct Row {
   bool details_differ = false;
   Tally tally;
   std::uint64_t saved_for = 0;  ///< The latest element for which `tally` went on the trail.
+  std::pair<const Edge*, std::uint64_t> counted{};  ///< The edge and the holder of the latest value.
   std::vector<RowId> children;
   std::vector<std::pair<const Edge*, RowId>> routes;  ///< Edges taken from here, in the order first met.
   std::size_t next_route = 0;
@@ -78,6 +79,10 @@ class SizeTree {
   std::optional<RowId> row_for_key(RowId parent, const std::string& name, const Type& type);
 
   void add(RowId row, const Tally& tally);
+
+  /// Two edges of one name from one `holder`, such as a module's member and its registered parameter, are one value.
+  void count_values(RowId row, std::uint64_t values, const Edge& edge, std::uint64_t holder);
+
   void set_type(RowId row, const Type& type);
   void set_detail(RowId row, std::string_view detail);
   void add_holder(RowId owner, RowId holder);

@@ -12,6 +12,7 @@
 #include "core/recorder.hpp"
 #include "host/memory_probe.hpp"
 #include "native/plan/plan.hpp"
+#include "native/walk/claims.hpp"
 
 namespace shipscan::native {
 
@@ -32,6 +33,12 @@ struct AdaptedValue {
   std::span<const LazyPlan* const> arguments;
 };
 
+struct AdapterTools {
+  core::Recorder* recorder;
+  host::MemoryProbe* memory;
+  Claims* claims;  ///< A buffer claimed here is charged once, and pointers into it are fine.
+};
+
 /// One adapter object serves one inspection.
 class Adapter {
  public:
@@ -41,8 +48,7 @@ class Adapter {
   virtual ~Adapter() = default;
 
   /// Records the value's own bytes and problems, and returns its parts.
-  virtual std::vector<AdaptedPart> visit(const AdaptedValue& value, core::Recorder& recorder,
-                                         host::MemoryProbe& memory) = 0;
+  virtual std::vector<AdaptedPart> visit(const AdaptedValue& value, const AdapterTools& tools) = 0;
 
   /// Reports what only the whole graph shows. Returns true if another pass would be better for what this one found.
   virtual bool finish_pass(core::Recorder& recorder) = 0;

@@ -108,7 +108,7 @@ Die Die::unit() const {
   return *this && dwarf_diecu(&die_, &top, nullptr, nullptr) != nullptr ? Die(top, module_) : Die();
 }
 
-// Not dwarf_decl_file: before elfutils 0.190 it rejects file 0, which DWARF 5 allows and Clang uses.
+// Not dwarf_decl_file: in older elfutils it rejects file 0, which DWARF 5 allows and Clang uses.
 std::string Die::file() const {
   auto found = attribute(DW_AT_decl_file);
   Dwarf_Word number = 0;

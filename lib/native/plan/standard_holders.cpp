@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "native/dwarf/type_names.hpp"
+#include "native/dwarf/type_text.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/standard_type.hpp"
 #include "native/plan/type_plans.hpp"
@@ -54,8 +55,8 @@ Plan unique_pointer(const StandardType& type) {
 Plan shared_pointer(const StandardType& type) {
   const Part pointer = type.member("_M_ptr");
   if (pointer.offset != 0) throw UnknownLayout{};
-  const bool atomic = type.name == "std::_Sp_atomic";
-  const std::string name = dwarf::qualified_name(atomic ? argument_of(type.die, 0).stripped() : type.die);
+  std::string name = dwarf::qualified_name(type.die);
+  if (type.name == "std::_Sp_atomic") name = std::string(dwarf::first_argument(name));
   return type.plan(shape::Shared{type.member("_M_refcount").offset, type.planner->lazy(pointee_of(pointer), type.hint),
                                  name.starts_with("std::weak_ptr<"), name.ends_with("]>")});
 }

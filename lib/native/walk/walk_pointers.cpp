@@ -96,19 +96,22 @@ std::optional<Walker::Value> Walker::dynamic_value(Address address) {
 }
 
 void Walker::follow(const Plan& target, Address address, Hold hold, bool whole_row) {
-  if (!target.polymorphic) return follow_exact(target, address, hold, false);
-  if (const std::optional<Value> object = dynamic_value(address)) {
-    return follow_exact(*object->plan, object->at, hold, whole_row);
-  }
+  if (!target.polymorphic) return follow_exact(target, address, hold, whole_row);
+  if (const std::optional<Value> object = dynamic_value(address)) return follow_dynamic(*object, hold, whole_row);
   if (!memory_.readable(address, 1)) return report_unreadable(address);
   recorder_.report(problems::dangling(is_aligned(address, target) ? "not a live object" : "misaligned"));
 }
 
-void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool names_row) {
+void Walker::follow_dynamic(const Value& object, Hold hold, bool whole_row) {
+  if (whole_row && !object.plan->type.name.empty()) recorder_.set_type(object.plan->type);
+  follow_exact(*object.plan, object.at, hold, false);
+}
+
+void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool whole_row) {
   const std::size_t size = plan.data_size;
   if (!(plan.plain ? memory_.present(at, size) : memory_.readable(at, size))) return report_unreadable(at);
-  // A reference may well be bound to a plain member of a packed class.
-  if (!is_aligned(at, plan) && !(plan.plain && hold == Hold::borrower) && !tasks_.empty()) {
+  // The root, or a reference to a plain value, may well be a member of a packed class.
+  if (!is_aligned(at, plan) && hold != Hold::root && (!plan.plain || hold != Hold::borrower)) {
     return recorder_.report(problems::dangling("misaligned"));
   }
   const std::optional<const Overlap*> overlap = size > 0 ? claim({at, at + size}, plan.plain, hold) : nullptr;
@@ -116,8 +119,7 @@ void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool names_ro
     if (ledger_.is_buried(at, plan)) recorder_.report(problems::buried_object());
     return;
   }
-  if (names_row && !plan.type.name.empty()) recorder_.set_type(plan.type);
-  schedule({.plan = &plan, .at = at, .overlap = *overlap, .whole_row = false});
+  schedule({.plan = &plan, .at = at, .overlap = *overlap, .whole_row = whole_row});
 }
 
 void Walker::follow_array(const Plan& element, Address address, std::uint64_t count) {

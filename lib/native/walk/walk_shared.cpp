@@ -30,7 +30,8 @@ void Walker::visit(const Value& value, const shape::Shared& shared) {
     recorder_.add_bytes(wire::kBlockKind);
     if (!abi::has_one_holder(block)) shared_owners_.emplace(block, SharedOwner{recorder_.row(), pointer});
     const auto owned = accounted || value.extent ? std::nullopt : owned_in_plain_sight(target, pointer, block, *kind);
-    if (owned) return follow_exact(*owned->plan, owned->at, Hold::owner, value.whole_row && target.polymorphic);
+    if (owned && target.polymorphic) return follow_dynamic(*owned, Hold::owner, value.whole_row);
+    if (owned) return follow_exact(target, pointer, Hold::owner, value.whole_row);
     accounted = visit_control_block(value, block, pointer) || accounted;
   }
 

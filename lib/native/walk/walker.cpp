@@ -14,7 +14,7 @@ namespace shipscan::native {
 void Walker::walk(const Plan& root, Address at) {
   recorder_.add_bytes(wire::kHeader);
   if (const auto* refused = root.as<shape::Refused>()) return recorder_.report(refused->problem);
-  follow(root, at, Hold::owner, true);
+  follow(root, at, Hold::root, true);
   while (!tasks_.empty()) std::visit([this](auto& task) { step(task); }, tasks_.back());
 }
 
@@ -71,7 +71,7 @@ void Walker::step(Parts& parts) {
   }
   tasks_.emplace_back(Leave{});
   recorder_.add_bytes(part.extra_bytes);
-  follow_exact(*part.plan, abi::address_of(part.object), Hold::owner, false);
+  follow_exact(*part.plan, abi::address_of(part.object), Hold::owner, true);
 }
 
 void Walker::enter(const core::Edge* edge, const Value& value) {
@@ -181,7 +181,7 @@ void Walker::visit(const Value& value, const shape::Adapted& adapted) {
   if (!adapter) adapter = adapted.rule->make();
   const AdaptedValue subject{adapted.type_index, abi::pointer_to<void>(value.at),
                              abi::pointer_to<void>(value.holder_at), value.plan, adapted.arguments};
-  tasks_.emplace_back(Parts{adapter->visit(subject, recorder_, memory_)});
+  tasks_.emplace_back(Parts{adapter->visit(subject, {&recorder_, &memory_, &claims_})});
 }
 
 void Walker::visit(const Value& /*value*/, const shape::Refused& refused) { recorder_.report(refused.problem); }

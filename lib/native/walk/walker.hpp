@@ -81,7 +81,7 @@ class Walker {
   };
   using Task = std::variant<Leave, Value, Fields, Elements, Parts, Chain>;
 
-  enum class Hold : std::uint8_t { owner, borrower, guess };
+  enum class Hold : std::uint8_t { root, owner, borrower, guess };
 
   struct SharedOwner {
     core::RowId row;
@@ -123,7 +123,8 @@ class Walker {
   bool leads_on(const Plan& target, Address address, bool must_be_defined);
   void visit_unowned(const Value& value, const Plan& target, Address address);
   void follow(const Plan& target, Address address, Hold hold, bool whole_row);
-  void follow_exact(const Plan& plan, Address at, Hold hold, bool names_row);
+  void follow_exact(const Plan& plan, Address at, Hold hold, bool whole_row);
+  void follow_dynamic(const Value& object, Hold hold, bool whole_row);
   void follow_array(const Plan& element, Address address, std::uint64_t count);
   std::optional<Value> dynamic_value(Address address);
   std::optional<const Overlap*> claim(abi::Range range, bool plain, Hold hold);

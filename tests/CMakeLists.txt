@@ -1,0 +1,60 @@
+find_package(GTest REQUIRED)
+find_package(OpenSSL REQUIRED)
+
+set(SHIPSCAN_TEST_BUILDS "" CACHE STRING
+    "Build only the walker's tests, once in each of these ways (see tests/native/CMakeLists.txt)")
+
+add_library(test_support STATIC support/reports.cpp)
+shipscan_own_code(test_support)
+target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib")
+target_link_libraries(test_support PUBLIC shipscan::shipscan GTest::gtest_main)
+
+function(shipscan_add_test name)
+  add_executable(${name} ${ARGN})
+  shipscan_own_code(${name})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
+endfunction()
+
+add_subdirectory(native)
+if(SHIPSCAN_TEST_BUILDS)
+  return()
+endif()
+
+shipscan_add_test(unit_test
+  core/recorder_test.cpp
+  core/text_forms_test.cpp
+  host/memory_probe_test.cpp
+  native/parts_test.cpp
+  report/writers_test.cpp)
+target_link_libraries(unit_test PRIVATE nlohmann_json::nlohmann_json LibDw::LibDw)
+
+if(TARGET shipscan::torch)
+  shipscan_add_test(torch_test torch/torch_test.cpp)
+  target_link_libraries(torch_test PRIVATE shipscan::torch)
+  target_compile_options(torch_test PRIVATE -O0)  # The example covers an optimised build.
+endif()
+
+if(SHIPSCAN_WITH_CUDA)
+  find_package(CUDAToolkit QUIET)
+  find_path(CUDNN_INCLUDE_DIR cudnn.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_path(NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  if(CUDAToolkit_FOUND AND CUDNN_INCLUDE_DIR AND NCCL_INCLUDE_DIR)
+    add_subdirectory(cuda)
+  else()
+    shipscan_skip("the CUDA tests" "the CUDA toolkit, cuDNN or NCCL")
+  endif()
+endif()
+
+find_program(PYTEST pytest)
+if(PYTEST AND TARGET demo AND TARGET fashion_mnist)
+  cmake_path(GET LibDw_LIBRARY PARENT_PATH library_dir)
+  set(link_flags ${LibDw_LIBRARY} ${LibDw_ELF_LIBRARY} ${ZLIB_LIBRARIES} -Wl,-rpath,${library_dir} -pthread -ldl)
+  foreach(subject debug_info dev_script examples package)
+    add_test(NAME ${subject}_test
+             COMMAND ${CMAKE_COMMAND} -E env "SHIPSCAN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SHIPSCAN_LINK_FLAGS=${link_flags}"
+                     ${PYTEST} -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py")
+  endforeach()
+else()
+  shipscan_skip("the tests of whole programs" "pytest or an example")
+endif()

@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include <cstdint>
+#include <shipscan/codes.hpp>
+
+#include "core/path.hpp"
+#include "core/units.hpp"
+
+namespace shipscan::core {
+namespace {
+
+TEST(Keys, FieldAndParameterNamesMayBeShown) {
+  for (const char* key : {"lr", "learning_rate", "layer1.0.conv2.weight", "0.bias", "maxLength", "col9731"}) {
+    EXPECT_TRUE(looks_like_name(key)) << key;
+  }
+}
+
+TEST(Keys, DataAndSecretsMayNot) {
+  for (const char* key : {"", "1234", "two words", "a/b.jpg", "ann@example.org", "AKIAIOSFODNN7EXAMPLE", "user_20240131",
+                          "d41d8cd98f00", "hf_xQzRtYuVwKpLmNbHgF", "10.0.0.1", "é"}) {
+    EXPECT_FALSE(looks_like_name(key)) << key;
+  }
+}
+
+TEST(Units, BytesAreDecimalAndRoundIntoTheNextUnit) {
+  EXPECT_EQ(format_bytes(999), "999 B");
+  EXPECT_EQ(format_bytes(2'149), "2.1 kB");
+  EXPECT_EQ(format_bytes(999'990), "1.0 MB");
+  EXPECT_EQ(format_bytes(UINT64_MAX), "18.4 EB");
+}
+
+TEST(Units, CountsAndShares) {
+  EXPECT_EQ(format_count(1, "error"), "1 error");
+  EXPECT_EQ(format_count(1'234'567, "error"), "1,234,567 errors");
+  EXPECT_EQ(format_share(999'999, 1'000'000), "99.9%");
+}
+
+TEST(Codes, EachIsFoundByItsName) {
+  for (const CodeInfo& row : all_codes()) EXPECT_EQ(code_named(row.name), row.code) << row.name;
+  EXPECT_FALSE(code_named("nonsense"));
+}
+
+}  // namespace
+}  // namespace shipscan::core

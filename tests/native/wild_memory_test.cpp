@@ -1,0 +1,127 @@
+#include <gtest/gtest.h>
+
+#include <any>
+#include <array>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <random>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "support/reports.hpp"
+#include "support/resources.hpp"
+
+namespace shipscan::test {
+namespace {
+
+struct Shape {
+  virtual ~Shape() = default;
+  std::string name;
+};
+
+// Bytes that stand in for a T, which is never constructed or destroyed.
+template <typename T>
+class Forged {
+ public:
+  [[nodiscard]] const T& get() const { return *reinterpret_cast<const T*>(words_.data()); }
+  std::uintptr_t& word(std::size_t index) { return words_.at(index); }
+  [[nodiscard]] std::span<std::uintptr_t> words() { return words_; }
+
+ private:
+  std::array<std::uintptr_t, sizeof(T) / sizeof(std::uintptr_t)> words_{};
+};
+
+template <typename T>
+std::uintptr_t address_of(const T* pointer) {
+  return reinterpret_cast<std::uintptr_t>(pointer);
+}
+
+TEST(WildMemory, UnmappedAndProtectedTargetsAreDangling) {
+  for (const std::uintptr_t address : {std::uintptr_t{8}, address_of(unreadable<char>()), UINTPTR_MAX - 7}) {
+    const auto task = [number = pointer_at<double>(address), log = pointer_at<Log>(address),
+                       shape = pointer_at<Shape>(address), call = pointer_at<void()>(address)] {
+      return number && log && shape && call;
+    };
+    EXPECT_EQ(findings(task),
+              "dangling-pointer task.number; dangling-pointer task.log; dangling-pointer task.shape; "
+              "dangling-pointer task.call");
+  }
+}
+
+TEST(WildMemory, MisalignedTargetsAreDangling) {
+  const std::vector<long> memory(16);
+  const std::uintptr_t odd = address_of(memory.data()) + 3;
+  Forged<std::unique_ptr<Log>> owner;
+  owner.word(0) = odd;
+  EXPECT_EQ(findings(pointer_at<Log>(odd)), "dangling-pointer object");
+  EXPECT_EQ(findings(pointer_at<Shape>(odd)), "dangling-pointer object");
+  EXPECT_EQ(findings(owner.get()), "dangling-pointer object");
+}
+
+TEST(WildMemory, AnObjectThatRunsOffItsPageIsNotRead) {
+  Forged<std::unique_ptr<std::string>> owner;
+  owner.word(0) = address_of(unreadable<char>()) - 8;
+  EXPECT_EQ(findings(owner.get()), "dangling-pointer object");
+  EXPECT_EQ(findings(std::span(unreadable<char>() - 10, 20)), "dangling-pointer object");
+}
+
+TEST(WildMemory, ReadableMemoryWithNoVirtualTableIsNoObject) {
+  const std::vector<long> zeros(16);
+  EXPECT_EQ(findings(reinterpret_cast<const Shape*>(zeros.data())), "dangling-pointer object");
+}
+
+TEST(WildMemory, AListWhoseLinksLoopEnds) {
+  std::array<std::uintptr_t, 3> node{};
+  node[0] = address_of(node.data());
+  Forged<std::list<long>> list;
+  list.word(0) = address_of(node.data());
+  EXPECT_EQ(findings(list.get()), "dangling-pointer object");
+}
+
+TEST(WildMemory, AWildManagerIsNeverCalled) {
+  Forged<std::function<void()>> function;
+  function.word(2) = reinterpret_cast<std::uintptr_t>(&std::abort);
+  EXPECT_FALSE(scan(function.get()).ok());
+}
+
+TEST(WildMemory, RandomWordsInPlaceOfAnObjectEndInAReport) {
+  struct Victim {
+    std::vector<Victim> children;
+    std::string text;
+    std::deque<std::string> queue;
+    std::list<Log> list;
+    std::map<std::string, Victim*> tree;
+    std::unordered_map<int, std::string> table;
+    std::shared_ptr<Shape> shape;
+    std::shared_ptr<Victim> shared;
+    std::unique_ptr<Victim> next;
+    std::function<void()> function;
+    std::any any;
+    std::span<const std::string> view;
+    std::vector<bool> bits;
+  };
+  std::mt19937_64 random(11);  // NOLINT(bugprone-random-generator-seed)
+  std::vector<Forged<Victim>> heap(8);
+  const auto real = std::make_shared<Shape>();
+  std::array<std::uintptr_t, 2> real_words{};
+  std::memcpy(real_words.data(), static_cast<const void*>(&real), sizeof real);
+  for (int round = 0; round < 300; ++round) {
+    for (Forged<Victim>& object : heap) {
+      for (std::uintptr_t& word : object.words()) {
+        const std::uintptr_t inside = address_of(heap.data()) + (random() % (7 * sizeof(Victim)) / 8 * 8);
+        const std::array<std::uintptr_t, 8> choices{0, 0, random() % 64, random(), inside, inside, inside, real_words.at(random() % 2)};
+        word = choices.at(random() % choices.size());
+      }
+    }
+    ASSERT_FALSE(scan(heap[0].get()).ok()) << "round " << round;
+  }
+}
+
+}  // namespace
+}  // namespace shipscan::test

@@ -1,0 +1,11 @@
+from programs import HERE, PROBE_FINDINGS, findings, report_of, run
+
+
+def test_a_release_build_against_the_installed_package_just_works(prefix, tmp_path):
+    with_torch = (prefix / "include/shipscan/torch.hpp").exists()
+    options = ["-GNinja", "-DCMAKE_BUILD_TYPE=Release", f"-DCMAKE_PREFIX_PATH={prefix}", f"-DWITH_TORCH={with_torch}"]
+    run("cmake", "-S", HERE / "consumer", "-B", tmp_path, *options)
+    run("cmake", "--build", tmp_path, "--parallel", 1)
+    assert findings(report_of(tmp_path / "probe")) == PROBE_FINDINGS
+    if with_torch:
+        assert findings(report_of(tmp_path / "torch_probe")) == [("oversized-view", "object")]

@@ -1,0 +1,186 @@
+// One file, because each that includes LibTorch takes half a minute to compile.
+#include <gtest/gtest.h>
+#include <torch/cuda.h>
+#include <torch/nn.h>
+#include <torch/optim.h>
+
+#include <memory>
+#include <shipscan/torch.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "support/reports.hpp"
+#include "support/resources.hpp"
+
+namespace shipscan::test {
+namespace {
+
+namespace nn = torch::nn;
+namespace optim = torch::optim;
+
+// Shapes, names and flags, beside the data.
+constexpr std::uint64_t kBookkeeping = 200;
+
+void expect_about(std::uint64_t bytes, std::uint64_t data) {
+  EXPECT_GE(bytes, data);
+  EXPECT_LE(bytes, data + kBookkeeping);
+}
+
+TEST(Tensors, ShowTheirDtypeShapeAndDevice) {
+  const Report report = scan([batch = torch::zeros({8, 3, 5}, torch::kFloat16)] { return batch; });
+  EXPECT_EQ(summary(report), "");
+  EXPECT_EQ(node_at(report, "task.batch").detail, "float16[8, 3, 5] on cpu");
+  expect_about(node_at(report, "task.batch").bytes, 240);
+}
+
+TEST(Tensors, AStorageIsChargedOnceAndItsOtherHoldersAreNamed) {
+  const torch::Tensor whole = torch::zeros({1000, 500});
+  const Report report = scan([row = whole[0], whole, same = whole] { return row + whole + same; });
+  EXPECT_EQ(summary(report), "");
+  expect_about(report.total_bytes(), whole.nbytes());
+  EXPECT_EQ(node_at(report, "task.row").also_held_by, std::vector<std::string>{"task.whole"});
+}
+
+TEST(Tensors, ASliceThatDragsItsStorageIsOneWarningUntilItIsCloned) {
+  const torch::Tensor slice = torch::zeros({10'000, 500}).slice(0, 0, 10);
+  const Report report = scan([slice] { return slice; });
+  EXPECT_EQ(summary(report), "oversized-view task.slice");
+  EXPECT_EQ(report.findings().at(0).message, "a view of 20.0 kB drags along its whole storage of 20.0 MB");
+  EXPECT_EQ(findings(slice.clone()), "");
+}
+
+TEST(Tensors, SlicesThatUseAllOfAStorageAreFine) { EXPECT_EQ(findings(torch::zeros({1000, 500}).split(10)), ""); }
+
+TEST(Tensors, UndefinedEmptyMetaAndSparseOnesAreFine) {
+  for (const torch::Tensor& tensor : {torch::Tensor(), torch::empty({0}), torch::empty({9000, 9000}, torch::kMeta)}) {
+    EXPECT_EQ(findings(tensor), "");
+    expect_about(payload(tensor), 0);
+  }
+  expect_about(payload(torch::eye(500).to_sparse()), std::uint64_t{500} * (8 + 8 + 4));
+}
+
+TEST(Tensors, AnUnknownLayoutIsRefused) {
+  EXPECT_EQ(findings(torch::eye(4).to_sparse_csr()), "unsupported-type object");
+}
+
+TEST(Tensors, AGradientIsShippedButHistoryAndHooksAreNot) {
+  const torch::Tensor weight = torch::ones({1000}).requires_grad_();
+  const torch::Tensor loss = weight.sum();
+  loss.backward();
+  const Report report = scan([weight, loss, value = loss.detach()] { return weight + loss + value; });
+  EXPECT_EQ(summary(report), "autograd-graph task.loss");
+  expect_about(node_at(report, "task.weight.grad").bytes, 4000);
+
+  const unsigned hook = weight.register_hook([](const torch::Tensor& gradient) { return gradient; });
+  EXPECT_EQ(findings(weight), "autograd-graph object");
+  weight.remove_hook(hook);
+  EXPECT_EQ(findings(weight), "");
+}
+
+TEST(Tensors, PointersIntoTheirDataAndBlobsOverShippedDataCostNothingMore) {
+  std::vector<float> values(10'000);
+  const torch::Tensor blob = torch::from_blob(values.data(), {10'000});
+  const torch::Tensor own = torch::zeros({10});
+  const Report report = scan([first = own.data_ptr<float>(), &values, blob, own] { return first && values[0] != 0 ? blob : own; });
+  EXPECT_EQ(summary(report), "");
+  expect_about(report.total_bytes(), 40'040);
+  EXPECT_EQ(findings(torch::from_blob(unreadable<float>(), {4})), "dangling-pointer object");
+}
+
+TEST(Tensors, AreNotChangedByLooking) {
+  const torch::Tensor tensor = torch::zeros({4});
+  const void* data = tensor.const_data_ptr();
+  EXPECT_TRUE(scan(tensor).ok());
+  EXPECT_EQ(tensor.const_data_ptr(), data);
+  EXPECT_EQ(tensor.use_count(), 1U);
+  EXPECT_EQ(tensor._version(), 0);
+}
+
+TEST(Tensors, OneOnAGpuNamesItsDevice) {
+  if (!torch::cuda::is_available()) GTEST_SKIP() << "needs a GPU and LibTorch's CUDA build";
+  const Report report = scan(torch::zeros({1000}, torch::kCUDA));
+  EXPECT_EQ(report.tree().detail, "float32[1000] on cuda:0");
+  expect_about(report.total_bytes(), 4000);
+}
+
+struct Block : nn::Module {
+  torch::Tensor forward(const torch::Tensor& x) { return head(features->forward(x).flatten(1)); }
+
+  nn::Sequential features = register_module(
+      "features", nn::Sequential(nn::Conv2d(1, 8, 3), nn::BatchNorm2d(8), nn::Functional(torch::relu), nn::Dropout()));
+  nn::Linear head = register_module("head", nn::Linear(8 * 6 * 6, 100));
+  Log log{nullptr};
+};
+
+template <typename Optimizer>
+std::shared_ptr<Optimizer> after_one_step(Block& model, auto options) {
+  auto optimizer = std::make_shared<Optimizer>(model.parameters(), options);
+  optimizer->step([&] {
+    optimizer->zero_grad();
+    const torch::Tensor loss = model.forward(torch::rand({2, 1, 8, 8})).sum();
+    loss.backward();
+    return loss;
+  });
+  optimizer->zero_grad();
+  return optimizer;
+}
+
+void expect_every_tensor_under_its_name(const nn::Module& model) {
+  const Report report = scan(model, {.name = "model"});
+  EXPECT_EQ(summary(report), "");
+  for (const auto& tensors : {model.named_parameters(), model.named_buffers()}) {
+    for (const auto& tensor : tensors) {
+      const SizeNode& node = node_at(report, "model." + tensor.key());
+      expect_about(node.bytes, tensor->nbytes());
+      EXPECT_EQ(node.count, 1U) << tensor.key();
+    }
+  }
+}
+
+TEST(Modules, EveryParameterAndBufferIsUnderItsOwnName) {
+  expect_every_tensor_under_its_name(Block());
+  expect_every_tensor_under_its_name(*nn::LSTM(nn::LSTMOptions(4, 8).num_layers(2)));
+  expect_every_tensor_under_its_name(*nn::Transformer(nn::TransformerOptions(8, 2, 2, 2).dim_feedforward(16)));
+}
+
+TEST(Modules, TheLargestRowIsAParameter) { EXPECT_EQ(scan(Block()).largest(1).at(0).path, "Block.head.weight"); }
+
+TEST(Modules, AHandleInAChildIsFoundByTheChildsName) {
+  const auto block = std::make_shared<Block>();
+  block->log = Log();
+  const nn::Sequential model({{"encoder", block}});
+  EXPECT_EQ(findings(model, {.name = "model"}), "file-handle model.encoder.log.file");
+}
+
+TEST(Optimizers, StateGoesByParameterNameWhicheverIsCapturedFirst) {
+  const auto model = std::make_shared<Block>();
+  const auto adam = after_one_step<optim::Adam>(*model, optim::AdamOptions());
+  const std::uint64_t weight = model->head->weight.nbytes();
+  for (const Report& report : {scan([model, adam] { return model && adam; }), scan([adam, model] { return model && adam; })}) {
+    EXPECT_EQ(summary(report), "");
+    expect_about(node_at(report, "task.model.head.weight").bytes, weight);
+    expect_about(node_at(report, "task.adam.state['head.weight']").bytes, 2 * weight);
+    EXPECT_EQ(node_at(report, "task.adam.state['head.weight']").type, "torch::optim::AdamParamState");
+    EXPECT_EQ(report.largest(1).at(0).path, "task.adam.state['head.weight']");
+  }
+}
+
+TEST(Optimizers, EachOfLibTorchsIsReadWithoutItsModel) {
+  Block model;
+  const std::uint64_t weight = model.head->weight.nbytes();
+  for (const std::shared_ptr<optim::Optimizer>& optimizer : std::vector<std::shared_ptr<optim::Optimizer>>{
+           after_one_step<optim::SGD>(model, optim::SGDOptions(0.1).momentum(0.9)),
+           after_one_step<optim::AdamW>(model, optim::AdamWOptions()),
+           after_one_step<optim::Adagrad>(model, optim::AdagradOptions()),
+           after_one_step<optim::RMSprop>(model, optim::RMSpropOptions()),
+           after_one_step<optim::LBFGS>(model, optim::LBFGSOptions().max_iter(2))}) {
+    const optim::StepLR schedule(*optimizer, 10);
+    const Report report = scan(schedule);
+    EXPECT_EQ(summary(report), "") << report;
+    EXPECT_GT(report.total_bytes(), 2 * weight);
+  }
+}
+
+}  // namespace
+}  // namespace shipscan::test
