@@ -141,6 +141,7 @@ void expect_every_tensor_under_its_name(const nn::Module& model) {
 TEST(Modules, EveryParameterAndBufferIsUnderItsOwnName) {
   expect_every_tensor_under_its_name(Block());
   expect_every_tensor_under_its_name(*nn::LSTM(nn::LSTMOptions(4, 8).num_layers(2)));
+  expect_every_tensor_under_its_name(*nn::AdaptiveLogSoftmaxWithLoss(16, 20, std::vector<std::int64_t>{5, 10}));
   expect_every_tensor_under_its_name(*nn::Transformer(nn::TransformerOptions(8, 2, 2, 2).dim_feedforward(16)));
 }
 

@@ -2,7 +2,7 @@
 // and link shipscan::torch. Tensor data is never read, copied or moved.
 #pragma once
 
-#include <torch/nn/module.h>
+#include <torch/nn.h>
 #include <torch/optim.h>
 
 #include <initializer_list>
@@ -12,17 +12,38 @@ namespace shipscan::detail {
 
 bool register_torch(std::initializer_list<Anchor> types_to_describe) noexcept;
 
-// LibTorch has no debug info of its own, and only it names the optimizers' states. An anchor makes the compiler
-// describe them in the user's file.
-template <typename... Types>
-bool register_torch_with() noexcept {
-  return register_torch({anchor_of<Types>()...});
+// What a torch::nn::AnyModule keeps a module with this forward() in.
+template <typename Module, typename Result, typename... Arguments>
+Anchor anchor_of_holder(Result (Module::* /*forward*/)(Arguments...)) {
+  return anchor_of<torch::nn::AnyModuleHolder<Module, Arguments...>>();
 }
 
-inline const bool kTorchRegistered =
-    register_torch_with<torch::optim::AdagradOptions, torch::optim::AdagradParamState, torch::optim::AdamOptions,
-                        torch::optim::AdamParamState, torch::optim::AdamWOptions, torch::optim::AdamWParamState,
-                        torch::optim::LBFGSOptions, torch::optim::LBFGSParamState, torch::optim::RMSpropOptions,
-                        torch::optim::RMSpropParamState, torch::optim::SGDOptions, torch::optim::SGDParamState>();
+// LibTorch has no debug info of its own, and there are classes that only it names: the optimizers' states, and the
+// layers that it builds by itself. An anchor makes the compiler describe them in the user's file.
+inline bool register_torch_types() noexcept {
+  namespace nn = torch::nn;
+  namespace optim = torch::optim;
+  return register_torch({
+      anchor_of<optim::AdagradOptions>(),
+      anchor_of<optim::AdagradParamState>(),
+      anchor_of<optim::AdamOptions>(),
+      anchor_of<optim::AdamParamState>(),
+      anchor_of<optim::AdamWOptions>(),
+      anchor_of<optim::AdamWParamState>(),
+      anchor_of<optim::LBFGSOptions>(),
+      anchor_of<optim::LBFGSParamState>(),
+      anchor_of<optim::RMSpropOptions>(),
+      anchor_of<optim::RMSpropParamState>(),
+      anchor_of<optim::SGDOptions>(),
+      anchor_of<optim::SGDParamState>(),
+      anchor_of<nn::SequentialImpl>(),
+      anchor_of_holder(&nn::LayerNormImpl::forward),
+      anchor_of_holder(&nn::LinearImpl::forward),
+      anchor_of_holder(&nn::TransformerDecoderImpl::forward),
+      anchor_of_holder(&nn::TransformerEncoderImpl::forward),
+  });
+}
+
+inline const bool kTorchRegistered = register_torch_types();
 
 }  // namespace shipscan::detail
