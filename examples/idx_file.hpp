@@ -20,7 +20,8 @@ inline IdxFile read_idx(std::filesystem::path path) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) throw std::runtime_error("cannot open " + path.string());
   const auto read = [&](void* into, std::size_t size) {
-    if (gzfread(into, 1, size, file.get()) != size) throw std::runtime_error(path.string() + " is cut short or damaged");
+    if (gzfread(into, 1, size, file.get()) != size)
+      throw std::runtime_error(path.string() + " is cut short or damaged");
   };
 
   constexpr std::uint8_t kUnsignedBytes = 8;

@@ -25,7 +25,9 @@ class FindingLog {
   void add(const Place& place, const Problem& problem);
 
   /// Whether a finding with this code stands at the place with this key.
-  [[nodiscard]] bool has(const std::string& key, Code code) const { return by_key_.contains({key, false, info(code).name}); }
+  [[nodiscard]] bool has(const std::string& key, Code code) const {
+    return by_key_.contains({key, false, info(code).name});
+  }
 
   /// The findings that stand, or those that were silenced.
   [[nodiscard]] std::vector<Finding> findings(bool silenced) const;

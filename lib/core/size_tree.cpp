@@ -150,8 +150,9 @@ void SizeTree::close_element(RowId row, const Element& element) {
   // The enclosing element inherits the saved tallies that it does not have yet.
   const std::uint64_t enclosing = open_.empty() ? 0 : open_.back().serial;
   const auto own = trail_.begin() + static_cast<std::ptrdiff_t>(open.trail_start);
-  trail_.erase(std::remove_if(own, trail_.end(), [enclosing](const Saved& saved) { return saved.saved_for >= enclosing; }),
-               trail_.end());
+  trail_.erase(
+      std::remove_if(own, trail_.end(), [enclosing](const Saved& saved) { return saved.saved_for >= enclosing; }),
+      trail_.end());
 }
 
 void SizeTree::remember(RowId row, const Element& element, const OpenElement& open) {

@@ -56,7 +56,7 @@ struct Row {
   std::string detail;               ///< Of the latest value.
   bool details_differ = false;
   Tally tally;
-  std::uint64_t saved_for = 0;  ///< The latest element for which `tally` went on the trail.
+  std::uint64_t saved_for = 0;                      ///< The latest element for which `tally` went on the trail.
   std::pair<const Edge*, std::uint64_t> counted{};  ///< The edge and the holder of the latest value.
   std::vector<RowId> children;
   std::vector<std::pair<const Edge*, RowId>> routes;  ///< Edges taken from here, in the order first met.

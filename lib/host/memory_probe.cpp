@@ -1,7 +1,7 @@
 #include "host/memory_probe.hpp"
 
-#include <sys/syscall.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 

@@ -71,7 +71,8 @@ detail::Extent extent_from_member(const Die& type, std::string_view name) {
 }
 
 // Without debug info the declaration is dropped, and the pointer stays a finding.
-void add_extent(detail::Anchor anchor, std::string_view pointer, const std::function<detail::Extent(const Die&)>& make) {
+void add_extent(detail::Anchor anchor, std::string_view pointer,
+                const std::function<detail::Extent(const Die&)>& make) {
   Planner::declare([&](const Program& program, Declarations& declarations) {
     const Die type = declared_type(program, anchor).type;
     if (!type || type.is_declaration()) return;

@@ -75,7 +75,8 @@ class TextWriter {
   }
 
   void verdict(const Report& report) {
-    const auto errors = static_cast<std::size_t>(std::ranges::count(report.findings(), Severity::error, &Finding::severity));
+    const auto errors =
+        static_cast<std::size_t>(std::ranges::count(report.findings(), Severity::error, &Finding::severity));
     const std::size_t warnings = report.findings().size() - errors;
     const auto unread = [](const Finding& finding) {
       return finding.code >= Code::opaque_pointer && finding.code <= Code::unsupported_type;

@@ -38,7 +38,8 @@ core::Problem unsupported(const std::string& what) {
 const void* record_autograd(const at::TensorBase& tensor, core::Recorder& recorder) {
   const torch::autograd::AutogradMeta* meta = torch::autograd::impl::get_autograd_meta(tensor);
   if (meta == nullptr) return nullptr;
-  const bool hooked = meta->cpp_hooks_list_ && std::ranges::any_of(*meta->cpp_hooks_list_, [](const auto& hook) { return bool(hook); });
+  const bool hooked =
+      meta->cpp_hooks_list_ && std::ranges::any_of(*meta->cpp_hooks_list_, [](const auto& hook) { return bool(hook); });
   if (meta->grad_fn_) {
     recorder.report({.code = Code::autograd_graph, .detail = describe(tensor)});
   } else if (hooked || meta->post_acc_grad_hooks_) {
@@ -50,7 +51,9 @@ const void* record_autograd(const at::TensorBase& tensor, core::Recorder& record
 
 }  // namespace
 
-const void* identity_of(const void* tensor) { return static_cast<const at::TensorBase*>(tensor)->unsafeGetTensorImpl(); }
+const void* identity_of(const void* tensor) {
+  return static_cast<const at::TensorBase*>(tensor)->unsafeGetTensorImpl();
+}
 
 const void* Tensors::record(const void* object, const native::AdapterTools& tools) {
   const auto& tensor = *static_cast<const at::TensorBase*>(object);
@@ -129,8 +132,8 @@ void Tensors::report_oversized_views(core::Recorder& recorder) const {
     const Storage& storage = storages_.at(view.storage);
     if (!is_oversized(storage.charged, storage.used)) continue;
     recorder.report(view.place, {Code::oversized_view,
-                                 "a view of " + core::format_bytes(storage.used) + " drags along its whole storage of " +
-                                     core::format_bytes(storage.charged),
+                                 "a view of " + core::format_bytes(storage.used) +
+                                     " drags along its whole storage of " + core::format_bytes(storage.charged),
                                  "ship view.clone(), which has a storage of its own", view.detail});
   }
 }

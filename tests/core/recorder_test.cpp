@@ -66,8 +66,8 @@ TEST(Recorder, ALibraryObjectIsOneFindingWithTheFirstCodeInTheTable) {
   record_client(r);
   const Report report = r.finish();
   EXPECT_EQ(summary(report), "tls-context root.s3");
-  EXPECT_EQ(report.findings().at(0).notes,
-            (std::vector<std::string>{"holds Thing in _pool[*]._context (tls-context)", "holds Thing in _lock (lock)"}));
+  EXPECT_EQ(report.findings().at(0).notes, (std::vector<std::string>{"holds Thing in _pool[*]._context (tls-context)",
+                                                                     "holds Thing in _lock (lock)"}));
 }
 
 TEST(Recorder, LibraryObjectsAreCountedAndNotTheirCauses) {

@@ -16,8 +16,8 @@ TEST(Keys, FieldAndParameterNamesMayBeShown) {
 }
 
 TEST(Keys, DataAndSecretsMayNot) {
-  for (const char* key : {"", "1234", "two words", "a/b.jpg", "ann@example.org", "AKIAIOSFODNN7EXAMPLE", "user_20240131",
-                          "d41d8cd98f00", "hf_xQzRtYuVwKpLmNbHgF", "10.0.0.1", "é"}) {
+  for (const char* key : {"", "1234", "two words", "a/b.jpg", "ann@example.org", "AKIAIOSFODNN7EXAMPLE",
+                          "user_20240131", "d41d8cd98f00", "hf_xQzRtYuVwKpLmNbHgF", "10.0.0.1", "é"}) {
     EXPECT_FALSE(looks_like_name(key)) << key;
   }
 }

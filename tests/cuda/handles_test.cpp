@@ -38,10 +38,10 @@ void expect_handles_unless_null() {
 }
 
 TEST(CudaHandles, DriverAndRuntime) {
-  expect_handles_unless_null<cudaStream_t, cudaEvent_t, CUcontext, CUgreenCtx, CUmodule, CUfunction, CUlibrary, CUkernel,
-                             CUgraph, CUgraphNode, CUgraphExec, CUmemoryPool, CUarray, cudaArray_t, CUmipmappedArray,
-                             cudaMipmappedArray_t, CUexternalMemory, cudaExternalMemory_t, CUexternalSemaphore,
-                             cudaExternalSemaphore_t, CUgraphicsResource, cudaGraphicsResource_t>();
+  expect_handles_unless_null<
+      cudaStream_t, cudaEvent_t, CUcontext, CUgreenCtx, CUmodule, CUfunction, CUlibrary, CUkernel, CUgraph, CUgraphNode,
+      CUgraphExec, CUmemoryPool, CUarray, cudaArray_t, CUmipmappedArray, cudaMipmappedArray_t, CUexternalMemory,
+      cudaExternalMemory_t, CUexternalSemaphore, cudaExternalSemaphore_t, CUgraphicsResource, cudaGraphicsResource_t>();
 }
 
 TEST(CudaHandles, Libraries) {
@@ -70,7 +70,9 @@ TEST(CudaHandles, IntegersAreKnownByTheirTypedefs) {
 TEST(CudaHandles, DefaultStreamsAndTheNcclIdAreFine) {
   ncclUniqueId id{};
   id.internal[0] = 1;
-  EXPECT_EQ(findings([legacy = cudaStreamLegacy, own = cudaStreamPerThread, id] { return legacy == own && id.internal[0]; }), "");
+  EXPECT_EQ(
+      findings([legacy = cudaStreamLegacy, own = cudaStreamPerThread, id] { return legacy == own && id.internal[0]; }),
+      "");
 }
 
 TEST(CudaHandles, AreFoundInSmartPointers) {

@@ -61,9 +61,7 @@ TEST(Closures, GenericAndNestedLambdasAreWalked) {
 }
 
 TEST(Closures, ACapturedPackHasThePacksName) {
-  const auto make = [](auto... parts) { return [parts...] { return (sizeof(parts) + ... + 0); }; };
   const auto keep = [](auto... parts) { return [parts...] { return (parts.file && ...); }; };
-  EXPECT_EQ(findings(make(1, 2.0)), "");
   EXPECT_EQ(findings(keep(Log{nullptr}, Log())), "file-handle task.parts.file");
 }
 

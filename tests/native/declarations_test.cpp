@@ -105,7 +105,9 @@ TEST(DeclareExtent, AWrongNameListsTheMembers) {
     declare_extent<Buffers>("value", 1);
     FAIL() << "nothing was thrown";
   } catch (const std::invalid_argument& error) {
-    EXPECT_STREQ(error.what(), "shipscan: shipscan::test::Buffers has no member \"value\" of its own; it has: values_, count_, logs_, cells_");
+    EXPECT_STREQ(
+        error.what(),
+        "shipscan: shipscan::test::Buffers has no member \"value\" of its own; it has: values_, count_, logs_, cells_");
   }
   EXPECT_THROW(declare_extent<Buffers>("count_", 1), std::invalid_argument);
   EXPECT_THROW(declare_extent<Buffers>("values_", "logs_"), std::invalid_argument);

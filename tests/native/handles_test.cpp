@@ -62,9 +62,11 @@ TEST(Descriptors, TheNameSpeaksForWhatTheMemberHolds) {
 TEST(Tls, ContextsAndSessionsAreFoundBehindAnyPointer) {
   const std::shared_ptr<SSL_CTX> shared(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   const std::unique_ptr<SSL, void (*)(SSL*)> session(SSL_new(shared.get()), SSL_free);
-  const auto task = [raw = shared.get(), shared, &session, erased = std::shared_ptr<void>(SSL_CTX_new(TLS_method()), SSL_CTX_free),
+  const auto task = [raw = shared.get(), shared, &session,
+                     erased = std::shared_ptr<void>(SSL_CTX_new(TLS_method()), SSL_CTX_free),
                      none = static_cast<SSL_CTX*>(nullptr)] { return raw && shared && session && erased && none; };
-  EXPECT_EQ(findings(task), "tls-context task.raw; tls-context task.shared; tls-context task.session; tls-context task.erased");
+  EXPECT_EQ(findings(task),
+            "tls-context task.raw; tls-context task.shared; tls-context task.session; tls-context task.erased");
 }
 
 TEST(Files, DirectoriesAreHandles) {
@@ -157,7 +159,8 @@ TEST(Threads, EachKindIsAHandleUntilItIsJoined) {
   workers.native = workers.plain.native_handle();
   workers.joining = std::jthread([] {});
   workers.result = std::async(std::launch::deferred, [] { return 1; });
-  EXPECT_EQ(findings(workers), "thread Workers.plain; thread Workers.joining; thread Workers.native; thread Workers.result");
+  EXPECT_EQ(findings(workers),
+            "thread Workers.plain; thread Workers.joining; thread Workers.native; thread Workers.result");
 
   release.set_value();
   workers.plain.join();

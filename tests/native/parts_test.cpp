@@ -39,10 +39,13 @@ TEST(Coverage, AgreesWithOneFlagForEachByte) {
 
 TEST(TypeText, GccClangAndTheDemanglerAgreeOnceLevelled) {
   const std::string gcc = "H<std::pair<const f(int)::L*, (anonymous namespace)::A>, long unsigned int, 3>";
-  EXPECT_EQ(dwarf::comparable(gcc), dwarf::comparable("H<std::pair<const L *, (anonymous namespace)::A>, unsigned long, 3UL>"));
-  EXPECT_EQ(dwarf::comparable(gcc), dwarf::comparable("H<std::pair<f(int)::L const*, (anonymous namespace)::A>, unsigned long, 3ul>"));
+  EXPECT_EQ(dwarf::comparable(gcc),
+            dwarf::comparable("H<std::pair<const L *, (anonymous namespace)::A>, unsigned long, 3UL>"));
+  EXPECT_EQ(dwarf::comparable(gcc),
+            dwarf::comparable("H<std::pair<f(int)::L const*, (anonymous namespace)::A>, unsigned long, 3ul>"));
   EXPECT_NE(dwarf::comparable("H<const int>"), dwarf::comparable("H<int>"));
-  for (const char* name : {"H<S::m() const::<lambda(int)> >", "H<(lambda at a.cpp:1:2)>", "H<main::{lambda(int)#2}>", "H<main::$_0>"}) {
+  for (const char* name :
+       {"H<S::m() const::<lambda(int)> >", "H<(lambda at a.cpp:1:2)>", "H<main::{lambda(int)#2}>", "H<main::$_0>"}) {
     EXPECT_EQ(dwarf::tidy(name), "H<lambda>") << name;
   }
 }
@@ -52,8 +55,8 @@ TEST(DescriptorNames, TheLastWordsDecide) {
                            "file_descriptor", "socket_handle"}) {
     EXPECT_EQ(hint_of_member(name), Hint::descriptor) << name;
   }
-  for (const char* name : {"socket_count", "num_sockets", "max_fd", "fd_order", "cpu_socket", "socket_id", "socket_type",
-                           "fd_flags", "pipeline", "_"}) {
+  for (const char* name : {"socket_count", "num_sockets", "max_fd", "fd_order", "cpu_socket", "socket_id",
+                           "socket_type", "fd_flags", "pipeline", "_"}) {
     EXPECT_EQ(hint_of_member(name), Hint::none) << name;
   }
 }

@@ -78,7 +78,8 @@ TEST(Sizes, TheWarningStartsAtTenMegabytes) {
 }
 
 TEST(Sizes, NoValueReachesTheReport) {
-  const std::map<std::string, std::string> secrets{{"sk-live-4f9a8b7c6d5e", std::string(9000, 'Q')}, {"user", "hunter2"}};
+  const std::map<std::string, std::string> secrets{{"sk-live-4f9a8b7c6d5e", std::string(9000, 'Q')},
+                                                   {"user", "hunter2"}};
   const Report report = scan(secrets, {.warn_bytes = 100});
   const std::string everything = report.to_json() + report.to_text();
   for (const char* value : {"4f9a8b", "QQQ", "hunter2"}) EXPECT_EQ(everything.find(value), std::string::npos) << value;

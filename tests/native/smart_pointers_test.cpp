@@ -91,7 +91,8 @@ TEST(UniquePointers, TheTargetAndTheDeleterAreWalked) {
     Log journal;
     void operator()(const Log* log) const { delete log; }
   };
-  EXPECT_EQ(findings(std::unique_ptr<Log, Deleter>(new Log)), "file-handle object.file; file-handle object.journal.file");
+  EXPECT_EQ(findings(std::unique_ptr<Log, Deleter>(new Log)),
+            "file-handle object.file; file-handle object.journal.file");
   EXPECT_EQ(payload(std::make_unique<double>()), 1U + 8);
 }
 

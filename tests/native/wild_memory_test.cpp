@@ -45,9 +45,8 @@ std::uintptr_t address_of(const T* pointer) {
 TEST(WildMemory, UnmappedAndProtectedTargetsAreDangling) {
   for (const std::uintptr_t address : {std::uintptr_t{8}, address_of(unreadable<char>()), UINTPTR_MAX - 7}) {
     const auto task = [number = pointer_at<double>(address), log = pointer_at<Log>(address),
-                       shape = pointer_at<Shape>(address), call = pointer_at<void()>(address)] {
-      return number && log && shape && call;
-    };
+                       shape = pointer_at<Shape>(address),
+                       call = pointer_at<void()>(address)] { return number && log && shape && call; };
     EXPECT_EQ(findings(task),
               "dangling-pointer task.number; dangling-pointer task.log; dangling-pointer task.shape; "
               "dangling-pointer task.call");
@@ -115,7 +114,8 @@ TEST(WildMemory, RandomWordsInPlaceOfAnObjectEndInAReport) {
     for (Forged<Victim>& object : heap) {
       for (std::uintptr_t& word : object.words()) {
         const std::uintptr_t inside = address_of(heap.data()) + (random() % (7 * sizeof(Victim)) / 8 * 8);
-        const std::array<std::uintptr_t, 8> choices{0, 0, random() % 64, random(), inside, inside, inside, real_words.at(random() % 2)};
+        const std::array<std::uintptr_t, 8> choices{0,      0,      random() % 64, random(),
+                                                    inside, inside, inside,        real_words.at(random() % 2)};
         word = choices.at(random() % choices.size());
       }
     }

@@ -15,7 +15,11 @@ DATA = Path(os.environ.get("SHIPSCAN_FASHION_MNIST", "/usr/share/datasets/fashio
 
 def test_the_readme_shows_the_demos_output(build_dir):
     output = run(build_dir / "examples/demo", cwd=ROOT)
-    assert re.findall(r"^(?:error|warning)\[(.*?)\]", output, re.MULTILINE) == ["socket", "tls-context", "large-capture"]
+    assert re.findall(r"^(?:error|warning)\[(.*?)\]", output, re.MULTILINE) == [
+        "socket",
+        "tls-context",
+        "large-capture",
+    ]
     assert output in (ROOT / "README.md").read_text()
 
 
@@ -48,7 +52,9 @@ def test_bad_data_gets_a_clear_error(build_dir, tmp_path, content, complaint):
 
 def test_every_code_is_in_the_docs():
     table = re.findall(r'Code::\w+, "([a-z-]+)", k(Error|Warning)', (ROOT / "lib/core/codes.cpp").read_text())
-    documented = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", (ROOT / "docs/report.md").read_text(), re.MULTILINE)
+    documented = re.findall(
+        r"^\| `([a-z-]+)` \| (error|warning) \|", (ROOT / "docs/report.md").read_text(), re.MULTILINE
+    )
     reserved = re.findall(r"`([a-z-]+)`", (ROOT / "docs/report.md").read_text().split("These codes are reserved")[1])
     assert documented
     assert set(documented) <= {(name, severity.lower()) for name, severity in table}

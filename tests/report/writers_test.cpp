@@ -85,7 +85,9 @@ TEST(Json, HasTheDocumentedKeys) {
 }
 
 TEST(Json, IsValidWhateverTheSourceFilesEncoding) {
-  EXPECT_TRUE(nlohmann::json::accept(sample("gr\xF6\xDF" "e = \"dataset\\\"").to_json()));
+  EXPECT_TRUE(nlohmann::json::accept(sample("gr\xF6\xDF"
+                                            "e = \"dataset\\\"")
+                                         .to_json()));
 }
 
 }  // namespace

@@ -56,7 +56,8 @@ template <typename T>
 T* unreadable() {
   static char* const page = [] {
     const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    auto* pages = static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    auto* pages =
+        static_cast<char*>(mmap(nullptr, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     mprotect(pages + size, size, PROT_NONE);
     return pages + size;
   }();

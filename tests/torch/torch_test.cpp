@@ -82,7 +82,8 @@ TEST(Tensors, PointersIntoTheirDataAndBlobsOverShippedDataCostNothingMore) {
   std::vector<float> values(10'000);
   const torch::Tensor blob = torch::from_blob(values.data(), {10'000});
   const torch::Tensor own = torch::zeros({10});
-  const Report report = scan([first = own.data_ptr<float>(), &values, blob, own] { return first && values[0] != 0 ? blob : own; });
+  const Report report =
+      scan([first = own.data_ptr<float>(), &values, blob, own] { return first && values[0] != 0 ? blob : own; });
   EXPECT_EQ(summary(report), "");
   expect_about(report.total_bytes(), 40'040);
   EXPECT_EQ(findings(torch::from_blob(unreadable<float>(), {4})), "dangling-pointer object");
@@ -158,7 +159,8 @@ TEST(Optimizers, StateGoesByParameterNameWhicheverIsCapturedFirst) {
   const auto model = std::make_shared<Block>();
   const auto adam = after_one_step<optim::Adam>(*model, optim::AdamOptions());
   const std::uint64_t weight = model->head->weight.nbytes();
-  for (const Report& report : {scan([model, adam] { return model && adam; }), scan([adam, model] { return model && adam; })}) {
+  for (const Report& report :
+       {scan([model, adam] { return model && adam; }), scan([adam, model] { return model && adam; })}) {
     EXPECT_EQ(summary(report), "");
     expect_about(node_at(report, "task.model.head.weight").bytes, weight);
     expect_about(node_at(report, "task.adam.state['head.weight']").bytes, 2 * weight);

@@ -52,7 +52,8 @@ bool spelling_agrees(const Die& candidate, const VtableName& name) {
     return name.mangled.starts_with('Z') && name.demangled.find(bare) != std::string::npos;
   }
   const std::vector<std::string_view> scopes = split_scopes(name.demangled);
-  return name.mangled.starts_with('Z') || is_local(candidate) == (std::ranges::count(scopes, "(anonymous namespace)") > 0);
+  return name.mangled.starts_with('Z') ||
+         is_local(candidate) == (std::ranges::count(scopes, "(anonymous namespace)") > 0);
 }
 
 // The class that defines one of the table's functions. Folded code proves nothing, so each symbol at the function's
@@ -72,7 +73,8 @@ Die owner_of_a_virtual(const Program& program, const VtableName& name) {
     }
     std::ranges::sort(symbols);
     const auto ours = [&name](const std::string& symbol) { return is_member_of(symbol, name); };
-    if (symbols.empty() || !std::ranges::all_of(symbols, ours) || std::ranges::adjacent_find(symbols) != symbols.end()) {
+    if (symbols.empty() || !std::ranges::all_of(symbols, ours) ||
+        std::ranges::adjacent_find(symbols) != symbols.end()) {
       continue;
     }
     const Die owner = module->index().function_at(code - module->bias()).scope();
@@ -127,7 +129,8 @@ Lookup dynamic_type(const Program& program, const VtableName& name) {
     // tidy() turns a few templates into their aliases, but those classes are known by name before they get here.
     for (const Die& candidate : module->index().classes_named(last_name)) {
       const Die unit = candidate.unit();
-      if (!source.empty() && unit.tag() == DW_TAG_compile_unit && std::filesystem::path(unit.name()).filename() != source) {
+      if (!source.empty() && unit.tag() == DW_TAG_compile_unit &&
+          std::filesystem::path(unit.name()).filename() != source) {
         continue;
       }
       const std::optional<bool> agrees = linkage_agrees(candidate, name);

@@ -63,8 +63,8 @@ std::span<const Die> Index::classes_named(std::string_view name) {
 
 Die Index::parent_of(const Die& die) {
   const std::vector<Scope>& scopes = read_unit(die.unit());
-  const auto next = std::ranges::lower_bound(scopes, position_of(die), {},
-                                             [](const Scope& scope) { return position_of(scope.die); });
+  const auto next =
+      std::ranges::lower_bound(scopes, position_of(die), {}, [](const Scope& scope) { return position_of(scope.die); });
   if (next == scopes.begin()) return {};
   auto index = static_cast<std::size_t>(next - scopes.begin()) - 1;
   while (scopes[index].end <= position_of(die)) index = scopes[index].parent;
@@ -98,7 +98,8 @@ const std::vector<Index::Scope>& Index::read_unit(const Die& unit) {
     }
     if (is_class || tag == DW_TAG_namespace || tag == DW_TAG_subprogram) {
       // The last entry of a block ends where the next one at any level starts.
-      const auto open = std::find_if(levels.rbegin(), levels.rend(), [](const Level& level) { return bool(level.next); });
+      const auto open =
+          std::find_if(levels.rbegin(), levels.rend(), [](const Level& level) { return bool(level.next); });
       scopes.push_back({die, open != levels.rend() ? position_of(open->next) : UINTPTR_MAX, parent});
       levels.push_back({die.first_child(), scopes.size() - 1});
     }

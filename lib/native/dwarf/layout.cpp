@@ -33,7 +33,8 @@ std::size_t class_alignment(const Die& type) {
   std::size_t limit = lowest_bit(std::max<std::size_t>(type.number(DW_AT_byte_size).value_or(1), 1));
   for (const Die& child : type.children()) {
     if (!is_data_member(child) && child.tag() != DW_TAG_inheritance) continue;
-    const std::size_t wanted = std::max<std::size_t>(child.number(DW_AT_alignment).value_or(1), alignment_of(child.type()));
+    const std::size_t wanted =
+        std::max<std::size_t>(child.number(DW_AT_alignment).value_or(1), alignment_of(child.type()));
     alignment = std::max({alignment, wanted, is_virtual_base(child) ? abi::kWord : 1});
     // A member that is out of line shows that the class is packed.
     if (is_data_member(child) && !child.has(DW_AT_bit_size) && offset_of(child) % wanted != 0) {

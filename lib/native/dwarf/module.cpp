@@ -11,12 +11,12 @@ namespace shipscan::dwarf {
 
 Module::Module(const dl_phdr_info& info) : loader_name_(info.dlpi_name), bias_(info.dlpi_addr) {
   const std::span headers(info.dlpi_phdr, info.dlpi_phnum);
-  const auto range_of = [this](const ElfW(Phdr)& header) {
+  const auto range_of = [this](const ElfW(Phdr) & header) {
     return abi::Range{bias_ + header.p_vaddr, bias_ + header.p_vaddr + header.p_memsz};
   };
   const auto relro = std::ranges::find(headers, ElfW(Word){PT_GNU_RELRO}, &ElfW(Phdr)::p_type);
   const abi::Range sealed = relro != headers.end() ? range_of(*relro) : abi::Range{};
-  for (const ElfW(Phdr)& header : headers) {
+  for (const ElfW(Phdr) & header : headers) {
     if (header.p_type != PT_LOAD) continue;
     abi::Range range = range_of(header);
     // The part that the loader seals after relocation is the start of a writable segment.

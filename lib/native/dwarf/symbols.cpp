@@ -7,7 +7,7 @@
 namespace shipscan::dwarf {
 
 SymbolTable::SymbolTable(std::span<Elf* const> files) {
-  for (const unsigned type : {SHT_SYMTAB, SHT_DYNSYM}) {
+  for (const unsigned type : {unsigned{SHT_SYMTAB}, unsigned{SHT_DYNSYM}}) {
     if (std::ranges::any_of(files, [&](Elf* elf) { return elf != nullptr && read(elf, type); })) break;
   }
   std::ranges::stable_sort(symbols_, {}, &Symbol::address);

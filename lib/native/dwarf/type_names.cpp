@@ -120,7 +120,8 @@ bool is_closure(const Die& type) {
   if (type.tag() != DW_TAG_structure_type) return type.tag() == DW_TAG_class_type;
   const std::vector<Die> children = type.children();
   const auto made_up = [](const Die& child) {
-    return child.name().ends_with("<lambda>") || (child.name().starts_with("operator()") && child.has(DW_AT_artificial));
+    return child.name().ends_with("<lambda>") ||
+           (child.name().starts_with("operator()") && child.has(DW_AT_artificial));
   };
   const auto prefixed = [](const Die& child) { return child.tag() != DW_TAG_member || child.name().starts_with("__"); };
   return std::ranges::any_of(children, made_up) ||

@@ -152,8 +152,9 @@ class Simplifier {
     if (name.starts_with("std::pair<") || name.starts_with("std::tuple<") || name.starts_with("std::variant<")) return;
     for (auto comma = commas.rbegin(); comma != commas.rend(); ++comma) {
       const std::string_view argument = std::string_view(out_).substr(std::min(*comma + 2, out_.size()));
-      if (argument == "std::less<void>" ||
-          std::ranges::none_of(kDefaultArguments, [&](std::string_view start) { return argument.starts_with(start); })) {
+      if (argument == "std::less<void>" || std::ranges::none_of(kDefaultArguments, [&](std::string_view start) {
+            return argument.starts_with(start);
+          })) {
         return;
       }
       out_.resize(*comma);

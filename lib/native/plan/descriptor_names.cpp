@@ -32,8 +32,7 @@ Words words_of(std::string_view name) {
 
 // "fd", or a word run together with it: "sockfd", "epfd".
 bool is_fd_word(std::string_view word) {
-  return word.ends_with("fd") &&
-         !is_among(word, {"nfd", "maxfd", "minfd", "numfd"});
+  return word.ends_with("fd") && !is_among(word, {"nfd", "maxfd", "minfd", "numfd"});
 }
 
 bool is_noun(std::string_view word) {
@@ -52,9 +51,9 @@ Hint hint_of(const Words& words) {
   if (is_noun(last)) return Hint::descriptor;
   if (last.ends_with('s') && is_noun(last.substr(0, last.size() - 1))) return Hint::descriptors;
   // The noun may come first, before the descriptor's role: "fd_in", "socket_handle".
-  const bool role = is_among(last, {"in",     "out",    "err",  "r",   "w",   "rd",    "wr",     "read",   "write", "input",
-                                    "output", "listen", "conn", "log", "src", "dst",   "client", "server", "handle",
-                                    "end",    "file",   "peer", "tcp", "udp", "epoll", "data"});
+  const bool role = is_among(last, {"in",     "out",    "err",    "r",    "w",   "rd",  "wr",    "read",   "write",
+                                    "input",  "output", "listen", "conn", "log", "src", "dst",   "client", "server",
+                                    "handle", "end",    "file",   "peer", "tcp", "udp", "epoll", "data"});
   if (words.size() < 2 || !is_noun(words[words.size() - 2])) return Hint::none;
   if (role) return Hint::descriptor;
   return is_among(last, {"pair", "ends", "list", "pool", "handles"}) ? Hint::descriptors : Hint::none;

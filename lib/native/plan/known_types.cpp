@@ -28,13 +28,15 @@ Plan text_plan(std::uint64_t (*length)(const void*)) {
 
 template <typename Stream>
 Plan string_stream() {
-  return text_plan<Stream>([](const void* stream) -> std::uint64_t { return static_cast<const Stream*>(stream)->view().size(); });
+  return text_plan<Stream>(
+      [](const void* stream) -> std::uint64_t { return static_cast<const Stream*>(stream)->view().size(); });
 }
 
 std::optional<Plan> standard_value(std::string_view name) {
   using Path = std::filesystem::path;
   if (name == "std::filesystem::path") {
-    return text_plan<Path>([](const void* path) -> std::uint64_t { return static_cast<const Path*>(path)->native().size(); });
+    return text_plan<Path>(
+        [](const void* path) -> std::uint64_t { return static_cast<const Path*>(path)->native().size(); });
   }
   if (name == "std::ostringstream") return string_stream<std::ostringstream>();
   if (name == "std::istringstream") return string_stream<std::istringstream>();

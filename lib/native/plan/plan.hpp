@@ -167,7 +167,7 @@ struct Plan {
   std::size_t size = 0;
   std::size_t data_size = 0;  ///< Without tail padding, where a derived class may keep its own members.
   std::size_t alignment = 1;
-  bool plain = false;        ///< Copying `data_size` bytes is all there is to shipping it.
+  bool plain = false;  ///< Copying `data_size` bytes is all there is to shipping it.
   bool is_class = false;
   bool polymorphic = false;  ///< It has a virtual table, so a pointer to it may lead to a derived class.
   bool single = false;       ///< A raw pointer to it means one object.

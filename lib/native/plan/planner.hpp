@@ -20,7 +20,7 @@ namespace shipscan::native {
 enum class Hint : std::uint8_t {
   none,
   descriptor,
-  descriptors,  ///< A plural, which on a lone integer is a count.
+  descriptors,   ///< A plural, which on a lone integer is a count.
   ignore_names,  ///< Inside a union, where the name of a member does not show that it is in use.
 };
 

@@ -22,9 +22,21 @@ using shape::Record;
 
 // Standard types that only wrap the user's values. Paths pass through their members.
 constexpr auto kWrappers = std::to_array<std::string_view>({
-    "std::pair", "std::array", "std::queue", "std::stack", "std::priority_queue", "std::atomic", "std::__atomic_base",
-    "std::__atomic_float", "std::_Bind", "std::_Bind_result", "std::_Bind_front", "std::_Mem_fn_base", "std::_Not_fn",
-    "std::_Head_base", "std::enable_shared_from_this",
+    "std::pair",
+    "std::array",
+    "std::queue",
+    "std::stack",
+    "std::priority_queue",
+    "std::atomic",
+    "std::__atomic_base",
+    "std::__atomic_float",
+    "std::_Bind",
+    "std::_Bind_result",
+    "std::_Bind_front",
+    "std::_Mem_fn_base",
+    "std::_Not_fn",
+    "std::_Head_base",
+    "std::enable_shared_from_this",
 });
 
 void add_run(std::vector<abi::Range>& runs, abi::Range run) {
@@ -120,7 +132,8 @@ class RecordBuilder {
     const std::size_t offset = dwarf::offset_of(member);
     if (member.name().starts_with("_vptr") && member.has(DW_AT_artificial)) {
       polymorphic_ = true;
-      const Plan vptr{.type = {}, .shape = shape::Code{shape::Code::Kind::vtable}, .size = abi::kWord, .data_size = abi::kWord};
+      const Plan vptr{
+          .type = {}, .shape = shape::Code{shape::Code::Kind::vtable}, .size = abi::kWord, .data_size = abi::kWord};
       fields_.push_back({.plan = planner_->keep(vptr), .offset = offset});
       return;
     }
@@ -156,9 +169,15 @@ class RecordBuilder {
 
     core::Edge edge{name, &owner};
     const Die placed = member.has(DW_AT_decl_line) ? member : type_;
-    const auto number = [&placed](unsigned attribute) { return static_cast<int>(placed.number(attribute).value_or(0)); };
+    const auto number = [&placed](unsigned attribute) {
+      return static_cast<int>(placed.number(attribute).value_or(0));
+    };
     if (number(DW_AT_decl_line) > 0) {
-      edge.location = Location{placed.file(), number(DW_AT_decl_line), number(DW_AT_decl_column), "", name,
+      edge.location = Location{placed.file(),
+                               number(DW_AT_decl_line),
+                               number(DW_AT_decl_column),
+                               "",
+                               name,
                                std::string(closure_ ? kCaptured : "is declared")};
     }
     return planner_->keep(std::move(edge));

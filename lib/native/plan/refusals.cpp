@@ -12,12 +12,14 @@ using Outcome = dwarf::Lookup::Outcome;
 
 core::Problem undescribed(dwarf::Module& module, const std::string& name) {
   const std::string flags =
-      "-g -femit-class-debug-always (GCC) or -g -fstandalone-debug (Clang), as the CMake target shipscan::shipscan does";
+      "-g -femit-class-debug-always (GCC) or -g -fstandalone-debug (Clang), as the CMake target shipscan::shipscan "
+      "does";
   const std::string file = module.name();
   switch (module.debug_info()) {
     case DebugInfo::absent:
-      return {Code::no_debug_info, file + " has no debug info: it was built without -g, or stripped",
-              "compile with " + flags + "; if you strip it, keep the debug file beside it (objcopy --add-gnu-debuglink)"};
+      return {
+          Code::no_debug_info, file + " has no debug info: it was built without -g, or stripped",
+          "compile with " + flags + "; if you strip it, keep the debug file beside it (objcopy --add-gnu-debuglink)"};
     case DebugInfo::split:
       return {Code::no_debug_info, file + " keeps debug info in .dwo files, which shipscan does not read",
               "add -gno-split-dwarf, and compile with " + flags};
@@ -27,7 +29,8 @@ core::Problem undescribed(dwarf::Module& module, const std::string& name) {
     case DebugInfo::present:
       break;
   }
-  return {Code::no_debug_info, "the debug info of " + file + " does not describe " + (name.empty() ? "this type" : name),
+  return {Code::no_debug_info,
+          "the debug info of " + file + " does not describe " + (name.empty() ? "this type" : name),
           "compile every file that uses the type with " + flags};
 }
 

@@ -126,7 +126,9 @@ Plan function(const StandardType& type) {
   return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::function_target});
 }
 
-Plan any(const StandardType& type) { return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::any_target}); }
+Plan any(const StandardType& type) {
+  return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::any_target});
+}
 
 Plan reference_wrapper(const StandardType& type) {
   const Part pointer = type.member("_M_data");

@@ -66,10 +66,10 @@ std::vector<Part> parts_of_type(const Part& whole, const Die& wanted) {
 
 const Plan* refuse_allocator(Planner& planner, const Die& allocator) {
   if (dwarf::is_empty_class(allocator)) return nullptr;
-  return planner.keep(Plan{
-      .type = {},
-      .shape = unsupported("this uses an allocator with state, which the worker would lack",
-                           "copy the elements into a container with the default allocator, and ship that")});
+  return planner.keep(
+      Plan{.type = {},
+           .shape = unsupported("this uses an allocator with state, which the worker would lack",
+                                "copy the elements into a container with the default allocator, and ship that")});
 }
 
 std::optional<Plan> standard_plan(Planner& planner, const Die& type, Hint hint) {

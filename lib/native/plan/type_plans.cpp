@@ -43,7 +43,8 @@ Plan enum_plan(Planner& planner, const Die& type) {
   const auto& handles = planner.declarations().handles_by_type;
   const auto handle = handles.empty() ? handles.end() : handles.find(dwarf::identity(type));
   const std::size_t size = size_of(type) != 0 ? size_of(type) : planner.plan_of(type.type()).size;
-  return sized(type, handle != handles.end() ? Shape(scalar_handle(handle->second.problem, size)) : shape::Bytes{}, size);
+  return sized(type, handle != handles.end() ? Shape(scalar_handle(handle->second.problem, size)) : shape::Bytes{},
+               size);
 }
 
 Plan typedef_plan(Planner& planner, const Die& type, Hint hint) {
@@ -87,7 +88,8 @@ bool is_named(const std::string& name, std::string_view start) {
 
 std::optional<shape::Adapted> adapted(Planner& planner, const Die& type, const std::string& name) {
   for (const AdapterRule* rule : planner.declarations().adapters) {
-    const auto match = std::ranges::find_if(rule->types, [&name](std::string_view start) { return is_named(name, start); });
+    const auto match =
+        std::ranges::find_if(rule->types, [&name](std::string_view start) { return is_named(name, start); });
     if (match == rule->types.end()) continue;
     shape::Adapted shape{rule, static_cast<std::size_t>(match - rule->types.begin()), {}};
     for (const Die& argument : dwarf::template_arguments(type)) shape.arguments.push_back(planner.lazy(argument));

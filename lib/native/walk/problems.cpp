@@ -16,7 +16,8 @@ std::string extent_help(const core::Edge& edge, const Plan& target) {
   const std::string many = text ? "a std::string or std::string_view" : "a std::vector or std::span";
   const std::string single = "call shipscan::declare_single<" + type + ">() if such a pointer always means one object";
   if (edge.location && edge.location->remark == kCaptured) {
-    return target.is_class ? "capture the object by reference or by value, or " + single : "capture " + many + " instead";
+    return target.is_class ? "capture the object by reference or by value, or " + single
+                           : "capture " + many + " instead";
   }
   if (edge.owner == nullptr) return target.is_class ? "hold it by std::shared_ptr, or " + single : "use " + many;
   const std::string call = "shipscan::declare_extent<" + edge.owner->name + ">(\"" + edge.name + "\", ";

@@ -51,7 +51,8 @@ void Walker::visit(const Value& value, const shape::Container& container) {
     return;
   }
   if (container.kind == Kind::string) return visit_string(value, container);
-  if (container.kind == Kind::view && inspection_.planner->program().is_constant(abi::load_word(value.at + layout.first))) {
+  if (container.kind == Kind::view &&
+      inspection_.planner->program().is_constant(abi::load_word(value.at + layout.first))) {
     return;
   }
 
@@ -61,11 +62,12 @@ void Walker::visit(const Value& value, const shape::Container& container) {
   }
   if (element.size == 0) return visit(Value{&element, value.at});  // A handle that is only declared.
   if (layout.storage == Storage::bits) recorder_.set_detail("packed into bits");
-  tasks_.emplace_back(Elements{.element = &element,
-                               .edge = container.edge,
-                               .container = &container,
-                               .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
-                               .few = container.kind == Kind::map && abi::associative_size(layout, value.at) <= kFewKeys});
+  tasks_.emplace_back(
+      Elements{.element = &element,
+               .edge = container.edge,
+               .container = &container,
+               .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
+               .few = container.kind == Kind::map && abi::associative_size(layout, value.at) <= kFewKeys});
 }
 
 void Walker::visit_string(const Value& value, const shape::Container& string) {

@@ -61,7 +61,8 @@ bool Walker::leads_on(const Plan& target, Address address, bool must_be_defined)
     if (const auto device = memory_.device_memory(address)) {
       recorder_.report(problems::device_pointer(*device));
     } else {
-      recorder_.report(refused->incomplete && !must_be_defined ? problems::opaque(recorder_, target) : refused->problem);
+      recorder_.report(refused->incomplete && !must_be_defined ? problems::opaque(recorder_, target)
+                                                               : refused->problem);
     }
     return false;
   }

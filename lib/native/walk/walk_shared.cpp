@@ -18,7 +18,8 @@ void Walker::visit(const Value& value, const shape::Shared& shared) {
   const Plan& target = shared.target->get();
   const bool unknown_type = target.as<shape::Refused>() != nullptr && target.size == 0;
   if (pointer != 0 && (!unknown_type || block == 0 || shared.array) && !leads_on(target, pointer, false)) return;
-  if (pointer != 0 && shared.array && !value.extent) return recorder_.report(problems::unknown_extent(recorder_, target));
+  if (pointer != 0 && shared.array && !value.extent)
+    return recorder_.report(problems::unknown_extent(recorder_, target));
 
   bool accounted = pointer == 0;
   if (block != 0 && claims_.claim({block, block + abi::kControlBlockHeader}, false).repeated) {
@@ -69,7 +70,8 @@ std::optional<Walker::Value> Walker::owned_in_plain_sight(const Plan& target, Ad
     agrees = object->plan->identity == kind.owned && object->at == abi::align_up(payload, object->plan->alignment);
   } else if (kind.kind == ControlBlock::Kind::pointer && memory_.readable(payload, abi::kWord)) {
     const Address kept = abi::load_word(payload);
-    agrees = (object->plan->identity == kind.owned && kept == object->at) || (target.identity == kind.owned && kept == pointer);
+    agrees = (object->plan->identity == kind.owned && kept == object->at) ||
+             (target.identity == kind.owned && kept == pointer);
   }
   return agrees ? object : std::nullopt;
 }

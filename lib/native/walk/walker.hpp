@@ -134,7 +134,8 @@ class Walker {
   // walk_shared.cpp
   void visit(const Value& value, const shape::Shared& shared);
   const ControlBlock* control_block_at(Address block);
-  std::optional<Value> owned_in_plain_sight(const Plan& target, Address pointer, Address block, const ControlBlock& kind);
+  std::optional<Value> owned_in_plain_sight(const Plan& target, Address pointer, Address block,
+                                            const ControlBlock& kind);
   bool visit_control_block(const Value& holder, Address block, Address pointer);
 
   Inspection& inspection_;

@@ -7,6 +7,7 @@
 
 #include <initializer_list>
 #include <shipscan/shipscan.hpp>
+#include <type_traits>
 
 namespace shipscan::detail {
 
@@ -15,7 +16,9 @@ bool register_torch(std::initializer_list<Anchor> types_to_describe) noexcept;
 // What a torch::nn::AnyModule keeps a module with this forward() in.
 template <typename Module, typename Result, typename... Arguments>
 Anchor anchor_of_holder(Result (Module::* /*forward*/)(Arguments...)) {
-  return anchor_of<torch::nn::AnyModuleHolder<Module, Arguments...>>();
+  using Holder = torch::nn::AnyModuleHolder<Module, Arguments...>;
+  static_assert(std::is_polymorphic_v<Holder>);  // Asking instantiates it, which a pointer alone does not.
+  return anchor_of<Holder>();
 }
 
 // LibTorch has no debug info of its own, and there are classes that only it names: the optimizers' states, and the
