@@ -11,8 +11,11 @@ dependencies:
   - zlib
   - nlohmann_json
   - openssl
-  # `./dev demo` installs only the packages above this line.
   - python=3.12
+  - nanobind
+  - cloudpickle
+  - boto3
+  # `./dev demo` installs only the packages above this line.
   - libtorch
   - pytorch
   - gtest
@@ -33,3 +36,18 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - dill
+  - grpcio
+  - h5py
+  - ipython
+  - numpy
+  - pandas
+  - pyarrow
+  - requests
+  - scikit-learn
+  - sqlalchemy
+  - tensorboardx
+  - torchvision
+  - pip
+  - pip:
+      - ray

@@ -1,19 +1,40 @@
 list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}")
 
-find_package(Threads REQUIRED)
-find_package(LibDw REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-
-# Says that `part` is left out for want of `dependency`. A strict build, as in CI, fails instead.
+# Says that `part` is left out for want of `dependency`. A strict build, as in CI, fails instead, and so does pip's.
 function(shipscan_skip part dependency)
-  if(SHIPSCAN_STRICT)
+  if(SHIPSCAN_STRICT OR SKBUILD)
     message(FATAL_ERROR "shipscan: ${dependency} was not found, and ${part} needs it")
   endif()
   message(STATUS "shipscan: leaving out ${part}, because ${dependency} was not found")
 endfunction()
 
-if(SHIPSCAN_WITH_TORCH)
+if(SHIPSCAN_WITH_PYTHON)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  if(Python_FOUND)
+    execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+                    OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    find_package(nanobind CONFIG QUIET)
+  endif()
+  if(NOT nanobind_FOUND)
+    shipscan_skip("the Python package" "nanobind, or Python 3.10 or later with its headers,")
+  endif()
+endif()
+
+if(SKBUILD)  # PyPI's package has the headers alone.
+  find_path(NLOHMANN_JSON_INCLUDE_DIR nlohmann/json.hpp PATH_SUFFIXES nlohmann_json/include REQUIRED)
+  add_library(nlohmann_json::nlohmann_json INTERFACE IMPORTED)
+  target_include_directories(nlohmann_json::nlohmann_json INTERFACE "${NLOHMANN_JSON_INCLUDE_DIR}")
+else()
+  find_package(nlohmann_json 3.9 REQUIRED)
+endif()
+
+if(SHIPSCAN_WITH_NATIVE)
+  find_package(Threads REQUIRED)
+  find_package(LibDw REQUIRED)
+  find_package(ZLIB REQUIRED)
+endif()
+
+if(SHIPSCAN_WITH_NATIVE AND SHIPSCAN_WITH_TORCH)
   find_package(Torch QUIET)
   if(NOT Torch_FOUND)
     shipscan_skip("shipscan::torch" "LibTorch")

@@ -1,5 +1,8 @@
 add_subdirectory(core)
 add_subdirectory(report)
+if(NOT SHIPSCAN_WITH_NATIVE)
+  return()
+endif()
 add_subdirectory(host)
 add_subdirectory(native)
 

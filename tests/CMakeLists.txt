@@ -33,6 +33,10 @@ if(TARGET shipscan::torch)
   shipscan_add_test(torch_test torch/torch_test.cpp)
   target_link_libraries(torch_test PRIVATE shipscan::torch)
   target_compile_options(torch_test PRIVATE -O0)  # The example covers an optimised build.
+
+  # The package test builds this by itself; here it only gives clang-tidy its flags.
+  add_library(torch_probe OBJECT EXCLUDE_FROM_ALL programs/consumer/torch_probe.cpp)
+  target_link_libraries(torch_probe PRIVATE shipscan::torch)
 endif()
 
 if(SHIPSCAN_WITH_CUDA)

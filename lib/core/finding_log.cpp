@@ -8,6 +8,8 @@
 namespace shipscan::core {
 namespace {
 
+constexpr std::string_view kLibraryGroup = "library";
+
 std::string or_else(const std::string& text, std::string_view fallback) {
   return text.empty() ? std::string(fallback) : text;
 }
@@ -32,21 +34,27 @@ bool FindingLog::is_silenced(const Place& place, Code code) const {
          std::ranges::any_of(silenced_paths_, [&](const PathPattern& path) { return path.covers(place.segments); });
 }
 
-void FindingLog::add(const Place& place, const Problem& problem) {
-  const CodeInfo& code = info(problem.code);
-  const bool inside_library = place.inner_type != nullptr;
-  const bool silenced = is_silenced(place, problem.code);
-  const std::string_view group = inside_library && code.severity == Severity::error ? "library" : code.name;
+FindingLog::Key FindingLog::key_of(const Place& place, Code code) const {
+  const bool grouped = place.inner_type != nullptr && info(code).severity == Severity::error;
+  return {place.key, is_silenced(place, code), grouped ? kLibraryGroup : info(code).name};
+}
 
-  const auto [index, added] = by_key_.try_emplace({place.key, silenced, group}, entries_.size());
+void FindingLog::note(const Place& place, Code code, const std::string& text) {
+  add_note(entries_[by_key_.at(key_of(place, code))], text, false);
+}
+
+void FindingLog::add(const Place& place, const Problem& problem) {
+  const bool inside_library = place.inner_type != nullptr;
+  const auto [index, added] = by_key_.try_emplace(key_of(place, problem.code), entries_.size());
   if (added) {
     Entry& entry = entries_.emplace_back();
     entry.place = place;
     entry.problem = problem;
-    entry.silenced = silenced;
+    entry.silenced = std::get<bool>(index->first);
   }
   Entry& entry = entries_[index->second];
   if (!inside_library || place.segments != entry.latest) count_value(entry, place);
+  if (place.type->name != entry.place.type->name) add_note(entry, "some of them are " + place.type->name, false);
   if (inside_library) add_inner_cause(entry, place, problem);
   if (problem.code < entry.problem.code) entry.problem = problem;
   if (problem.code == entry.problem.code && problem.detail != entry.problem.detail) entry.problem.detail.clear();
@@ -70,25 +78,73 @@ void FindingLog::count_value(Entry& entry, const Place& place) {
 }
 
 void FindingLog::add_inner_cause(Entry& entry, const Place& place, const Problem& problem) {
-  constexpr std::size_t kMostCauses = 5;
+  if (info(problem.code).severity != Severity::error) return;
   std::string cause = "holds " + place.inner_type->name;
   if (!place.inner_path.empty()) cause += " in " + place.inner_path;
-  cause += " (" + std::string(info(problem.code).name) + ")";
-  if (std::ranges::count(entry.inner_causes, cause) != 0) return;
   // The cause that gives the finding its code leads the list.
-  entry.inner_causes.insert(problem.code < entry.problem.code ? entry.inner_causes.begin() : entry.inner_causes.end(),
-                            std::move(cause));
-  if (entry.inner_causes.size() > kMostCauses) {
-    entry.inner_causes.pop_back();
-    entry.more_causes = true;
+  add_note(entry, cause + " (" + std::string(info(problem.code).name) + ")", problem.code < entry.problem.code);
+}
+
+void FindingLog::add_note(Entry& entry, std::string text, bool first) {
+  constexpr std::size_t kMostNotes = 4;
+  if (std::ranges::count(entry.notes, text) != 0) return;
+  entry.notes.insert(first ? entry.notes.begin() : entry.notes.end(), std::move(text));
+  if (entry.notes.size() > kMostNotes) {
+    entry.notes.pop_back();
+    entry.more_notes = true;
   }
 }
 
-std::vector<Finding> FindingLog::findings(bool silenced) const {
-  std::vector<Finding> found;
-  for (const Entry& entry : entries_) {
-    if (entry.silenced == silenced) found.push_back(finding_for(entry));
+// A library's object that fails both in itself and inside is still one finding.
+std::vector<FindingLog::Entry> FindingLog::one_for_each_object(bool silenced) const {
+  std::map<std::size_t, Entry> kept;
+  for (const auto& [key, index] : by_key_) {
+    if (entries_[index].silenced == silenced) kept.emplace(index, entries_[index]);
   }
+  for (const auto& [key, index] : by_key_) {
+    const Entry& own = entries_[index];
+    const auto whole = by_key_.find({own.place.key, silenced, kLibraryGroup});
+    const CodeInfo& code = info(own.problem.code);
+    if (own.silenced != silenced || whole == by_key_.end() || whole->second == index ||
+        code.severity != Severity::error)
+      continue;
+    Entry& entry = kept.at(whole->second);
+    if (entry.place.segments != own.place.segments) continue;
+    add_note(entry, or_else(own.problem.message, code.message) + " (" + std::string(code.name) + ")", false);
+    if (own.problem.code < entry.problem.code) entry.problem = own.problem;
+    kept.erase(index);
+  }
+  std::vector<Entry> entries;
+  entries.reserve(kept.size());
+  for (auto& [index, entry] : kept) entries.push_back(std::move(entry));
+  return entries;
+}
+
+std::vector<Finding> FindingLog::findings(bool silenced) const {
+  // Once a member is seen to fail on several links of a chain, the first links' failures are the same cause. Until
+  // then they are not: a class may well hold two others of its own kind under different names.
+  using Chain = std::pair<std::string_view, Code>;
+  std::map<Chain, std::optional<std::size_t>> chains;
+  const std::vector<Entry> entries = one_for_each_object(silenced);
+  for (const Entry& entry : entries) {
+    if (entry.in_chain) chains.try_emplace({entry.place.chain_key, entry.problem.code});
+  }
+  std::vector<Entry> merged;
+  for (const Entry& entry : entries) {
+    const auto chain = chains.find({entry.place.chain_key, entry.problem.code});
+    if (chain == chains.end() || !chain->second) {
+      if (chain != chains.end()) chain->second = merged.size();
+      merged.push_back(entry);
+      continue;
+    }
+    Entry& first = merged[*chain->second];
+    first.count += entry.count;
+    first.in_chain = true;
+    if (entry.place.segments.size() < first.place.segments.size()) first.place = entry.place;
+  }
+  std::vector<Finding> found;
+  found.reserve(merged.size());
+  for (const Entry& entry : merged) found.push_back(finding_for(entry));
   return found;
 }
 
@@ -103,9 +159,10 @@ Finding FindingLog::finding_for(const Entry& entry) const {
   finding.detail = entry.problem.detail;
   finding.message = or_else(entry.problem.message, code.message);
   finding.help = or_else(entry.problem.help, code.help);
+  if (code.severity == Severity::error && !place.type->help.empty()) finding.help = place.type->help;
   finding.count = entry.count;
-  finding.notes = entry.inner_causes;
-  if (entry.more_causes) finding.notes.emplace_back("holds more that cannot travel");
+  finding.notes = entry.notes;
+  if (entry.more_notes) finding.notes.emplace_back("and more of the same");
   if (entry.in_chain) finding.notes.emplace_back("the same member fails further along this recursive structure");
 
   if (place.location != nullptr) {

@@ -23,6 +23,7 @@ class FindingLog {
   explicit FindingLog(const Options& options);
 
   void add(const Place& place, const Problem& problem);
+  void note(const Place& place, Code code, const std::string& text);
 
   /// Whether a finding with this code stands at the place with this key.
   [[nodiscard]] bool has(const std::string& key, Code code) const {
@@ -40,15 +41,18 @@ class FindingLog {
     bool in_chain = false;
     std::uint64_t count = 0;
     std::vector<std::string> latest;  // The segments of the latest value counted.
-    std::vector<std::string> inner_causes;
-    bool more_causes = false;
+    std::vector<std::string> notes;
+    bool more_notes = false;
   };
   // A library object's errors share an entry, and so do its warnings; elsewhere each code has its own.
   using Key = std::tuple<std::string, bool, std::string_view>;
 
   [[nodiscard]] bool is_silenced(const Place& place, Code code) const;
+  [[nodiscard]] Key key_of(const Place& place, Code code) const;
+  static void add_note(Entry& entry, std::string text, bool first);
   static void count_value(Entry& entry, const Place& place);
   static void add_inner_cause(Entry& entry, const Place& place, const Problem& problem);
+  [[nodiscard]] std::vector<Entry> one_for_each_object(bool silenced) const;
   [[nodiscard]] Finding finding_for(const Entry& entry) const;
 
   bool source_lines_;

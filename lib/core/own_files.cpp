@@ -4,11 +4,13 @@
 #include <fstream>
 #include <system_error>
 
+#include "core/fork_safe_mutex.hpp"
+
 namespace shipscan::core {
 
 std::unique_lock<std::recursive_mutex> lock_own_files() {
-  static std::recursive_mutex mutex;
-  return std::unique_lock(mutex);
+  struct OwnFiles;
+  return std::unique_lock(fork_safe_mutex<OwnFiles>());
 }
 
 std::string read_source_line(const std::string& file, int line) {

@@ -27,14 +27,17 @@ std::size_t path_length(std::span<const Step> steps) {
   return length;
 }
 
-// Drops each stretch that comes back to a type already passed, so that all links of a chain look alike.
-std::string key_of(const Steps& steps) {
+// Drops each stretch that comes back to something already passed, so that the links of a chain look alike.
+template <typename Identity>
+std::string key_of(const Steps& steps, Identity identity) {
+  constexpr std::ptrdiff_t kNesting = 3;  // Containers of containers count as a chain from here on.
   Steps kept;
   for (const Step* step : steps) {
-    if (const Type* owner = step->edge->owner) {
-      kept.erase(std::ranges::find(kept, owner, [](const Step* earlier) { return earlier->edge->owner; }), kept.end());
-    }
-    kept.push_back(step);
+    if (step->edge->owner != nullptr) kept.erase(std::ranges::find(kept, identity(step), identity), kept.end());
+    const bool nested_again = std::ssize(kept) >= kNesting &&
+                              std::all_of(kept.end() - kNesting, kept.end(),
+                                          [step](const Step* earlier) { return earlier->edge == step->edge; });
+    if (!nested_again) kept.push_back(step);
   }
   std::string key;
   for (const Step* step : kept) append_segment(key, step->edge->name);
@@ -47,14 +50,18 @@ Place place_of(std::span<const Step> steps) {
   // Only the two ends of a very deep path are looked at, which keeps a finding on every link of a chain linear.
   constexpr std::size_t kEnds = 32;
   Steps shown;
+  bool hidden = false;
   const std::size_t length = path_length(steps);
   for (std::size_t i = 0; i < length; ++i) {
     if (i == kEnds && length > 2 * kEnds) i = length - kEnds;
-    if (!steps[i].internal) shown.push_back(&steps[i]);
+    // The elements of a library's own container are internals too.
+    hidden = steps[i].internal || (hidden && steps[i].edge->name.starts_with('['));
+    if (!hidden) shown.push_back(&steps[i]);
   }
 
   Place place;
-  place.key = key_of(shown);
+  place.key = key_of(shown, [](const Step* step) { return step->edge; });
+  place.chain_key = key_of(shown, [](const Step* step) { return step->edge->owner; });
   place.type = steps[length - 1].type;
   for (const Step* step : shown) {
     place.segments.push_back(segment_of(*step));

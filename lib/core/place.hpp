@@ -23,8 +23,9 @@ struct Step {
 struct Place {
   std::vector<std::string> segments;  ///< The root's name, then the user's own names.
 
-  /// Equal for all elements of a container and all links of a chain: places with one key share a finding.
+  /// Equal for all elements of a container, and for a chain's links from the second on. Such places share a finding.
   std::string key;
+  std::string chain_key;  ///< Equal for the first link too.
 
   const Type* type = nullptr;          ///< Of the value that the path ends at.
   const Type* inner_type = nullptr;    ///< Of the value at fault, if that is inside a library object; else null.

@@ -64,6 +64,11 @@ class Recorder {
   [[nodiscard]] Place place() const { return place_of(steps_); }
   void report(const Place& place, const Problem& problem) { findings_.add(place, problem); }
 
+  /// Adds a note to the finding that was reported at `place`.
+  void note(const Place& place, Code code, const std::string& text) { findings_.note(place, code, text); }
+
+  [[nodiscard]] std::uint64_t total_bytes() const { return sizes_.total_bytes(); }
+
   /// Adds the findings on size. `large_capture_help` replaces the table's help for that code, if not empty.
   [[nodiscard]] Report finish(const std::string& large_capture_help = {});
 

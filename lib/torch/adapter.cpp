@@ -162,6 +162,7 @@ namespace shipscan::detail {
 // Declared in <shipscan/torch.hpp>, which is not included here because it takes long to compile.
 // NOLINTNEXTLINE(misc-use-internal-linkage,bugprone-exception-escape)
 bool register_torch(std::initializer_list<Anchor> /*types_to_describe*/) noexcept {
+  // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): with no memory before main(), nothing else would start
   static const auto* const rule = new native::AdapterRule{
       .types = {"at::Tensor", "at::TensorBase", "torch::OrderedDict<std::string, at::Tensor>",
                 "torch::OrderedDict<std::string, std::shared_ptr<torch::nn::Module>>",

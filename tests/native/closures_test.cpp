@@ -65,6 +65,51 @@ TEST(Closures, ACapturedPackHasThePacksName) {
   EXPECT_EQ(findings(keep(Log{nullptr}, Log())), "file-handle task.parts.file");
 }
 
+}  // namespace
+
+// With linkage, since that is where Clang describes every element of the pack as the first.
+template <typename... Arguments>
+auto defer(Arguments... arguments) {
+  return [arguments...] { return (static_cast<bool>(arguments) && ...); };
+}
+
+struct Schedule {
+  std::function<double(int)> rate = [](int epoch) { return 0.1 / epoch; };
+};
+
+namespace {
+
+TEST(Closures, NoElementOfAPackIsPassedUnseen) {
+  const std::string found = findings(defer(1, open_file()));
+  EXPECT_TRUE(found == "file-handle task.arguments" || found == "ambiguous-type task") << found;
+}
+
+TEST(Closures, OneInADefaultMemberInitialiserIsFound) { EXPECT_EQ(findings(Schedule()), ""); }
+
+template <typename Derived>
+struct Loop {
+  [[nodiscard]] auto task() const {
+    return [this] { return static_cast<const Derived*>(this)->log.file; };
+  }
+  int epochs = 1;
+
+ private:
+  Loop() = default;
+  friend Derived;
+};
+
+TEST(Closures, ThisInACrtpBaseLeadsToTheDerivedClass) {
+  struct Named {
+    std::string name;
+  };
+  struct Job : Named, Loop<Job> {
+    Job() {}  // NOLINT(modernize-use-equals-default): not an aggregate
+    Log log;
+  };
+  const Job job;
+  EXPECT_EQ(findings(job.task()), "file-handle task.this.log.file");
+}
+
 TEST(Closures, OneThatCapturesNothingCostsNothing) {
   EXPECT_EQ(payload([] { return 1; }), 0U);
   EXPECT_EQ(findings(halve), "");
@@ -132,7 +177,7 @@ TEST(Require, ThrowsTheWholeReportOrReturnsIt) {
 }
 
 TEST(Inspect, LeavesErrnoAlone) {
-  double* wild = unreadable<double>();
+  auto* wild = unreadable<double>();
   errno = EDOM;
   Report report = shipscan::inspect(wild);  // unchecked until errno has been read
   EXPECT_EQ(errno, EDOM);

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <sys/wait.h>
 
 #include <filesystem>
 #include <iterator>
@@ -37,6 +38,32 @@ TEST(Concurrency, ThreadsThatInspectAndDeclareAtOnceGetTheSameAnswers) {
   threads.emplace_back([] {
     for (int i = 0; i < 20; ++i) register_handle<Unrelated>(Code::connection);
   });
+}
+
+TEST(Concurrency, AChildForkedDuringAnInspectionCanInspect) {
+#ifdef SHIPSCAN_SANITIZED
+  constexpr int kChildren = 0;  // The sanitizers' own allocators are not all safe to fork beside a thread.
+#else
+  constexpr int kChildren = 10;
+#endif
+  struct Pool {
+    std::vector<int> fds = std::vector<int>(1000, 999);
+  };
+  const Pool pool;
+  ASSERT_EQ(findings(pool), "");
+  const std::jthread busy([&pool](const std::stop_token& stop) {
+    while (!stop.stop_requested()) scan(pool);
+  });
+  for (int i = 0; i < kChildren; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(30);
+      _exit(findings(pool).empty() ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+  }
 }
 
 TEST(Concurrency, NoDescriptorStaysOpen) {

@@ -59,6 +59,43 @@ TEST(Descriptors, TheNameSpeaksForWhatTheMemberHolds) {
   EXPECT_EQ(findings([&progress_fd] { return progress_fd; }), "file-handle task.progress_fd");
 }
 
+TEST(Descriptors, AnInnocentAliasDoesNotHideThem) {
+  struct Server {
+    std::vector<int> client_fds;
+    int port;
+  };
+  const Channel pipe(Channel::Kind::pipe);
+  const Server server{{pipe[0]}, 1};
+  const auto task = [&clients = server.client_fds, &server] { return clients.size() + server.client_fds.size(); };
+  EXPECT_EQ(findings(task), "file-handle task.server.client_fds[0]");
+}
+
+TEST(Descriptors, WordsWithOtherMeaningsAreNotBelievedForSmallNumbers) {
+  struct Stages {
+    int depth = 2;
+  };
+  struct Layout {
+    int pipe = 2;
+    int socket = 0;
+    Stages data_pipe;
+    std::map<int, long> bytes_by_fd{{900, 0}};
+  };
+  EXPECT_EQ(findings(Layout()), "");
+}
+
+TEST(Descriptors, AWrappersOwnNameCounts) {
+  struct UniqueFd {
+    int value;
+  };
+  struct Socket {
+    int handle;
+    bool owned;
+  };
+  const Channel ends(Channel::Kind::sockets);
+  EXPECT_EQ(findings([log = UniqueFd{ends[0]}, peer = Socket{ends[1], true}] { return log.value + peer.handle; }),
+            "socket task.log.value; socket task.peer.handle");
+}
+
 TEST(Tls, ContextsAndSessionsAreFoundBehindAnyPointer) {
   const std::shared_ptr<SSL_CTX> shared(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   const std::unique_ptr<SSL, void (*)(SSL*)> session(SSL_new(shared.get()), SSL_free);

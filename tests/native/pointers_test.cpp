@@ -157,6 +157,14 @@ TEST(Views, AViewOfAnObjectsBytesDoesNotHideItsHandle) {
   EXPECT_EQ(findings(task), "file-handle task.log.file");
 }
 
+TEST(Views, ManyOverlappingWindowsEachCostOnlyWhatIsNew) {
+  const std::vector<std::string> words(40'000, "a");
+  std::vector<std::span<const std::string>> windows;
+  windows.reserve(20'000);
+  for (std::size_t i = 0; i < 20'000; ++i) windows.push_back(std::span(words).subspan(i, 20'001));
+  EXPECT_EQ(payload(windows), 8U + (20'000 * 16) + (40'000 * 9));
+}
+
 TEST(Views, ViewedObjectsAreWalked) {
   const std::vector<Log> logs{Log(), Log{nullptr}, Log()};
   EXPECT_EQ(findings(std::span(logs).subspan(1)), "file-handle object[1].file");

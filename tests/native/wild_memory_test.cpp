@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <filesystem>
 #include <functional>
 #include <list>
 #include <map>
@@ -81,6 +82,14 @@ TEST(WildMemory, AListWhoseLinksLoopEnds) {
   Forged<std::list<long>> list;
   list.word(0) = address_of(node.data());
   EXPECT_EQ(findings(list.get()), "dangling-pointer object");
+}
+
+TEST(WildMemory, TextWithAWildLengthIsDangling) {
+  Forged<std::filesystem::path> path;
+  path.word(0) = address_of(unreadable<char>()) - 8;
+  path.word(1) = 100;
+  EXPECT_EQ(findings(path.get()), "dangling-pointer object");
+  EXPECT_EQ(findings(std::span(static_cast<const char*>("abc"), std::size_t{1} << 46U)), "dangling-pointer object");
 }
 
 TEST(WildMemory, AWildManagerIsNeverCalled) {

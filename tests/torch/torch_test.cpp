@@ -44,7 +44,7 @@ TEST(Tensors, AStorageIsChargedOnceAndItsOtherHoldersAreNamed) {
 
 TEST(Tensors, ASliceThatDragsItsStorageIsOneWarningUntilItIsCloned) {
   const torch::Tensor slice = torch::zeros({10'000, 500}).slice(0, 0, 10);
-  const Report report = scan([slice] { return slice; });
+  const Report report = scan([slice] { return slice.sum(); });
   EXPECT_EQ(summary(report), "oversized-view task.slice");
   EXPECT_EQ(report.findings().at(0).message, "a view of 20.0 kB drags along its whole storage of 20.0 MB");
   EXPECT_EQ(findings(slice.clone()), "");
@@ -115,11 +115,11 @@ struct Block : nn::Module {
 };
 
 template <typename Optimizer>
-std::shared_ptr<Optimizer> after_one_step(Block& model, auto options) {
+std::shared_ptr<Optimizer> after_one_step(Block& model, const auto& options) {
   auto optimizer = std::make_shared<Optimizer>(model.parameters(), options);
   optimizer->step([&] {
     optimizer->zero_grad();
-    const torch::Tensor loss = model.forward(torch::rand({2, 1, 8, 8})).sum();
+    torch::Tensor loss = model.forward(torch::rand({2, 1, 8, 8})).sum();
     loss.backward();
     return loss;
   });

@@ -98,8 +98,8 @@ const std::vector<Index::Scope>& Index::read_unit(const Die& unit) {
     }
     if (is_class || tag == DW_TAG_namespace || tag == DW_TAG_subprogram) {
       // The last entry of a block ends where the next one at any level starts.
-      const auto open =
-          std::find_if(levels.rbegin(), levels.rend(), [](const Level& level) { return bool(level.next); });
+      const auto open = std::find_if(levels.rbegin(), levels.rend(),
+                                     [](const Level& level) { return static_cast<bool>(level.next); });
       scopes.push_back({die, open != levels.rend() ? position_of(open->next) : UINTPTR_MAX, parent});
       levels.push_back({die.first_child(), scopes.size() - 1});
     }

@@ -33,7 +33,7 @@ bool is_telling(const Die& alias) {
   const std::string_view name = alias.name();
   if (alias.type().name().empty() && alias.type().is_class()) return true;
   return !name.starts_with('_') && name.find('<') == std::string_view::npos && !alias.scope().is_class() &&
-         !(name.ends_with("_t") && alias.type().tag() == DW_TAG_typedef && alias.type().scope().is_class());
+         (alias.type().tag() != DW_TAG_typedef || !alias.type().scope().is_class());
 }
 
 // NOLINTBEGIN(misc-no-recursion): as deep as the declarator in the source
@@ -60,7 +60,7 @@ std::string spelled(const Die& type) {
     case DW_TAG_typedef:
       return is_telling(type) ? qualified_name(type) : spelled(type.type());
     case DW_TAG_const_type: {
-      const std::string inner = spelled(type.type());
+      std::string inner = spelled(type.type());
       if (inner.starts_with("const ") && !inner.ends_with('*')) return inner;
       return inner.ends_with('*') ? inner + " const" : "const " + inner;
     }
@@ -81,7 +81,7 @@ std::string spelled(const Die& type) {
     }
     default:
       if (is_qualifier(type.tag())) return spelled(type.type());
-      if (!is_closure(type)) return qualified_name(type);
+      if (!is_closure(type)) return familiar(qualified_name(type));
       return "lambda at " + std::filesystem::path(type.file()).filename().string() + ":" +
              std::to_string(type.number(DW_AT_decl_line).value_or(0));
   }

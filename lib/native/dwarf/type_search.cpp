@@ -110,20 +110,26 @@ Lookup definition_of(const Program& program, const Die& declaration) {
   return {Outcome::undescribed, {}, &declaration.module()};
 }
 
-Lookup managed_type(const Program& program, abi::Address manager) {
+Lookup managed_type(const Program& program, abi::Address manager, std::string_view name) {
   if (!program.is_code(manager)) return {};
   Module* module = program.module_at(manager);
   const std::uint64_t address = manager - module->bias();
 
-  // Without RTTI, managers of different types can be the same code.
-  const std::span<const Symbol> symbols = module->symbols().at(address);
-  const auto is_alias = [](const Symbol& symbol) { return symbol.name.ends_with(".localalias"); };
-  if (std::ssize(symbols) - std::ranges::count_if(symbols, is_alias) > 1) return {Outcome::ambiguous, {}, module};
+  // Without RTTI, managers of different types can be the same code. One manager can have several symbols too, which
+  // differ only after its name.
+  std::set<std::string_view> owners;
+  std::set<std::string_view> symbols;
+  for (const Symbol& symbol : module->symbols().at(address)) {
+    if (symbol.name.ends_with(".localalias")) continue;
+    owners.insert(symbol.name.substr(0, symbol.name.rfind(name)));
+    const bool namesake = !symbols.insert(symbol.name.substr(0, symbol.name.find('.'))).second;  // Of another file.
+    if (owners.size() > 1 || namesake) return {Outcome::ambiguous, {}, module};
+  }
 
   const Die function = module->index().function_at(address);
   const Die owner = function.scope();
   if (!owner) return {Outcome::undescribed, {}, module};
-  if (function.name() != "_M_manager" && function.name() != "_S_manage") return {};
+  if (function.name() != name) return {};
   const std::vector<Die> arguments = template_arguments(owner);
   if (arguments.empty()) return {Outcome::undescribed, {}, module};
   return {Outcome::found, arguments.back(), module};

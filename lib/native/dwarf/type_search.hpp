@@ -31,8 +31,8 @@ struct Lookup {
 /// The definition of a class that one unit only declares.
 [[nodiscard]] Lookup definition_of(const Program& program, const Die& declaration);
 
-/// The type that a std::function or a std::any holds, from its manager function.
-[[nodiscard]] Lookup managed_type(const Program& program, abi::Address manager);
+/// The type that a std::function or a std::any holds, from its manager function, which must have this name.
+[[nodiscard]] Lookup managed_type(const Program& program, abi::Address manager, std::string_view name);
 
 /// The one type among `candidates`, which may describe it several times over.
 [[nodiscard]] Lookup only_type(std::vector<Die> candidates, Module& module);

@@ -15,6 +15,8 @@ constexpr auto kNoise = std::to_array<Replacement>({
     {"{anonymous}::", ""},
     {"__cxx11::", ""},
     {"_V2::", ""},
+    {"__n4861::", ""},
+    {"__exception_ptr::", ""},
     {"[abi:cxx11]", ""},
     {") const::", ")::"},
     {"long long unsigned int", "unsigned long long"},
@@ -44,6 +46,14 @@ constexpr auto kAliases = std::to_array<Replacement>({
     {"std::basic_istringstream<char>", "std::istringstream"},
     {"std::basic_ostringstream<char>", "std::ostringstream"},
     {"std::basic_stringstream<char>", "std::stringstream"},
+});
+
+// Structs that people know only by their typedefs, which a template argument loses.
+constexpr auto kFamiliarNames = std::to_array<Replacement>({
+    {"_IO_FILE", "FILE"},
+    {"__dirstream", "DIR"},
+    {"ssl_ctx_st", "SSL_CTX"},
+    {"ssl_st", "SSL"},
 });
 
 constexpr auto kDefaultArguments = std::to_array<std::string_view>({
@@ -175,9 +185,14 @@ std::string tidy(std::string_view name) {
   return text;
 }
 
+std::string familiar(std::string name) {
+  for (const auto& [from, to] : kFamiliarNames) replace_all(name, from, to);
+  return name;
+}
+
 std::string comparable(std::string_view name) {
   // `const T` and `T const` are one type, so the word is counted instead of placed.
-  std::string text = tidy(name);
+  std::string text = familiar(tidy(name));
   const std::size_t with_const = text.size();
   replace_all(text, "const", "");
   const std::size_t without_const = text.size();

@@ -11,6 +11,9 @@ namespace shipscan::dwarf {
 /// `std::string` for the template behind it. Every closure type is "lambda".
 [[nodiscard]] std::string tidy(std::string_view name);
 
+/// For showing only: `FILE` for `_IO_FILE`, and the like.
+[[nodiscard]] std::string familiar(std::string name);
+
 /// Equal for two spellings of one type. Local types of the same name, and lambdas, are not told apart.
 [[nodiscard]] std::string comparable(std::string_view name);
 

@@ -10,7 +10,7 @@ namespace shipscan::native {
 /// `client_fd`, `sock_` and `pipeFds` say so; `socket_count` and `max_fd` do not.
 [[nodiscard]] Hint hint_of_member(std::string_view name);
 
-/// `socket_t`, `SOCKET`, `fd_type`.
-[[nodiscard]] Hint hint_of_typedef(std::string_view name);
+/// For a typedef or a class: `socket_t`, `SOCKET`, `UniqueFd`.
+[[nodiscard]] Hint hint_of_type(std::string_view name);
 
 }  // namespace shipscan::native

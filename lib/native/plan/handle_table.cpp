@@ -8,6 +8,7 @@
 #include <locale>
 #include <mutex>
 #include <shared_mutex>
+#include <stdexcept>
 #include <stop_token>
 #include <thread>
 #include <type_traits>
@@ -62,6 +63,8 @@ bool is_running(pthread_t thread) {
 }
 
 constexpr std::uintptr_t kStreamPerThread = 2;  // cudaStreamLegacy is 1.
+constexpr std::string_view kException = "an exception cannot be shipped";
+constexpr std::string_view kShipWhat = "ship its what() text";
 constexpr std::string_view kOpenStream = "an open stream cannot leave its process";
 constexpr std::string_view kSharedState = "this shares its state with another thread, and cannot leave its process";
 
@@ -136,7 +139,11 @@ std::vector<HandleRow> make_table() {
       {{"std::jthread"}, Code::thread, {}, {}, test<std::jthread>([](const auto& thread) {
          return thread.joinable();
        })},
-      {{"pthread_t"}, Code::thread, {}, {}, test<pthread_t>([](pthread_t thread) { return is_running(thread); })},
+      {{"pthread_t"},
+       Code::thread,
+       {},
+       "join it before shipping and set it to 0, or start it on the worker",
+       test<pthread_t>([](pthread_t thread) { return is_running(thread); })},
       {{"std::future", "std::shared_future", "std::promise", "std::packaged_task"},
        Code::thread,
        kSharedState,
@@ -195,6 +202,12 @@ std::vector<HandleRow> make_table() {
        Code::unsupported_type,
        "LibTorch's types need shipscan's adapter",
        "include <shipscan/torch.hpp> and link shipscan::torch"},
+      {{"std::runtime_error", "std::logic_error"},
+       Code::unsupported_type,
+       kException,
+       kShipWhat,
+       always<std::runtime_error>()},
+      {{"std::exception_ptr"}, Code::unsupported_type, kException, kShipWhat, if_shared()},
       {{"std::basic_regex"},
        Code::unsupported_type,
        "a compiled regular expression cannot be shipped",

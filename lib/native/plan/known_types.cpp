@@ -21,26 +21,33 @@ const HandleRow* find_row(std::string_view name) {
 
 core::Problem problem_in(const HandleRow& row) { return {row.code, std::string(row.message), std::string(row.help)}; }
 
-template <typename T>
-Plan text_plan(std::uint64_t (*length)(const void*)) {
-  return {.type = {}, .shape = shape::Text{length}, .size = sizeof(T), .polymorphic = std::is_polymorphic_v<T>};
+template <typename Text>
+abi::Range range_of(const Text& text) {
+  const abi::Address begin = abi::address_of(text.data());
+  return {begin, begin + (text.size() * sizeof(*text.data()))};
 }
 
-template <typename Stream>
-Plan string_stream() {
-  return text_plan<Stream>(
-      [](const void* stream) -> std::uint64_t { return static_cast<const Stream*>(stream)->view().size(); });
+template <typename T>
+Plan text_plan() {
+  const auto text = [](const void* object) {
+    if constexpr (std::is_same_v<T, std::filesystem::path>) {
+      return range_of(static_cast<const T*>(object)->native());
+    } else {
+      return range_of(static_cast<const T*>(object)->view());
+    }
+  };
+  return {.type = {}, .shape = shape::Text{text}, .size = sizeof(T), .polymorphic = std::is_polymorphic_v<T>};
 }
 
 std::optional<Plan> standard_value(std::string_view name) {
-  using Path = std::filesystem::path;
-  if (name == "std::filesystem::path") {
-    return text_plan<Path>(
-        [](const void* path) -> std::uint64_t { return static_cast<const Path*>(path)->native().size(); });
-  }
-  if (name == "std::ostringstream") return string_stream<std::ostringstream>();
-  if (name == "std::istringstream") return string_stream<std::istringstream>();
-  if (name == "std::stringstream") return string_stream<std::stringstream>();
+  if (name == "std::filesystem::path") return text_plan<std::filesystem::path>();
+  if (name == "std::ostringstream") return text_plan<std::ostringstream>();
+  if (name == "std::istringstream") return text_plan<std::istringstream>();
+  if (name == "std::stringstream") return text_plan<std::stringstream>();
+  if (name == "std::basic_stringbuf<char>") return text_plan<std::stringbuf>();
+  if (name == "std::basic_ostringstream<wchar_t>") return text_plan<std::wostringstream>();
+  if (name == "std::basic_istringstream<wchar_t>") return text_plan<std::wistringstream>();
+  if (name == "std::basic_stringstream<wchar_t>") return text_plan<std::wstringstream>();
   if (name == "std::thread::id") return Plan{.type = {}, .size = abi::kWord, .plain = true};
   return std::nullopt;
 }

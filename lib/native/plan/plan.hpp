@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -114,6 +115,7 @@ struct Shared {
 /// std::function and std::any.
 struct Erased {
   std::size_t manager_offset;
+  std::string_view manager_name;
   abi::Address (*target)(abi::Address manager, abi::Address object);
 };
 
@@ -124,7 +126,9 @@ struct Code {
 };
 
 /// An integer whose name or typedef says that it is a file descriptor.
-struct Descriptor {};
+struct Descriptor {
+  std::int64_t lowest;
+};
 
 /// A resource of this process. With no test it is always live, and a pointer to it is never followed.
 struct Handle {
@@ -135,7 +139,7 @@ struct Handle {
 
 /// A standard type that is rebuilt from its text, such as a path.
 struct Text {
-  std::uint64_t (*length)(const void* object);
+  abi::Range (*text)(const void* object);
 };
 
 /// A union with a member that needs care. Nothing says which member is in use.
@@ -167,7 +171,10 @@ struct Plan {
   std::size_t size = 0;
   std::size_t data_size = 0;  ///< Without tail padding, where a derived class may keep its own members.
   std::size_t alignment = 1;
-  bool plain = false;  ///< Copying `data_size` bytes is all there is to shipping it.
+  const LazyPlan* derived = nullptr;  ///< For a base that names its derived class as a template argument (CRTP).
+  std::size_t offset_in_derived = 0;
+  bool hinted = false;  ///< It is a descriptor, or a container of them, by the name that it was reached under.
+  bool plain = false;   ///< Copying `data_size` bytes is all there is to shipping it.
   bool is_class = false;
   bool polymorphic = false;  ///< It has a virtual table, so a pointer to it may lead to a derived class.
   bool single = false;       ///< A raw pointer to it means one object.

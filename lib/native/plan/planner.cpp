@@ -2,6 +2,8 @@
 
 #include <mutex>
 
+#include "core/fork_safe_mutex.hpp"
+#include "core/own_files.hpp"
 #include "native/dwarf/dynamic_type.hpp"
 #include "native/dwarf/source_origin.hpp"
 #include "native/dwarf/type_names.hpp"
@@ -14,19 +16,17 @@
 namespace shipscan::native {
 namespace {
 
-struct Cache {
-  std::recursive_mutex mutex;
-  std::shared_ptr<Planner> planner;
-};
-
 // Never destroyed, so that static destructors and threads that outlive main() can still inspect.
-Cache& cache() {
-  static auto* const instance = new Cache;
-  return *instance;
+std::shared_ptr<Planner>& cache() {
+  static auto* const planner = new std::shared_ptr<Planner>;
+  return *planner;
 }
 
 // Serialises all use of libdw and of the declarations.
-std::unique_lock<std::recursive_mutex> lock_planning() { return std::unique_lock(cache().mutex); }
+std::unique_lock<std::recursive_mutex> lock_planning() {
+  [[maybe_unused]] static const bool inner_lock_comes_first = core::lock_own_files().owns_lock();
+  return std::unique_lock(core::fork_safe_mutex<Planner>());
+}
 
 template <typename Key, typename Make>
 const Plan& cached(std::map<Key, const Plan*>& plans, const Key& key, Make make) {
@@ -43,7 +43,7 @@ const Plan* plan_found(Planner& planner, const dwarf::Lookup& lookup, const std:
 
 std::shared_ptr<Planner> Planner::current() {
   const auto lock = lock_planning();
-  std::shared_ptr<Planner>& planner = cache().planner;
+  std::shared_ptr<Planner>& planner = cache();
   if (!planner || !planner->program().is_current()) {
     planner = std::make_shared<Planner>(planner.get(), planner ? planner->declarations() : Declarations());
   }
@@ -55,7 +55,7 @@ void Planner::declare(const std::function<void(const dwarf::Program&, Declaratio
   const std::shared_ptr<Planner> earlier = current();
   Declarations declarations = earlier->declarations();
   change(earlier->program(), declarations);
-  cache().planner = std::make_shared<Planner>(earlier.get(), std::move(declarations));
+  cache() = std::make_shared<Planner>(earlier.get(), std::move(declarations));
 }
 
 Planner::Planner(const Planner* earlier, Declarations declarations)
@@ -65,9 +65,10 @@ const Plan& Planner::for_anchor(abi::Address anchor) {
   return cached(by_anchor_, anchor, [&] { return plan_found(*this, dwarf::anchored_type(program_, anchor), ""); });
 }
 
-const Plan& Planner::for_manager(abi::Address manager) {
+const Plan& Planner::for_manager(abi::Address manager, std::string_view name) {
   if (!program_.is_code(manager)) return not_an_object();
-  return cached(by_manager_, manager, [&] { return plan_found(*this, dwarf::managed_type(program_, manager), ""); });
+  return cached(by_manager_, {manager, name},
+                [&] { return plan_found(*this, dwarf::managed_type(program_, manager, name), ""); });
 }
 
 const Plan& Planner::for_vtable(abi::Address vtable) {

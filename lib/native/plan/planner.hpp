@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "native/abi/memory.hpp"
@@ -21,6 +22,8 @@ enum class Hint : std::uint8_t {
   none,
   descriptor,
   descriptors,   ///< A plural, which on a lone integer is a count.
+  perhaps,       ///< A word with other meanings too, such as `pipe` or `socket`. It is not believed for 0, 1 and 2.
+  perhaps_many,  ///< Its plural.
   ignore_names,  ///< Inside a union, where the name of a member does not show that it is in use.
 };
 
@@ -46,7 +49,7 @@ class Planner {
   // For walkers. Each takes the lock, and gives a refused plan where it finds no type.
   [[nodiscard]] const Plan& for_anchor(abi::Address anchor);
   [[nodiscard]] const Plan& for_vtable(abi::Address vtable);
-  [[nodiscard]] const Plan& for_manager(abi::Address manager);
+  [[nodiscard]] const Plan& for_manager(abi::Address manager, std::string_view name);
   [[nodiscard]] const ControlBlock& control_block(abi::Address vtable);
 
   // For the functions that build plans, which already hold the lock.
@@ -67,7 +70,7 @@ class Planner {
   std::map<std::pair<const void*, Hint>, const Plan*> by_type_;
   std::map<abi::Address, const Plan*> by_anchor_;
   std::map<abi::Address, const Plan*> by_vtable_;
-  std::map<abi::Address, const Plan*> by_manager_;
+  std::map<std::pair<abi::Address, std::string_view>, const Plan*> by_manager_;
   std::map<abi::Address, ControlBlock> control_blocks_;
   std::map<const void*, core::Type> labels_;
   std::map<std::string, bool> library_files_;

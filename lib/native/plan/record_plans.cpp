@@ -61,11 +61,8 @@ class RecordBuilder {
 
   Plan build() {
     const std::vector<Die> children = type_.children();
-    const auto members = std::ranges::count_if(children, dwarf::is_data_member);
-    // The name of a `UniqueFd log_fd` speaks for the one integer inside it.
-    const bool passes_hint = hint_ == Hint::ignore_names || (members <= 1 && !closure_) || wrapper_;
-    if (!passes_hint) hint_ = Hint::none;
-    if (name_ == "std::pair" || name_ == "std::array") hint_ = element_hint(hint_);
+    hint_ = hint_for_members(children);
+    if (closure_ && repeats_a_member(children)) return misdescribed_pack();
 
     for (const Die& child : children) {
       if (child.tag() == DW_TAG_inheritance) add_base(child);
@@ -91,6 +88,34 @@ class RecordBuilder {
   }
 
  private:
+  // The name of a `Handle log_fd` or a `UniqueFd log` speaks for the one integer inside it.
+  [[nodiscard]] Hint hint_for_members(const std::vector<Die>& children) const {
+    if (wrapper_ || name_ == "std::tuple" || name_ == "std::_Tuple_impl") {
+      return name_ == "std::atomic" || name_ == "std::__atomic_base" ? hint_ : element_hint(hint_);
+    }
+    if (hint_ == Hint::ignore_names) return hint_;
+    if (closure_ || std::ranges::count_if(children, dwarf::is_data_member) > 1) return Hint::none;
+    const bool sure = hint_ == Hint::descriptor || hint_of_type(type_.name()) == Hint::descriptor;
+    return sure ? Hint::descriptor : Hint::none;
+  }
+
+  // Clang can describe every element of a captured pack as if it were the first.
+  static bool repeats_a_member(const std::vector<Die>& children) {
+    const auto same = [](const Die& a, const Die& b) {
+      return dwarf::is_data_member(a) && a.name() == b.name() && dwarf::offset_of(a) == dwarf::offset_of(b);
+    };
+    return std::ranges::adjacent_find(children, same) != children.end();
+  }
+
+  [[nodiscard]] Plan misdescribed_pack() const {
+    const std::size_t size = type_.number(DW_AT_byte_size).value_or(0);
+    return {.type = {},
+            .shape = shape::Refused{{Code::ambiguous_type, "the compiler's debug info for this captured pack is wrong",
+                                     "capture the pack as one tuple: [args = std::tuple(args...)]"}},
+            .size = size,
+            .data_size = size};
+  }
+
   void add_base(const Die& inheritance) {
     const Plan& base = planner_->plan_of(inheritance.type(), hint_);
     polymorphic_ = polymorphic_ || base.polymorphic;
@@ -147,7 +172,8 @@ class RecordBuilder {
       Plan self = pointer_plan(*planner_, shape::Pointer::Kind::reference, type.stripped().type(), Hint::none);
       return planner_->keep(std::move(self));
     }
-    const Hint own = hint_ == Hint::ignore_names ? Hint::none : hint_of_member(name);
+    Hint own = hint_ == Hint::ignore_names ? Hint::none : hint_of_member(name);
+    if (hint_ != Hint::ignore_names && name.starts_with("handle")) own = std::max(own, hint_of_type(type_.name()));
     // In a map named `client_fds`, the keys are something else.
     const bool is_key = name_ == "std::pair" && name == "first" && type.tag() == DW_TAG_const_type;
     return &planner_->plan_of(type, own != Hint::none || (is_key && hint_ != Hint::ignore_names) ? own : hint_);

@@ -111,6 +111,8 @@ std::optional<Plan> container_plan(const StandardType& type) {
                                    planner.keep(core::Edge{std::string(core::kAnyElement)})};
   Plan plan = type.with_extras(type.plan(container), 0, functors_of(type, *row));
 
+  plan.hinted = hint != Hint::none;
+
   const std::vector<Die> arguments = dwarf::template_arguments(type.die);
   const bool has_allocator = row->kind != Kind::view && arguments.size() > 1;
   if (const Plan* refused = has_allocator ? refuse_allocator(planner, arguments.back()) : nullptr) {

@@ -30,7 +30,9 @@ std::optional<Part> tuple_element(const Part& tuple, char index) {
 PointerKind kind_by_deleter(const Die& deleter, bool array) {
   const std::string name = dwarf::spelled(deleter.stripped());
   const bool standard = name.starts_with("std::default_delete<");
-  if (array || (standard && name.ends_with("[]>"))) return PointerKind::unique_array;
+  // Whatever goes to free() came from malloc(), which is for buffers.
+  const bool frees = name.starts_with("void(*)(void*)") || name.starts_with("void(&)(void*)");
+  if (array || frees || (standard && name.ends_with("[]>"))) return PointerKind::unique_array;
   return standard ? PointerKind::unique : PointerKind::custom;
 }
 
@@ -110,12 +112,11 @@ Plan optional(const StandardType& type) {
 
 Plan variant(const StandardType& type) {
   std::vector<Field> alternatives;
-  const Hint hint = type.hint == Hint::ignore_names ? Hint::ignore_names : Hint::none;
   const std::size_t offset = type.member("_M_u").offset;
   for (std::string rest = "_M_u"; dwarf::find_member(type.die, rest + "._M_first"); rest += "._M_rest") {
     Die value = type.member(rest + "._M_first._M_storage").type;
     if (value.stripped().name().starts_with("__aligned_membuf<")) value = argument_of(value, 0);
-    alternatives.push_back({&type.planner->plan_of(value, hint), offset});
+    alternatives.push_back({&type.planner->plan_of(value, type.hint), offset});
   }
   if (alternatives.empty()) throw UnknownLayout{};
   return choice(type, type.member("_M_index"), alternatives);
@@ -123,15 +124,15 @@ Plan variant(const StandardType& type) {
 
 Plan function(const StandardType& type) {
   if (type.member("_M_functor").offset != 0) throw UnknownLayout{};
-  return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::function_target});
+  return type.plan(shape::Erased{type.member("_M_manager").offset, "_M_manager", &abi::function_target});
 }
 
 Plan any(const StandardType& type) {
-  return type.plan(shape::Erased{type.member("_M_manager").offset, &abi::any_target});
+  return type.plan(shape::Erased{type.member("_M_manager").offset, "_S_manage", &abi::any_target});
 }
 
 Plan reference_wrapper(const StandardType& type) {
-  const Part pointer = type.member("_M_data");
+  const Part pointer = type.member(type.name == "std::reference_wrapper" ? "_M_data" : "_M_r");
   const Die target = pointee_of(pointer);
   if (target.stripped().tag() == DW_TAG_subroutine_type) return type.planner->plan_of(pointer.type);
   return pointer_plan(*type.planner, PointerKind::reference, target, type.hint);
@@ -155,6 +156,7 @@ constexpr auto kHolders = std::to_array<HolderRow>({
     {"std::function", function},
     {"std::any", any},
     {"std::reference_wrapper", reference_wrapper},
+    {"std::ranges::ref_view", reference_wrapper},
 });
 
 }  // namespace

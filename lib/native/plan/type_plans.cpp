@@ -1,5 +1,7 @@
 #include "native/plan/type_plans.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -35,8 +37,12 @@ Plan sized(const Die& type, Shape shape, std::size_t size) {
 Plan number_plan(const Die& type, Hint hint) {
   const auto encoding = type.number(DW_AT_encoding);
   const bool integer = encoding == DW_ATE_signed || encoding == DW_ATE_unsigned;
-  const bool descriptor = hint == Hint::descriptor && integer && size_of(type) <= abi::kWord;
-  return sized(type, descriptor ? Shape(shape::Descriptor{}) : shape::Bytes{}, size_of(type));
+  if ((hint != Hint::descriptor && hint != Hint::perhaps) || !integer || size_of(type) > abi::kWord) {
+    return sized(type, shape::Bytes{}, size_of(type));
+  }
+  Plan plan = sized(type, shape::Descriptor{hint == Hint::perhaps ? STDERR_FILENO + 1 : 0}, size_of(type));
+  plan.hinted = true;
+  return plan;
 }
 
 Plan enum_plan(Planner& planner, const Die& type) {
@@ -48,8 +54,8 @@ Plan enum_plan(Planner& planner, const Die& type) {
 }
 
 Plan typedef_plan(Planner& planner, const Die& type, Hint hint) {
-  const bool says_descriptor = hint != Hint::ignore_names && hint_of_typedef(type.name()) == Hint::descriptor;
-  Plan plan = planner.plan_of(type.type(), says_descriptor ? Hint::descriptor : hint);
+  const Hint own = hint == Hint::ignore_names || hint == Hint::descriptor ? Hint::none : hint_of_type(type.name());
+  Plan plan = planner.plan_of(type.type(), own != Hint::none ? own : hint);
   if (auto handle = known_typedef(planner.declarations(), dwarf::qualified_name(type), plan)) {
     plan.shape = std::move(*handle);
     plan.plain = plan.raw_storage = false;
@@ -66,7 +72,7 @@ Plan array_plan(Planner& planner, const Die& type, Hint hint) {
   const std::size_t brackets = name.size();
   Plan plan;
   for (auto length = lengths.rbegin(); length != lengths.rend(); ++length) {
-    if (!*length) {
+    if (length->value_or(0) == 0) {  // A length of 0 is the old way to write a flexible array member.
       return sized(type, unsupported("nothing says how long this array is", "use a std::vector or a std::span"), 0);
     }
     if (length != lengths.rbegin()) element = planner.keep(plan);
@@ -115,6 +121,18 @@ std::optional<Plan> named_plan(Planner& planner, const Die& type, const std::str
   return is_opened_by_adapter(declarations, name) ? std::nullopt : known_class(declarations, name);
 }
 
+// Code in `Base<Derived>` casts `this` to the derived class, so that is what a pointer to the base ships.
+void find_derived(Planner& planner, const Die& base, Plan& plan) {
+  for (const Die& argument : dwarf::template_arguments(base)) {
+    if (!argument.stripped().is_class()) continue;
+    for (const dwarf::Part& part : dwarf::bases_of(argument)) {
+      if (part.type != base) continue;
+      plan.derived = planner.lazy(argument);
+      plan.offset_in_derived = part.offset;
+    }
+  }
+}
+
 Plan class_plan(Planner& planner, const Die& type, Hint hint) {
   const std::string name = dwarf::qualified_name(type);
   std::optional<Plan> plan = named_plan(planner, type, name);
@@ -135,7 +153,8 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
   plan->identity = dwarf::comparable(name);
   plan->alignment = dwarf::alignment_of(type);
   plan->is_class = true;
-  plan->singleton = name == "std::type_info" || name == "std::error_category";
+  plan->singleton = name == "std::type_info" || name == "std::error_category" || name == "std::source_location::__impl";
+  if (!plan->polymorphic && !plan->type.library) find_derived(planner, type, *plan);
   const auto& singles = planner.declarations().singles;
   plan->single = !singles.empty() && singles.contains(dwarf::identity(type));
   return std::move(*plan);
@@ -194,6 +213,9 @@ Plan pointer_plan(Planner& planner, PointerKind kind, const Die& target, Hint hi
           .alignment = abi::kWord};
 }
 
-Hint element_hint(Hint hint) { return hint == Hint::descriptors ? Hint::descriptor : hint; }
+Hint element_hint(Hint hint) {
+  if (hint == Hint::descriptors) return Hint::descriptor;
+  return hint == Hint::perhaps_many ? Hint::perhaps : hint;
+}
 
 }  // namespace shipscan::native

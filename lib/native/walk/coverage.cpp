@@ -41,6 +41,11 @@ std::uint64_t bytes_within(const Ranges& ranges, Range range) {
   return bytes;
 }
 
+std::uint64_t bytes_from(const Ranges& ranges, Address at) {
+  const auto around = std::ranges::upper_bound(ranges, at, {}, &Range::end);
+  return around != ranges.end() && around->begin <= at ? around->end - at : 0;
+}
+
 Coverage::Bitmap* Coverage::find_page(Address page) const {
   if (page != latest_page_) {
     const auto found = pages_.find(page);
@@ -57,6 +62,9 @@ void Coverage::add(Range range) {
       range = {std::min(range.begin, next->second), std::max(range.end, next->first)};
     }
     large_.emplace_hint(next, range.end, range.begin);
+    // The bitmaps under it have nothing more to say.
+    pages_.erase(pages_.lower_bound((range.begin + kPage - 1) / kPage), pages_.lower_bound(range.end / kPage));
+    latest_page_ = UINTPTR_MAX;
     return;
   }
   for (Address at = range.begin; at < range.end; at = (at / kBits + 1) * kBits) {

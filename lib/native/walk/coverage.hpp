@@ -20,6 +20,9 @@ void normalise(Ranges& ranges);
 /// How many bytes of `range` lie within `ranges`.
 [[nodiscard]] std::uint64_t bytes_within(const Ranges& ranges, abi::Range range);
 
+/// How many bytes from `at` on lie within `ranges` without a gap.
+[[nodiscard]] std::uint64_t bytes_from(const Ranges& ranges, abi::Address at);
+
 class Coverage {
  public:
   void add(abi::Range range);

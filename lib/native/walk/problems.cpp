@@ -8,7 +8,8 @@ namespace shipscan::native::problems {
 namespace {
 
 constexpr std::string_view kLibraryHelp =
-    "build this object on the worker; if it wraps a resource, say so with shipscan::register_handle";
+    "ship what it is made from (its data or text; for an iterator, the container and an index) and build it on the "
+    "worker; if it wraps a resource, say so with shipscan::register_handle";
 
 std::string extent_help(const core::Edge& edge, const Plan& target) {
   const std::string& type = target.type.name;
@@ -46,9 +47,9 @@ core::Problem buried_object() {
           "hold the object in a std::optional, a std::vector or a smart pointer instead"};
 }
 
-core::Problem unknown_union_member() {
+core::Problem unknown_union_member(const core::Recorder& recorder) {
   return {Code::ambiguous_type, "nothing says what this union holds, and it may hold more than plain bytes",
-          "use std::variant or std::optional instead"};
+          recorder.in_library() ? std::string(kLibraryHelp) : "use std::variant or std::optional instead"};
 }
 
 core::Problem generated_code() {

@@ -15,11 +15,11 @@ namespace shipscan::native::problems {
 [[nodiscard]] core::Problem device_pointer(const host::DeviceMemory& memory);
 [[nodiscard]] core::Problem descriptor(const host::Descriptor& open);
 [[nodiscard]] core::Problem buried_object();
-[[nodiscard]] core::Problem unknown_union_member();
 [[nodiscard]] core::Problem generated_code();
 
 /// The help for these depends on whose member the recorder is in.
 [[nodiscard]] core::Problem unknown_extent(const core::Recorder& recorder, const Plan& target);
+[[nodiscard]] core::Problem unknown_union_member(const core::Recorder& recorder);
 [[nodiscard]] core::Problem opaque(const core::Recorder& recorder, const Plan& target);
 
 }  // namespace shipscan::native::problems

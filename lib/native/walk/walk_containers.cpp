@@ -51,12 +51,15 @@ void Walker::visit(const Value& value, const shape::Container& container) {
     return;
   }
   if (container.kind == Kind::string) return visit_string(value, container);
-  if (container.kind == Kind::view &&
-      inspection_.planner->program().is_constant(abi::load_word(value.at + layout.first))) {
-    return;
-  }
 
   const Plan& element = container.element->get();
+  if (container.kind == Kind::view) {
+    const auto block = abi::BlockCursor(layout, value.at, element.size, element.alignment).next(memory_);
+    const dwarf::Program& program = inspection_.planner->program();
+    if (block && program.is_constant(block->begin) &&
+        program.is_constant(block->begin + (block->count * element.size) - 1))
+      return;
+  }
   if (const auto* refused = element.as<shape::Refused>(); refused != nullptr && element.size == 0) {
     return recorder_.report(refused->problem);
   }
@@ -68,6 +71,23 @@ void Walker::visit(const Value& value, const shape::Container& container) {
                .container = &container,
                .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
                .few = container.kind == Kind::map && abi::associative_size(layout, value.at) <= kFewKeys});
+}
+
+// For integers that were first reached under a name that said nothing of descriptors.
+void Walker::check_descriptors_again(const Value& value) {
+  const auto* container = value.plan->as<shape::Container>();
+  if (container == nullptr) return check_descriptor(*value.plan, value.at);
+  const Plan& element = container->element->get();
+  if (element.as<shape::Descriptor>() == nullptr || abi::BlockCursor::is_empty(container->layout, value.at)) return;
+  abi::BlockCursor cursor(container->layout, value.at, element.size, element.alignment);
+  for (std::uint64_t position = 0; const auto block = cursor.next(memory_);) {
+    if (!memory_.readable(block->elements, block->count * element.size)) return;
+    for (std::uint64_t i = 0; i < block->count; ++i) {
+      recorder_.enter_element(*container->edge, element.type, {position++});
+      check_descriptor(element, block->elements + (i * element.size));
+      recorder_.leave();
+    }
+  }
 }
 
 void Walker::visit_string(const Value& value, const shape::Container& string) {
@@ -118,6 +138,14 @@ bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) 
 
 void Walker::step(Elements& elements) {
   const shape::Container* container = elements.container;
+  if (elements.overlap != nullptr && elements.left > 1 && elements.element->size > 0 && !elements.element->hinted) {
+    // Many overlapping views must not each step through what the others have walked.
+    const std::uint64_t walked = bytes_from(elements.overlap->walked, elements.at) / elements.element->size;
+    const std::uint64_t skipped = std::min(walked, elements.left);
+    elements.at += skipped * elements.element->size;
+    elements.position += skipped;
+    elements.left -= skipped;
+  }
   if (elements.left > 0) {
     const bool is_map = container != nullptr && container->kind == Kind::map;
     const Plan& element = *elements.element;

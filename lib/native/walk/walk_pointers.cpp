@@ -97,6 +97,11 @@ std::optional<Walker::Value> Walker::dynamic_value(Address address) {
 }
 
 void Walker::follow(const Plan& target, Address address, Hold hold, bool whole_row) {
+  if (target.derived != nullptr && hold != Hold::owner) {
+    const Plan& derived = target.derived->get();
+    if (whole_row) recorder_.set_type(derived.type);
+    return follow(derived, address - target.offset_in_derived, hold, whole_row);
+  }
   if (!target.polymorphic) return follow_exact(target, address, hold, whole_row);
   if (const std::optional<Value> object = dynamic_value(address)) return follow_dynamic(*object, hold, whole_row);
   if (!memory_.readable(address, 1)) return report_unreadable(address);
@@ -118,6 +123,7 @@ void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool whole_ro
   const std::optional<const Overlap*> overlap = size > 0 ? claim({at, at + size}, plan.plain, hold) : nullptr;
   if (!overlap) {
     if (ledger_.is_buried(at, plan)) recorder_.report(problems::buried_object());
+    if (plan.hinted) check_descriptors_again({&plan, at});
     return;
   }
   schedule({.plan = &plan, .at = at, .overlap = *overlap, .whole_row = whole_row});
@@ -168,8 +174,8 @@ void Walker::visit(const Value& value, const shape::Erased& erased) {
   recorder_.add_bytes(wire::kCode);
   const Address manager = abi::load_word(value.at + erased.manager_offset);
   if (manager == 0) return;
-  const Plan*& held = managers_[manager];
-  if (held == nullptr) held = &inspection_.planner->for_manager(manager);
+  const Plan*& held = managers_[{manager, erased.manager_name}];
+  if (held == nullptr) held = &inspection_.planner->for_manager(manager, erased.manager_name);
   // Only a manager that the debug info vouches for is called.
   if (const auto* refused = held->as<shape::Refused>()) return recorder_.report(refused->problem);
 

@@ -88,6 +88,7 @@ void Walker::visit(const Value& value) {
   if (value.overlap != nullptr && plan.data_size > 0 &&
       bytes_within(value.overlap->walked, {value.at, value.at + plan.data_size}) == plan.data_size) {
     if (const auto owner = owners_.find(value.at); owner != owners_.end()) recorder_.share(owner->second);
+    if (plan.hinted) check_descriptors_again(value);
     return;
   }
   std::visit([&](const auto& shape) { visit(value, shape); }, plan.shape);
@@ -156,9 +157,13 @@ void Walker::visit(const Value& value, const shape::Code& code) {
 
 void Walker::visit(const Value& value, const shape::Descriptor& /*descriptor*/) {
   recorder_.add_bytes(value.plan->size);
-  if (const auto open = host::open_descriptor(abi::load_signed(value.at, value.plan->size))) {
-    recorder_.report(problems::descriptor(*open));
-  }
+  check_descriptor(*value.plan, value.at);
+}
+
+void Walker::check_descriptor(const Plan& plan, Address at) {
+  const std::int64_t number = abi::load_signed(at, plan.size);
+  const auto open = number >= plan.as<shape::Descriptor>()->lowest ? host::open_descriptor(number) : std::nullopt;
+  if (open && descriptors_.insert(at).second) recorder_.report(problems::descriptor(*open));
 }
 
 void Walker::visit(const Value& value, const shape::Handle& handle) {
@@ -167,13 +172,15 @@ void Walker::visit(const Value& value, const shape::Handle& handle) {
 }
 
 void Walker::visit(const Value& value, const shape::Text& text) {
-  recorder_.add_bytes(wire::kLength + text.length(abi::pointer_to<void>(value.at)));
+  const abi::Range range = text.text(abi::pointer_to<void>(value.at));
+  if (range.end < range.begin || !memory_.present(range.begin, range.size())) return report_unreadable(range.begin);
+  recorder_.add_bytes(wire::kLength + range.size());
 }
 
 void Walker::visit(const Value& value, const shape::Union& /*choice*/) {
   // All zero, whichever member is in use holds no address.
   recorder_.add_bytes(value.plan->size);
-  if (!abi::all_zero(value.at, value.plan->size)) recorder_.report(problems::unknown_union_member());
+  if (!abi::all_zero(value.at, value.plan->size)) recorder_.report(problems::unknown_union_member(recorder_));
 }
 
 void Walker::visit(const Value& value, const shape::Adapted& adapted) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -113,6 +114,8 @@ class Walker {
   void step(Elements& elements);
   void visit(const Value& value, const shape::Array& array);
   void visit(const Value& value, const shape::Container& container);
+  void check_descriptor(const Plan& plan, Address at);
+  void check_descriptors_again(const Value& value);
   void visit_string(const Value& value, const shape::Container& string);
   bool open_block(Elements& elements, const abi::Block& block, Hold hold);
   core::Element element_at(const Elements& elements);
@@ -149,9 +152,11 @@ class Walker {
   std::unordered_map<Address, core::RowId> owners_;  // Of what is likely to have other holders.
   std::unordered_map<Address, SharedOwner> shared_owners_;
 
+  std::unordered_set<Address> descriptors_;  // The integers that have been reported.
+
   // These save taking the planner's lock for every object.
   std::unordered_map<Address, const Plan*> vtables_;
-  std::unordered_map<Address, const Plan*> managers_;
+  std::map<std::pair<Address, std::string_view>, const Plan*> managers_;
   std::unordered_map<Address, const ControlBlock*> block_kinds_;
 };
 

@@ -25,7 +25,7 @@ template <typename T>
   if constexpr (std::is_function_v<T>) {
     return shipscan::inspect(&object, options);
   } else {
-    return detail::inspect(std::addressof(object), detail::anchor_of<T>(), options);
+    return detail::inspect(static_cast<const volatile void*>(std::addressof(object)), detail::anchor_of<T>(), options);
   }
 }
 

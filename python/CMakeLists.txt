@@ -1,0 +1,20 @@
+nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
+  src/builtins.cpp
+  src/module.cpp
+  src/opcodes.cpp
+  src/walker.cpp)
+shipscan_own_code(_walker)
+target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
+
+if(SKBUILD)
+  install(TARGETS _walker LIBRARY DESTINATION shipscan)
+  return()
+endif()
+
+# In a checkout, the package is importable from this build folder, with links to the sources.
+set_target_properties(_walker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/shipscan")
+file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/shipscan")
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" shipscan/*.py shipscan/*.pyi)
+foreach(source ${sources} shipscan/py.typed shipscan/_libraries)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${CMAKE_CURRENT_BINARY_DIR}/${source}" SYMBOLIC)
+endforeach()

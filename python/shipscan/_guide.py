@@ -1,0 +1,177 @@
+"""Tells the C++ walker what the serializer does with each object that is not of a built-in type."""
+
+from __future__ import annotations
+
+import copyreg
+import functools
+import pickle
+import types
+from typing import Any
+
+from shipscan import _advice, _by_name, _libraries, _loading
+from shipscan._kinds import MISSING, Kind, is_library_file, lookup
+from shipscan._names import Namer
+from shipscan._serializers import Serializer
+from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, shallow_pickler
+from shipscan._walker import Problem
+
+_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs_ex__", "__getnewargs__")
+_SINGLETON_TYPES = {id(type(each)): each for each in (None, NotImplemented, ...)}
+
+
+def _own_hook(cls: type) -> Any:
+    """The first piece of serialization code that the class does not leave to `object`; or None."""
+    hooks = ((lookup(cls, name), lookup(object, name)) for name in _HOOKS)
+    return next((hook for hook, default in hooks if hook is not default), None)
+
+
+class _Class:
+    """How the instances of one class are reduced."""
+
+    def __init__(self, kind: Kind, guide: Guide) -> None:
+        self.kind = kind
+        self.reducer = guide.table.get(kind.cls)
+        self.direct = guide.direct_table.get(kind.cls)
+        self.hook = self.reducer or _own_hook(kind.cls)
+        self.substitute = _libraries.substitute_for(self.direct) or _libraries.substitute_for(self.hook)
+        self.annotators = _libraries.annotators_for(kind.lineage)
+
+
+class Guide:
+    """Serves one walk."""
+
+    def __init__(self, serializer: Serializer, blamed: tuple[object, Problem] | None = None) -> None:
+        self.serializer = serializer
+        self.protocol = serializer.protocol
+        self.module_dicts_by_name = serializer.name == "dill"
+        self.blamed = blamed
+        """An object that verification found to fail."""
+        self.key_names: dict[int, str] = {}
+        """Names for dict keys that are not strings, by id: an optimizer's parameters."""
+        self.main_names: set[str] = set()
+        """What the receiver must find in its own `__main__`."""
+        self.unverifiable: dict[int, object] = {}
+        """Objects that cannot be dumped or loaded on trial without harm, by id."""
+        self.seen: dict[object, object] = {}
+        """For the libraries' rules to remember things in."""
+
+        pickler = serializer.new_pickler()
+        self.table = serializer.table_of(pickler)
+        self.direct_table = pickler.dispatch if serializer.name == "dill" else {}
+        self._override = getattr(pickler, "reducer_override", None)
+        self._shallow = shallow_pickler(serializer.pickler_class, self.protocol)
+        self._kinds: dict[int, Kind] = {}
+        self._classes: dict[int, _Class] = {}
+        self.namer = Namer(self.kind_of)
+
+    def kind_of(self, cls: type) -> Kind:
+        if id(cls) not in self._kinds:
+            self._kinds[id(cls)] = Kind(cls)
+        return self._kinds[id(cls)]
+
+    def depth_limit(self) -> int:
+        return self.serializer.depth_limit()
+
+    @staticmethod
+    def too_deep() -> Problem:
+        return Problem("too-deep", help="store the links in a list, or flatten them in __getstate__")
+
+    @staticmethod
+    def hashed_early(obj: object) -> Problem | None:
+        return _loading.hashed_early(type(obj))
+
+    def expand(self, obj: object) -> Expansion:
+        expansion = Expansion()
+        kind = self.kind_of(type(obj))
+        known = self._classes.get(id(kind.cls))
+        try:
+            known = known or self._classes.setdefault(id(kind.cls), _Class(kind, self))
+            self._follow(obj, known, expansion)
+            for annotate in known.annotators:
+                annotate(obj, expansion, self)
+        except Failure as failure:
+            expansion.failure = failure.problem
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            hook = known.hook if known and type(known.hook) is types.FunctionType else None
+            users_hook = hook is not None and not is_library_file(hook.__code__.co_filename)
+            expansion.failure = _advice.for_error(error, None if users_hook else kind.advice, hook is not None)
+        return expansion
+
+    def _follow(self, obj: Any, known: _Class, expansion: Expansion) -> None:
+        """In the order of the pickler's own save()."""
+        cls = type(obj)
+        is_definition = cls is types.FunctionType or issubclass(cls, type)
+        reduction = self._override(obj) if self._override else NotImplemented
+        if reduction is not NotImplemented:
+            pass
+        elif known.substitute:
+            reduction = known.substitute(obj, self)
+        elif known.direct and cls not in (set, frozenset):
+            return self._follow_dill(obj, known, expansion)
+        elif id(obj) in _SINGLETON_TYPES:
+            reduction = (type, (_SINGLETON_TYPES[id(obj)],))
+        elif is_definition and (cls is type or cls is types.FunctionType or not known.reducer):
+            reduction = obj.__qualname__
+        else:
+            reduction = known.reducer(obj) if known.reducer else obj.__reduce_ex__(self.protocol)
+
+        if isinstance(reduction, str):
+            return self._save_by_name(obj, reduction, expansion)
+        if not isinstance(reduction, tuple) or not 2 <= len(reduction) <= 6:
+            raise pickle.PicklingError("__reduce__ must return a string, or a tuple of 2 to 6 elements")
+        self._shallow.start(obj, expansion)
+        self._shallow.save_reduce(*reduction, obj=obj)
+        self._name_parts(obj, known.kind, expansion, is_definition)
+        if problem := _loading.load_problem(obj, reduction):
+            expansion.problems.append(problem)
+        expansion.plain = self._is_plain(known, reduction) and not expansion.problems
+        return None
+
+    def _save_by_name(self, obj: object, name: str, expansion: Expansion) -> None:
+        if _by_name.resolve(obj, name, self.serializer) in _by_name.MAIN:
+            self.main_names.add(name.partition(".")[0])
+            if problem := _by_name.missing_from_main(name, self.serializer):
+                expansion.problems.append(problem)
+        self._shallow.start(obj, expansion)
+        pickle._Pickler.save_global(self._shallow, obj, name)  # type: ignore[attr-defined]
+        expansion.sealed = True
+
+    def _follow_dill(self, obj: object, known: _Class, expansion: Expansion) -> None:
+        # dill puts off what closes a cycle until the enclosing function or class is whole. Memoizing that first instead
+        # reaches the same objects.
+        postponed: list[Any] = []
+        self._shallow.start(obj, expansion)
+        self._shallow._postproc.clear()
+        self._shallow._postproc[0] = postponed
+        known.direct(self._shallow, obj)
+        for reduction in postponed:
+            self._shallow.save_reduce(*reduction)
+            self._shallow.write(pickle.POP)
+        is_definition = type(obj) is types.FunctionType or issubclass(type(obj), type)
+        if is_definition:
+            expansion.steps.sort(key=lambda step: step[0] != MEMOIZE)
+        self._name_parts(obj, known.kind, expansion, is_definition)
+
+    def _name_parts(self, obj: object, kind: Kind, expansion: Expansion, is_definition: bool) -> None:
+        self.namer.name_parts(obj, kind, expansion)
+        if is_definition or issubclass(kind.cls, (types.ModuleType, functools.partial)):
+            # Their state's keys are the serializer's names, not attributes.
+            expansion.steps = [(SAVE if op == STATE else op, operand) for op, operand in expansion.steps]
+        elif self.serializer.by_value and not kind.library:
+            expansion.names.setdefault(id(kind.cls), self.namer.edge("__class__"))
+
+    @staticmethod
+    def _is_plain(known: _Class, reduction: tuple[Any, ...]) -> bool:
+        cls = known.kind.cls
+        return (
+            reduction[0] is copyreg.__newobj__  # type: ignore[attr-defined]
+            and not known.hook
+            and not known.annotators
+            and not issubclass(cls, (list, dict))
+            and type(lookup(cls, "__dict__")) is types.GetSetDescriptorType
+            and lookup(cls, "__getattr__") is MISSING
+            and lookup(cls, "__getattribute__") is lookup(object, "__getattribute__")
+            and not copyreg._slotnames(cls)  # type: ignore[attr-defined]
+        )

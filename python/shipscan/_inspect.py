@@ -1,0 +1,107 @@
+"""The package's entry points. What they need is imported at the first call, which keeps `import shipscan` quick."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from shipscan._report import NotShippable, Report
+
+_Folders = Iterable[str | os.PathLike[str]]
+
+
+def _listed(name: str, values: Iterable[Any]) -> list[Any]:
+    if isinstance(values, (str, os.PathLike)):
+        raise TypeError(f"{name} takes a list, not a single value: write [{values!r}]")
+    return list(values)
+
+
+def _size(name: str, value: float) -> int:
+    if not value >= 0:
+        raise ValueError(f"{name} must be a number of bytes, but is {value}")
+    return int(min(value, 2**64 - 1))
+
+
+def inspect(
+    obj: object,
+    serializer: Literal["cloudpickle", "pickle", "forking", "ray", "dill"] = "cloudpickle",
+    *,
+    protocol: int | None = None,
+    spawning: bool = True,
+    verify: bool = False,
+    timeout: float = 60,
+    name: str | None = None,
+    max_bytes: float | None = None,
+    warn_bytes: float = 10_000_000,
+    silence_codes: Iterable[str] = (),
+    silence_paths: Iterable[str] = (),
+    source_lines: bool = True,
+    library_folders: _Folders = (),
+    user_folders: _Folders = (),
+) -> Report:
+    """Says whether `obj` would reach a worker, what is in the way, and where its bytes come from.
+
+    No payload is built and the object is left as it is, except that its own `__getstate__` and `__reduce__` run, as
+    they would under the serializer. Whatever is wrong with the object ends up in the report.
+
+    Args:
+        serializer: "forking" is what `multiprocessing` and a `DataLoader` use.
+        protocol: The pickle protocol; by default the serializer's own.
+        spawning: For "pickle" and "forking". True: the object goes to a process that is being spawned, which accepts
+            `multiprocessing` locks and queues but knows only the importable part of `__main__`. False: it goes through
+            a queue to a forked process that is already running, where the reverse holds.
+        verify: If the walk finds no error, also really dump in a child process and load in a fresh one.
+        timeout: Seconds that `verify` may take, and again to locate a failure.
+        name: The first name in every path; by default that of the function or class.
+        max_bytes: A larger payload is an error.
+        warn_bytes: A value of this size is a warning.
+        silence_codes: Codes whose findings move to `Report.silenced`.
+        silence_paths: Paths at or below which they do; `*` is any name and `[*]` any element.
+        source_lines: Whether findings quote the line that captures a variable.
+        library_folders: Folders whose code counts as a library's, where paths stop.
+        user_folders: Folders whose code counts as yours, even if it is installed.
+
+    Raises:
+        ValueError: For an unknown serializer, protocol, code or path pattern.
+        ImportError: If the serializer is not installed.
+    """
+    from shipscan import _serializers, _walker
+    from shipscan._guide import Guide
+    from shipscan._names import root_name
+
+    chosen = _serializers.choose(serializer, protocol, spawning)
+    if not timeout > 0:
+        raise ValueError(f"timeout must be a positive number of seconds, but is {timeout}")
+    options = _walker.Options(
+        name or root_name(obj),
+        None if max_bytes is None else _size("max_bytes", max_bytes),
+        _size("warn_bytes", warn_bytes),
+        _listed("silence_codes", silence_codes),
+        _listed("silence_paths", silence_paths),
+        bool(source_lines),
+        [os.path.abspath(folder) for folder in _listed("library_folders", library_folders)],
+        [os.path.abspath(folder) for folder in _listed("user_folders", user_folders)],
+    )
+
+    def walk(guide: Guide) -> tuple[Report, list[object]]:
+        with chosen.context():
+            *forms, met = _walker.walk(obj, guide, options, serializer, chosen.large_capture_help, verify)
+        return Report(*forms), met  # type: ignore[arg-type]
+
+    guide = Guide(chosen)
+    report, met = walk(guide)
+    if verify and report.ok:
+        from shipscan._verify import find_failure
+
+        if blamed := find_failure(obj, guide, met, timeout):
+            report, _ = walk(Guide(chosen, blamed))
+    return report
+
+
+def require(obj: object, serializer: Any = "cloudpickle", **options: Any) -> Report:
+    """Like `inspect`, with the same arguments, but raises `NotShippable` if there is an error. It prints nothing."""
+    report = inspect(obj, serializer, **options)
+    if not report.ok:
+        raise NotShippable(report)
+    return report

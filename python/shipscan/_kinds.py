@@ -1,0 +1,134 @@
+"""What is worked out once for each class. None of it runs the class's own code, not even its metaclass's."""
+
+from __future__ import annotations
+
+import functools
+import os
+import sys
+import sysconfig
+import types
+from typing import Any
+
+from shipscan import _advice
+from shipscan._walker import Edge, Label
+
+MISSING: Any = object()
+
+# Library classes that only hold what the user gives them, so that paths go on through their public attributes.
+_SEEN_THROUGH = {
+    "argparse.Namespace",
+    "builtins.BaseException",
+    "collections.ChainMap",
+    "collections.UserDict",
+    "collections.UserList",
+    "types.SimpleNamespace",
+    "torch.utils.data.dataloader.DataLoader",
+    "torch.utils.data.dataset.ConcatDataset",
+    "torch.utils.data.dataset.Subset",
+    "torch.utils.data.dataset.TensorDataset",
+}
+
+# Attributes that hold a dict of further attributes.
+_OPENED = {"torch.nn.modules.module.Module": ("_modules", "_parameters", "_buffers")}
+
+
+def _of_type(cls: type, name: str) -> Any:
+    return vars(type)[name].__get__(cls)
+
+
+def bases_of(cls: type) -> tuple[type, ...]:
+    return tuple(_of_type(cls, "__mro__"))
+
+
+def own_attributes(cls: type) -> dict[str, Any]:
+    return _of_type(cls, "__dict__")  # type: ignore[no-any-return]
+
+
+def lookup(cls: type, name: str) -> Any:
+    """The class attribute as it is stored, or MISSING."""
+    for base in bases_of(cls):
+        if name in own_attributes(base):
+            return own_attributes(base)[name]
+    return MISSING
+
+
+def printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def module_of(cls: type) -> str:
+    try:
+        module = _of_type(cls, "__module__")
+    except AttributeError:
+        return ""
+    return module if type(module) is str else ""
+
+
+def full_name(cls: type) -> str:
+    return printable(f"{module_of(cls)}.{_of_type(cls, '__qualname__')}")
+
+
+def short_name(cls: type) -> str:
+    return printable(_of_type(cls, "__name__"))
+
+
+@functools.cache
+def _standard_library() -> str:
+    return sysconfig.get_path("stdlib") + os.sep
+
+
+def is_library_file(file: str) -> bool:
+    return file.startswith((_standard_library(), "<frozen ")) or "/site-packages/" in file or "/dist-packages/" in file
+
+
+def _origin(cls: type) -> tuple[str, bool]:
+    """The file that defines the class, and whether that is a library's."""
+    name = module_of(cls)
+    if not _of_type(cls, "__flags__") & (1 << 9):  # Not a heap type, so not written in Python.
+        return "", True
+    if name in ("__main__", "__mp_main__"):
+        return "", False
+    for candidate in (name, name.partition(".")[0]):
+        module = sys.modules.get(candidate)
+        file = vars(module).get("__file__") if issubclass(type(module), types.ModuleType) else None
+        if type(file) is str:
+            return printable(file), is_library_file(file)
+    return "", name in sys.builtin_module_names
+
+
+class Kind:
+    def __init__(self, cls: type) -> None:
+        self.cls = cls
+        self.lineage = [full_name(base) for base in bases_of(cls)]
+        file, self.library = _origin(cls)
+        self.advice = _advice.for_lineage(self.lineage)
+        shown = self.lineage[0] if self.library and module_of(cls) != "builtins" else short_name(cls)
+        self.label = Label(shown, file, self.library, self.advice.help if self.advice and self.library else "")
+        self._foreign = Label(shown, "", True, "")
+        self._seen_through = not _SEEN_THROUGH.isdisjoint(self.lineage)
+        self._opened = [name for base in self.lineage for name in _OPENED.get(base, ())]
+        self._edges: dict[tuple[str, bool], tuple[Edge | None, bool]] = {}
+
+    @functools.cached_property
+    def _inherited(self) -> set[str]:
+        """The private attributes that a library's base class sets up in the user's subclass."""
+        names: set[Any] = set()
+        for base in bases_of(self.cls)[1:]:
+            constructor = own_attributes(base).get("__init__")
+            if type(constructor) is types.FunctionType and _origin(base)[1]:
+                names.update(constructor.__code__.co_names, constructor.__code__.co_consts)
+        return {name for name in names if type(name) is str and name.startswith("_")}
+
+    def attribute(self, name: str, opened: bool = False) -> tuple[Edge | None, bool]:
+        """The edge to an attribute, if its name may be shown, and whether it holds a dict of further attributes."""
+        key = (name, opened)
+        if key not in self._edges:
+            self._edges[key] = (self._edge(name, opened), name in self._opened and not opened)
+        return self._edges[key]
+
+    def _edge(self, name: str, opened: bool) -> Edge | None:
+        if not name.isidentifier() and not (opened and name.isdigit()):
+            return None
+        if opened or (self.library and self._seen_through and not name.startswith("_")):
+            return Edge(name)
+        return Edge(name, self._foreign if not self.library and name in self._inherited else self.label)

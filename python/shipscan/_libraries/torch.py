@@ -1,0 +1,105 @@
+"""Tensors. Plain pickling copies each tensor's whole storage; the forking pickler moves it to shared memory."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from typing import TYPE_CHECKING, Any
+
+import torch
+
+from shipscan._libraries import SMALL
+from shipscan._libraries.multiprocessing import descriptor_handle
+from shipscan._libraries.views import SMALLEST_WASTE, oversized_view
+from shipscan._steps import Failure
+from shipscan._walker import Blob, Problem, format_bytes
+
+if TYPE_CHECKING:
+    from shipscan._guide import Guide
+    from shipscan._steps import Expansion
+
+ANNOTATED = ("torch.Tensor", "torch.nn.modules.module.Module")
+
+_IPC_HANDLE_BYTES = 400
+
+
+@functools.cache
+def _wrapping_bytes() -> int:
+    """What the legacy file format puts around a storage's data."""
+    return len(torch.UntypedStorage(0).__reduce__()[1][0])  # type: ignore[no-untyped-call]
+
+
+def _copied_storage(storage: Any, guide: Guide) -> Any:
+    data = getattr(storage, "_untyped_storage", storage)
+    size, on_cpu = data.nbytes(), data.device.type == "cpu"
+    if on_cpu and size <= SMALL:
+        return storage.__reduce__()
+    content = (ctypes.c_char * size).from_address(data.data_ptr()) if on_cpu and guide.protocol < 3 else None
+    return torch.storage._load_from_bytes, (Blob(size + _wrapping_bytes(), content),)
+
+
+def _shared_storage(storage: Any, guide: Guide) -> Any:
+    if storage.device.type != "cpu":
+        raise Failure("unpicklable", "only a CPU storage can be shared on its own", "ship the tensor instead")
+    reductions = torch.multiprocessing.reductions
+    return reductions.rebuild_storage_fd, (type(storage), descriptor_handle(0), storage.nbytes())
+
+
+def _shared_tensor(tensor: Any, guide: Guide) -> Any:
+    if tensor.requires_grad and not tensor.is_leaf:
+        raise Failure("autograd-graph")
+    return _device_handle(tensor, guide) if tensor.is_cuda else guide.table[type(tensor)](tensor)
+
+
+def _device_handle(obj: object, guide: Guide) -> Any:
+    guide.unverifiable[id(obj)] = obj
+    return bytes, (Blob(_IPC_HANDLE_BYTES),)
+
+
+def _name_parameters(module: Any, guide: Guide) -> None:
+    """Modules are met from the outside in, so each hands its prefix down."""
+    prefix = guide.seen.get(("module", id(module)), "")
+    for name, child in vars(module).get("_modules", {}).items():
+        guide.seen.setdefault(("module", id(child)), f"{prefix}{name}.")
+    for name, parameter in vars(module).get("_parameters", {}).items():
+        if parameter is not None:
+            guide.key_names.setdefault(id(parameter), f"{prefix}{name}")
+
+
+def _check_storage(tensor: Any, expansion: Expansion, guide: Guide) -> None:
+    storage = tensor.untyped_storage()
+    key, size = ("storage", storage._cdata), storage.nbytes()
+    if size < SMALLEST_WASTE:
+        return
+    fix = "ship view.clone(), which has a storage of its own"
+    if problems := oversized_view(tensor.numel() * tensor.element_size(), size, fix, expansion.detail):
+        expansion.problems += problems
+        return
+    if key in guide.seen:
+        message = f"this tensor's storage of {format_bytes(size)} is written again, for each tensor that shares it"
+        expansion.problems.append(Problem("duplicated-data", message, "", expansion.detail))
+    guide.seen[key] = storage
+
+
+def annotate(obj: Any, expansion: Expansion, guide: Guide) -> None:
+    if issubclass(type(obj), torch.nn.Module):
+        return _name_parameters(obj, guide)
+    if obj.is_nested:
+        return None
+    expansion.detail = f"{str(obj.dtype).removeprefix('torch.')}[{', '.join(map(str, obj.shape))}] on {obj.device}"
+    if obj.is_cuda:
+        guide.unverifiable[id(obj)] = obj  # A forked child cannot use CUDA.
+    # A parameter reduces to a plain tensor, which is checked in its turn.
+    dense = type(obj) is torch.Tensor and obj.layout is torch.strided and not obj.is_meta
+    if dense and type(obj) not in guide.table:
+        _check_storage(obj, expansion, guide)
+    return None
+
+
+SUBSTITUTES = {
+    "_StorageBase.__reduce__": _copied_storage,
+    "TypedStorage.__reduce__": _copied_storage,
+    "reduce_storage": _shared_storage,
+    "reduce_tensor": _shared_tensor,
+    "reduce_event": _device_handle,
+}

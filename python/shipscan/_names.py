@@ -1,0 +1,165 @@
+"""The user's own names for the values inside a reduction."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import dis
+import functools
+import linecache
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from shipscan._kinds import Kind, bases_of, is_library_file, own_attributes, printable, short_name
+from shipscan._steps import Expansion
+from shipscan._walker import Edge, Label
+
+_ATOMS = (type(None), bool, int, float)
+_WRAPPERS = {
+    types.CellType: ("cell_contents",),
+    classmethod: ("__func__",),
+    staticmethod: ("__func__",),
+    property: ("fget", "fset", "fdel"),
+}
+# Their reducers put the user's elements in a list or a dict.
+_CONTAINERS = (list, dict, set, frozenset, tuple, collections.deque, types.MappingProxyType, type({}.values()))
+
+
+def root_name(obj: object) -> str:
+    cls = type(obj)
+    if cls is types.MethodType:
+        return root_name(obj.__func__)  # type: ignore[attr-defined]
+    if cls is types.FunctionType:
+        return printable(obj.__name__).strip("<>") or "object"  # type: ignore[attr-defined]
+    if issubclass(cls, type):
+        return short_name(obj)  # type: ignore[arg-type]
+    return "object" if Kind(cls).library else short_name(cls)
+
+
+def stored_attributes(obj: object) -> Iterator[tuple[str, object]]:
+    """What is in `__dict__` and in slots. No property and no `__getattr__` runs."""
+    for base in bases_of(type(obj))[:-1]:
+        for name, descriptor in own_attributes(base).items():
+            if name == "__dict__" and type(descriptor) in (types.GetSetDescriptorType, types.MemberDescriptorType):
+                yield from ((key, value) for key, value in list(descriptor.__get__(obj).items()) if type(key) is str)
+            elif type(descriptor) is types.MemberDescriptorType and "__slots__" in own_attributes(base):
+                with contextlib.suppress(AttributeError):
+                    yield name, descriptor.__get__(obj)
+
+
+def _first_uses(code: types.CodeType) -> dict[str, tuple[int, int]]:
+    """The line and column at which each global or free variable is first used, in the code or in code nested in it."""
+    uses: dict[str, tuple[int, int]] = {}
+    for each in (queue := [code]):
+        lines = dict(dis.findlinestarts(each))
+        line = each.co_firstlineno
+        for instruction in dis.get_instructions(each):
+            line = lines.get(instruction.offset) or line
+            if instruction.opname.endswith(("_GLOBAL", "_DEREF")):
+                column = getattr(getattr(instruction, "positions", None), "col_offset", None)
+                place = (line, 0 if column is None else column + 1)
+                uses[instruction.argval] = min(uses.get(instruction.argval, place), place)
+        queue += [constant for constant in each.co_consts if type(constant) is types.CodeType]
+    return uses
+
+
+class _Code:
+    """The edges out of the functions that share one code object."""
+
+    def __init__(self, code: types.CodeType) -> None:
+        self.code = code
+        self.uses = _first_uses(code)
+        self._file = printable(code.co_filename)
+        self._library = is_library_file(self._file)
+        self._label = Label("function", self._file, self._library, "")
+        self._edges: dict[str, Edge] = {}
+
+    def edge(self, name: str, remark: str = "is captured") -> Edge:
+        if name not in self._edges:
+            line, column = self.uses.get(name, (self.code.co_firstlineno, 0))
+            text = "" if self._library else printable(linecache.getline(self.code.co_filename, line).rstrip())
+            self._edges[name] = Edge(printable(name), self._label, (self._file, line, column, text, remark))
+        return self._edges[name]
+
+
+class Namer:
+    """Keeps the edges of one inspection alive."""
+
+    def __init__(self, kind_of: Any) -> None:
+        self._kind_of = kind_of
+        self._codes: dict[int, _Code] = {}
+        self.edge = functools.cache(Edge)
+
+    def name_parts(self, obj: Any, kind: Kind, expansion: Expansion) -> None:
+        cls = type(obj)
+        expansion.sealed = (kind.library or issubclass(cls, type)) and not issubclass(cls, _CONTAINERS)
+        for value, edge in self._parts(obj, kind):
+            if type(value) not in _ATOMS:
+                expansion.names.setdefault(id(value), edge)
+
+    def _parts(self, obj: Any, kind: Kind) -> Iterable[tuple[object, Edge | None]]:
+        cls = type(obj)
+        if cls is types.FunctionType:
+            return self._of_function(obj)
+        if cls is types.MethodType:
+            return [(obj.__self__, self.edge("self"))]
+        if cls is types.BuiltinMethodType:
+            return [(obj.__self__, None)]
+        if issubclass(cls, functools.partial):
+            return self._of_partial(obj)
+        if issubclass(cls, type):
+            items = (item for item in own_attributes(obj).items() if item[0] not in ("__module__", "__slotnames__"))
+            return self._attributes(self._kind_of(obj), items)
+        if cls is types.ModuleType:
+            library = is_library_file(str(vars(obj).get("__file__")))
+            return (
+                []
+                if library
+                else [(value, self.edge(name)) for name, value in vars(obj).items() if name.isidentifier()]
+            )
+        for wrapper, fields in _WRAPPERS.items():
+            if cls is wrapper:
+                with contextlib.suppress(ValueError):  # An empty cell.
+                    return [(getattr(obj, field), None) for field in fields]
+        parts = self._attributes(kind, stored_attributes(obj))
+        if issubclass(cls, tuple) and type(fields := getattr(cls, "_fields", None)) is tuple:
+            parts += [(value, self.edge(name)) for name, value in zip(fields, tuple.__iter__(obj), strict=False)]
+        if issubclass(cls, collections.defaultdict):
+            parts.append((obj.default_factory, self.edge("default_factory")))
+        return parts
+
+    @staticmethod
+    def _attributes(kind: Kind, items: Iterable[tuple[str, object]]) -> list[tuple[object, Edge | None]]:
+        edges = ((value, kind.attribute(name)[0]) for name, value in items if type(name) is str)
+        return [(value, edge) for value, edge in edges if edge]
+
+    def _of_function(self, function: types.FunctionType) -> Iterator[tuple[object, Edge]]:
+        code = function.__code__
+        if id(code) not in self._codes:
+            self._codes[id(code)] = _Code(code)
+        known = self._codes[id(code)]
+        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+            yield cell, known.edge(name)
+        for name in known.uses:
+            if name in function.__globals__ and name not in code.co_freevars:
+                yield function.__globals__[name], known.edge(name)
+        positional = zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False)
+        for name, default in (*positional, *(function.__kwdefaults__ or {}).items()):
+            yield default, known.edge(name, "gets its default")
+        for name, value in vars(function).items():
+            if type(name) is str and name.isidentifier() and name != "__wrapped__":
+                yield value, known.edge(name, "is an attribute of the function defined")
+
+    def _of_partial(self, partial: functools.partial[Any]) -> Iterator[tuple[object, Edge]]:
+        function = partial.func
+        yield function, self.edge("func")
+        bound = type(function) is types.MethodType
+        target = function.__func__ if bound else function  # type: ignore[attr-defined]
+        code = target.__code__ if type(target) is types.FunctionType else None
+        parameters = code.co_varnames[bound : code.co_argcount] if code else ()
+        for index, value in enumerate(partial.args):
+            yield value, self.edge(parameters[index] if index < len(parameters) else f"[{index}]")
+        for name, value in (*partial.keywords.items(), *vars(partial).items()):
+            if name.isidentifier():
+                yield value, self.edge(name)

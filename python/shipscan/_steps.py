@@ -1,0 +1,114 @@
+"""Runs the standard library's pickler one level deep, and writes down what it would have saved."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import io
+import itertools
+import pickle
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from shipscan._walker import Edge, Problem
+
+SAVE, MEMOIZE, STATE, ITEMS, PAIRS = range(5)  # As in walker.hpp.
+
+_FINITE = {type(iter(each)) for each in ([], (), {}.items(), collections.deque(), collections.OrderedDict().items())}
+_MOST_GENERATED = 2_000_000
+
+
+class Expansion:
+    """What the serializer does with one object. The C++ walker reads these fields."""
+
+    __slots__ = ("detail", "failure", "names", "opcodes", "plain", "problems", "sealed", "steps")
+
+    def __init__(self) -> None:
+        self.steps: list[tuple[int, Any]] = []
+        self.opcodes = 0
+        """The bytes that are written between the steps."""
+        self.names: dict[int, Edge | None] = {}
+        """The user's names for values in the steps, by id. None marks a value that stands for the object itself."""
+        self.sealed = False
+        """Whether values without a name are internals, so that a problem in one is the object's."""
+        self.plain = False
+        """Whether every other instance of the class is saved as the class and a `__dict__`."""
+        self.detail = ""
+        self.problems: list[Problem] = []
+        self.failure: Problem | None = None
+        """Set if the object cannot be saved at all."""
+
+
+class Failure(Exception):
+    """An object's failure that is already understood."""
+
+    def __init__(self, code: str, message: str = "", help: str = "") -> None:
+        super().__init__(message)
+        self.problem = Problem(code, message, help)
+
+
+class _NothingMemoized(dict[int, Any]):
+    def __missing__(self, key: int) -> tuple[int, None]:
+        return 0, None
+
+
+class _Shallow:
+    """Overrides the methods through which a pickler recurses."""
+
+    expansion: Expansion
+    subject: object
+    state: object
+
+    def start(self, subject: object, expansion: Expansion) -> None:
+        self.subject, self.expansion, self.state = subject, expansion, None
+        self.memo = _NothingMemoized()
+        self.write = self._count
+
+    def _count(self, data: bytes) -> None:
+        self.expansion.opcodes += len(data)
+
+    def save(self, obj: object, save_persistent_id: bool = True) -> None:
+        self.expansion.steps.append((STATE if obj is self.state and obj is not None else SAVE, obj))
+
+    def memoize(self, obj: object) -> None:
+        if obj is self.subject:
+            self.expansion.steps.append((MEMOIZE, self.state is not None))
+
+    def save_reduce(self, func: Any, args: Any, state: object = None, *rest: Any, **named: Any) -> None:
+        if named.get("obj") is self.subject:
+            self.state = state
+        super().save_reduce(func, args, state, *rest, **named)  # type: ignore[misc]
+
+    def _batch_appends(self, items: Iterable[object], obj: object = None) -> None:
+        self.expansion.steps.append((ITEMS, self._drain(items)))
+
+    def _batch_setitems(self, items: Iterable[object], obj: object = None) -> None:
+        pairs = self._drain(items)
+        if not all(type(pair) is tuple and len(pair) == 2 for pair in pairs):
+            raise pickle.PicklingError("dict items iterator must return 2-tuples")
+        self.expansion.steps.append((PAIRS, pairs))
+
+    def _drain(self, items: Iterable[object]) -> list[object]:
+        if type(items) in _FINITE:
+            return list(items)
+        if not isinstance(items, Iterator):
+            raise pickle.PicklingError("the items that __reduce__ returns must be an iterator")
+        limit = _MOST_GENERATED
+        taken = list(itertools.islice(items, limit))
+        if len(taken) == limit and hasattr(type(self.subject), "__len__"):
+            limit += len(self.subject)  # type: ignore[arg-type]
+            taken += itertools.islice(items, limit - len(taken))
+        if len(taken) == limit:
+            raise Failure("reducer-raised", "the items that this object's __reduce__ returns never end")
+        return taken
+
+
+@functools.cache
+def _shallow_class(base: type) -> Any:
+    return type("Shallow", (_Shallow, base), {})
+
+
+def shallow_pickler(pickler_class: type, protocol: int) -> Any:
+    """Built on `pickler_class` if that is written in Python, as dill's is."""
+    pure: Any = pickle._Pickler
+    return _shallow_class(pickler_class if issubclass(pickler_class, pure) else pure)(io.BytesIO(), protocol)

@@ -1,0 +1,141 @@
+"""The first half of verification, in a forked child. Nothing that it does to the object reaches the job."""
+
+from __future__ import annotations
+
+import array
+import gc
+import io
+import json
+import mmap
+import os
+import pickle
+import sys
+from pathlib import Path
+from typing import Any, NoReturn
+
+from shipscan import _advice
+from shipscan._guide import Guide
+from shipscan._libraries.multiprocessing import descriptor_handle
+
+_DEEPEST = 4096
+_BUILT_IN = {type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset}
+
+
+def _shared_words(path: Path, count: int) -> Any:
+    """Words that the parent can read even if this process dies."""
+    with path.open("w+b") as file:
+        file.truncate(8 * count)
+        return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
+
+
+def _pickler(guide: Guide, file: Any, base: Any) -> Any:
+    real = guide.serializer.new_pickler()
+    override = getattr(real, "reducer_override", lambda obj: NotImplemented)
+
+    class Trial(base):  # type: ignore[misc]
+        dispatch_table = guide.serializer.table_of(real)
+
+        def reducer_override(self, obj: object) -> Any:
+            return (io.StringIO, ()) if id(obj) in guide.unverifiable else override(obj)
+
+    return Trial(file, guide.protocol)
+
+
+def _dump_traced(obj: object, guide: Guide, file: Any, folder: Path) -> None:
+    stack = _shared_words(folder / "stack", _DEEPEST + 1)  # The depth, then the ids.
+    spans = array.array("Q")  # For each object: where it starts and ends, and its id.
+    own = guide.serializer.pickler_class
+    base: Any = own if issubclass(own, pickle._Pickler) else pickle._Pickler
+
+    class Traced(base):  # type: ignore[misc]
+        def save(self, part: object, save_persistent_id: bool = True) -> None:
+            if type(part) in _BUILT_IN or id(part) in self.memo or stack[0] == _DEEPEST:
+                return super().save(part)  # type: ignore[no-any-return]
+            start = file.tell()
+            stack[0] += 1
+            stack[stack[0]] = id(part)
+            super().save(part)
+            stack[0] -= 1
+            return spans.extend((start, file.tell(), id(part)))
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * _DEEPEST))
+    pickler = _pickler(guide, file, Traced)
+    pickler.framer.start_framing = lambda: None  # Frames would hold the bytes back.
+    pickler.dump(obj)
+    (folder / "spans").write_bytes(spans)
+
+
+def objects_in_progress(folder: Path, loading: bool) -> list[int]:
+    """After a traced trial, for the parent."""
+
+    def words(name: str) -> array.array[int]:
+        return array.array("Q", (folder / name).read_bytes() if (folder / name).exists() else bytes(8))
+
+    if not loading:
+        stack = words("stack")
+        return list(stack[1 : 1 + stack[0]])
+    spans, position = words("spans"), words("position")[0]
+    inside_out = zip(spans[::3], spans[1::3], spans[2::3], strict=False)
+    return [part for start, end, part in inside_out if start <= position < end][::-1]
+
+
+def _main_definitions(guide: Guide) -> bytes:
+    """What a spawned worker would get by importing the script. They travel by value, so that it is not run again."""
+    import cloudpickle
+
+    class Tolerant(cloudpickle.Pickler):  # type: ignore[misc]
+        """An import would have made the script's locks and files anew, so they are no failure here."""
+
+        def reducer_override(self, obj: Any) -> Any:
+            reduction = super().reducer_override(obj)
+            if reduction is not NotImplemented or callable(obj) and hasattr(obj, "__qualname__"):
+                return reduction
+            try:
+                if isinstance(obj, io.IOBase):
+                    return io.StringIO, ()
+                return reduction if type(obj) in self.dispatch_table else obj.__reduce_ex__(5)
+            except Exception:
+                from unittest import mock
+
+                return mock.MagicMock, ()
+
+    file = io.BytesIO()
+    Tolerant(file).dump({name: getattr(sys.modules["__main__"], name) for name in guide.main_names})
+    return file.getvalue()
+
+
+def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
+    if guide.serializer.name == "forking":
+        from multiprocessing import reduction
+
+        def inherit(descriptor: int) -> object:
+            copy = os.dup(descriptor)
+            os.set_inheritable(copy, True)
+            return descriptor_handle(copy)
+
+        reduction.DupFd = inherit  # type: ignore[assignment]
+    own = guide.serializer.pickler_class
+    with (folder / "payload").open("wb") as file, guide.serializer.context():
+        if traced:
+            _dump_traced(obj, guide, file, folder)
+        else:
+            _pickler(guide, file, own if guide.serializer.name == "dill" else pickle.Pickler).dump(obj)
+    if guide.main_names:
+        (folder / "main").write_bytes(_main_definitions(guide))
+
+
+def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
+    try:
+        gc.disable()  # A finalizer of the job's garbage must not run twice.
+        quiet = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):
+            os.dup2(quiet, stream)
+        _dump(obj, guide, folder, traced)
+        settings = {"path": list(map(str, sys.path)), "traced": traced, "dill": guide.serializer.name == "dill"}
+        (folder / "dumped").write_text(json.dumps(settings))
+        loader = Path(__file__).with_name("_trial_load.py").read_text()
+        os.execv(sys.executable, [sys.executable, "-c", f"exec({loader!r}, dict(__name__=__name__))", str(folder)])
+    except BaseException as error:
+        (folder / "outcome").write_text(json.dumps(_advice.summary(error)))
+    finally:
+        os._exit(0)

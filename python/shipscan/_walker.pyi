@@ -1,0 +1,44 @@
+"""The C++ walker. It keeps only pointers to labels and edges, so the Guide must keep them alive."""
+
+from collections.abc import Sequence
+from typing import Any
+
+class Options:
+    def __init__(
+        self,
+        name: str,
+        max_bytes: int | None,
+        warn_bytes: int,
+        silence_codes: Sequence[str],
+        silence_paths: Sequence[str],
+        source_lines: bool,
+        library_folders: Sequence[str],
+        user_folders: Sequence[str],
+    ) -> None: ...
+
+class Label:
+    """A type's name and origin, and the help for any error in a value of that type."""
+
+    def __init__(self, name: str, file: str, library: bool, help: str, /) -> None: ...
+
+class Edge:
+    """A name in a path. `source` is the file, the line, the column, the line's text and a remark."""
+
+    def __init__(
+        self, name: str, owner: Label | None = None, source: tuple[str, int, int, str, str] | None = None
+    ) -> None: ...
+
+class Problem:
+    def __init__(self, code: str, message: str = "", help: str = "", detail: str = "") -> None: ...
+
+class Blob:
+    """Stands for a `bytes` that a reducer would have made. Protocols before 3 also need its content."""
+
+    def __init__(self, size: int, content: object = None) -> None: ...
+
+def walk(
+    root: object, guide: object, options: Options, serializer: str, large_capture_help: str, keep_objects: bool
+) -> tuple[str, bytes, list[tuple[Any, ...]], list[object]]:
+    """Returns the report as JSON and as text, all of its largest rows, and the objects that were memoized."""
+
+def format_bytes(size: int, /) -> str: ...

@@ -1,0 +1,75 @@
+// shipscan._walker. _walker.pyi documents it.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include <stdexcept>
+
+#include "core/path.hpp"
+#include "core/units.hpp"
+#include "walker.hpp"
+
+namespace shipscan::python {
+namespace {
+
+using namespace nb::literals;
+using Source = std::tuple<std::string, int, int, std::string, std::string>;
+
+nb::tuple walk(nb::handle root, nb::handle guide, const Options& options, const std::string& serializer,
+               const std::string& large_capture_help, bool keep_objects) {
+  const nb::object kind = guide.attr("kind_of")(root.type());
+  core::Recorder recorder(options, serializer, "object", nb::cast<const core::Type&>(kind.attr("label")));
+  Walker walker(guide, recorder);
+  walker.walk(root);
+  const Report report = recorder.finish(large_capture_help);
+  nb::list largest;
+  for (const Contributor& row : report.largest(SIZE_MAX)) {
+    largest.append(nb::make_tuple(row.path, row.type, row.detail, row.bytes, row.count, row.also_held_by));
+  }
+  const std::string text = report.to_text();
+  return nb::make_tuple(report.to_json(), nb::bytes(text.data(), text.size()), largest,
+                        keep_objects ? walker.objects() : nb::list());
+}
+
+void make_edge(core::Edge* edge, const std::string& name, const core::Type* owner,
+               const std::optional<Source>& source) {
+  new (edge) core::Edge{name, owner};
+  if (!source) return;
+  const auto& [file, line, column, text, remark] = *source;
+  edge->location = Location{file, line, column, text, name, remark};
+}
+
+void make_problem(core::Problem* problem, const std::string& code, const std::string& message, const std::string& help,
+                  const std::string& detail) {
+  const std::optional<Code> known = code_named(code);
+  if (!known) throw std::invalid_argument("no such code: " + code);
+  new (problem) core::Problem{*known, message, help, detail};
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param,modernize-avoid-c-arrays)
+NB_MODULE(_walker, module) {
+  nb::set_leak_warnings(false);  // They would print at the exit of a job that still holds a traceback.
+  using Strings = std::vector<std::string>;
+  nb::class_<Options>(module, "Options")
+      .def(nb::init<std::string, std::optional<std::uint64_t>, std::uint64_t, Strings, Strings, bool, Strings,
+                    Strings>(),
+           "name"_a, "max_bytes"_a.none(), "warn_bytes"_a, "silence_codes"_a, "silence_paths"_a, "source_lines"_a,
+           "library_folders"_a, "user_folders"_a);
+  nb::class_<core::Type>(module, "Label").def(nb::init<std::string, std::string, bool, std::string>());
+  nb::class_<core::Edge>(module, "Edge")
+      .def("__init__", &make_edge, "name"_a, "owner"_a.none() = nb::none(), "source"_a.none() = nb::none(),
+           nb::keep_alive<1, 3>());
+  nb::class_<core::Problem>(module, "Problem")
+      .def("__init__", &make_problem, "code"_a, "message"_a = "", "help"_a = "", "detail"_a = "");
+  nb::class_<Blob>(module, "Blob")
+      .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
+  module.def("walk", &walk, "root"_a.none(), "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
+             "keep_objects"_a);
+  module.def("format_bytes", &core::format_bytes);
+}
+
+}  // namespace shipscan::python

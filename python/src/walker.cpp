@@ -1,0 +1,251 @@
+// The part of Walker that runs the loop, keeps the memo and follows reductions.
+#include "walker.hpp"
+
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/path.hpp"
+
+namespace shipscan::python {
+namespace {
+
+nb::object id_of(nb::handle value) { return nb::steal(PyLong_FromVoidPtr(value.ptr())); }
+
+}  // namespace
+
+Walker::Walker(nb::handle guide, core::Recorder& recorder)
+    : guide_(guide),
+      recorder_(recorder),
+      opcodes_(nb::cast<int>(guide.attr("protocol"))),
+      key_names_(guide.attr("key_names")),
+      blamed_(guide.attr("blamed")),
+      module_dicts_by_name_(nb::cast<bool>(guide.attr("module_dicts_by_name"))) {}
+
+void Walker::walk(nb::handle root) {
+  constexpr std::uint64_t kStepsBetweenSignalChecks = 4096;
+  save(root, {});
+  for (std::uint64_t count = 1; !tasks_.empty(); ++count) {
+    if (count % kStepsBetweenSignalChecks == 0 && PyErr_CheckSignals() != 0) throw nb::python_error();
+    std::visit([this](auto& task) { step(task); }, tasks_.back());
+  }
+  if (!blamed_.is_none()) recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));  // It was not met again.
+  recorder_.add_bytes(opcodes_.envelope(recorder_.total_bytes() - unframed_bytes_, unframed_values_));
+}
+
+nb::list Walker::objects() const {
+  nb::list all;
+  for (const auto& [address, entry] : memo_) all.append(entry.object);
+  return all;
+}
+
+Walker::Kind& Walker::kind_of(nb::handle value) {
+  const auto known = kinds_.find(Py_TYPE(value.ptr()));
+  if (known != kinds_.end()) return known->second;
+  const nb::object type = nb::borrow(value.type());
+  Kind kind;
+  kind.source = guide_.attr("kind_of")(type);
+  kind.label = nb::cast<const core::Type*>(kind.source.attr("label"));
+  return kinds_.emplace(reinterpret_cast<PyTypeObject*>(type.ptr()), std::move(kind)).first->second;
+}
+
+void Walker::step(Leave& /*leave*/) {
+  recorder_.leave();
+  tasks_.pop_back();
+}
+
+void Walker::step(Save& task) {
+  const Save taken = std::move(task);
+  tasks_.pop_back();
+  save(taken.object, taken.way);
+}
+
+void Walker::step(Close& close) {
+  const Open& top = open_.back();
+  if (close.memoize) memoize(top.object);
+  if (const auto entry = memo_.find(top.object.ptr()); entry != memo_.end()) entry->second.unfinished = false;
+  if (top.too_deep) recorder_.report(nb::cast<const core::Problem&>(guide_.attr("too_deep")()));
+  open_.pop_back();
+  tasks_.pop_back();
+}
+
+void Walker::step(Steps& steps) {
+  if (steps.next == steps.steps.size()) return tasks_.pop_back();
+  const nb::object next = steps.steps[steps.next++];
+  const nb::object operand = next[1];
+  switch (static_cast<Op>(nb::cast<int>(next[0]))) {
+    case Op::save:
+      return save_named(operand, {&steps.scope});
+    case Op::memoize:
+      memoize(steps.object);
+      memo_.at(steps.object.ptr()).unfinished = nb::cast<bool>(operand);
+      return;
+    case Op::state:
+      return save(operand, {&steps.scope, steps.kind});
+    case Op::items:
+    case Op::pairs: {
+      const auto size = static_cast<Py_ssize_t>(nb::len(operand));
+      recorder_.add_bytes(opcodes_.batches(nb::len(operand)));
+      recorder_.add_items(nb::len(operand));
+      tasks_.emplace_back(Items{operand, operand, {}, static_cast<Op>(nb::cast<int>(next[0])) == Op::pairs, size});
+    }
+  }
+}
+
+void Walker::enter(const core::Edge& edge, nb::handle value) {
+  const bool filled_cell = PyCell_Check(value.ptr()) && PyCell_GET(value.ptr()) != nullptr;
+  const core::Type& label = *kind_of(filled_cell ? PyCell_GET(value.ptr()) : value).label;
+  recorder_.enter(edge, label);
+  recorder_.set_type(label);
+  tasks_.emplace_back(Leave{});
+}
+
+// A value inside a reduction: one of the object's own parts, or the reducer's wrapping.
+void Walker::save_named(nb::handle value, Way way) {
+  const nb::handle name = PyDict_GetItem(way.scope->names.ptr(), id_of(value).ptr());
+  if (name.is_valid()) {
+    if (!name.is_none()) {
+      enter(nb::cast<const core::Edge&>(name), value);
+    } else if (!PyType_Check(value.ptr())) {
+      recorder_.set_type(*kind_of(value).label);
+    }
+    return save(value, {.hashed = way.hashed});
+  }
+  PyObject* object = value.ptr();
+  const bool container = PyDict_CheckExact(object) || PyList_CheckExact(object) || PyAnySet_CheckExact(object);
+  if (PyTuple_CheckExact(object) || (container && way.scope->sealed)) return save(value, way);
+  if (way.scope->sealed) enter(hidden_, value);
+  save(value, {});
+}
+
+void Walker::save(nb::handle value, Way way) {
+  PyObject* object = value.ptr();
+  if (object == Py_None || PyBool_Check(object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object)) {
+    return recorder_.add_bytes(opcodes_.atom(object));
+  }
+  if (save_again(value, way)) return;
+  if (!blamed_.is_none() && value.is(blamed_[0])) {
+    recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));
+    blamed_ = nb::none();
+  }
+  if (!save_leaf(value) && !save_container(value, way)) save_instance(value);
+}
+
+bool Walker::save_again(nb::handle value, Way way) {
+  constexpr std::uint64_t kWorthNaming = 1024;
+  if (const auto known = memo_.find(value.ptr()); known != memo_.end()) {
+    const Memo& entry = known->second;
+    recorder_.add_bytes(opcodes_.get(entry.index));
+    const bool shared_everywhere =
+        PyType_Check(value.ptr()) || (PyUnicode_CheckExact(value.ptr()) && nb::len(value) < kWorthNaming);
+    if (way.scope == nullptr && !shared_everywhere) recorder_.share(entry.row);
+    if (way.hashed && entry.unfinished) {
+      const nb::object problem = guide_.attr("hashed_early")(value);
+      if (!problem.is_none()) recorder_.report(nb::cast<const core::Problem&>(problem));
+    }
+    return true;
+  }
+  const auto failed = failures_.find(value.ptr());
+  if (failed == failures_.end()) return false;
+
+  // One object under two names is one cause. Inside a library's object, it is that object's fault too.
+  const Failure& first = failed->second;
+  const core::Place place = recorder_.place();
+  if (place.segments == first.place.segments) return true;
+  if (place.key == first.place.key || place.inner_type != nullptr || first.place.inner_type != nullptr ||
+      PyType_Check(value.ptr())) {
+    recorder_.report(place, first.problem);
+  } else {
+    recorder_.note(first.place, first.problem.code, "also held by " + core::join_segments(place.segments));
+  }
+  return true;
+}
+
+void Walker::memoize(nb::handle value) {
+  const auto [entry, added] = memo_.try_emplace(value.ptr(), Memo{nb::borrow(value), next_index_, recorder_.row()});
+  // If it came up again among its own parts, the pickler drops this copy and fetches that one.
+  recorder_.add_bytes(added ? opcodes_.put(next_index_++) : 1 + opcodes_.get(entry->second.index));
+}
+
+void Walker::fail(nb::handle value, const core::Problem& problem) {
+  const auto entry = failures_.try_emplace(value.ptr(), Failure{nb::borrow(value), problem, recorder_.place()}).first;
+  recorder_.report(entry->second.place, problem);
+}
+
+void Walker::save_instance(nb::handle value) {
+  Kind& kind = kind_of(value);
+  if (kind.plain) return save_plain(value, kind);
+
+  const nb::object expansion = guide_.attr("expand")(value);
+  const auto detail = nb::cast<std::string>(expansion.attr("detail"));
+  if (!detail.empty()) recorder_.set_detail(detail);
+  if (const nb::object failure = expansion.attr("failure"); !failure.is_none()) {
+    return fail(value, nb::cast<const core::Problem&>(failure));
+  }
+  for (const nb::handle problem : expansion.attr("problems")) recorder_.report(nb::cast<const core::Problem&>(problem));
+  kind.plain = nb::cast<bool>(expansion.attr("plain"));
+  recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr("opcodes")));
+  if (!open(value, 1, false)) return;
+  tasks_.emplace_back(Steps{nb::borrow(value), nb::borrow<nb::list>(expansion.attr("steps")),
+                            Scope{expansion.attr("names"), nb::cast<bool>(expansion.attr("sealed"))}, &kind});
+}
+
+// An earlier instance has shown that the class needs no questions, and has put the class in the memo.
+void Walker::save_plain(nb::handle value, Kind& kind) {
+  const nb::object state = nb::steal(PyObject_GenericGetDict(value.ptr(), nullptr));
+  if (!state.is_valid()) throw nb::python_error();
+  const bool has_state = PyDict_GET_SIZE(state.ptr()) > 0;
+  const bool internal = kind.label->library;
+  if (internal) recorder_.enter(hidden_, *kind.label);
+  save_again(value.type(), {});
+  if (internal) recorder_.leave();
+  recorder_.add_bytes(has_state ? 3 : 2);  // No arguments, NEWOBJ, BUILD.
+  memoize(value);
+  if (!has_state || !open(value, 1, false)) return;
+  memo_.at(value.ptr()).unfinished = true;
+  tasks_.emplace_back(Save{state, {nullptr, &kind}});
+}
+
+// False if the real pickler would have run out of stack here. The tasks may then have been cut short.
+bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) {
+  constexpr std::uint64_t kAlwaysFine = 100;
+  depth += open_.empty() ? 0 : open_.back().depth;
+  if (depth > kAlwaysFine && !depth_limit_) depth_limit_ = nb::cast<std::uint64_t>(guide_.attr("depth_limit")());
+  if (depth_limit_ && depth > std::max(*depth_limit_, kAlwaysFine)) {
+    abandon_chain();
+    return false;
+  }
+  open_.push_back({nb::borrow(value), tasks_.size(), depth});
+  tasks_.emplace_back(Close{memoize_at_close});
+  return true;
+}
+
+// Blames the start of the chain, and goes on from there. The rest may be endless, and may branch.
+void Walker::abandon_chain() {
+  constexpr std::size_t kManyLinks = 8;
+  std::unordered_map<PyTypeObject*, std::size_t> counts;
+  for (const Open& each : open_) ++counts[Py_TYPE(each.object.ptr())];
+  const auto recurs = [&](const Open& each) { return counts[Py_TYPE(each.object.ptr())] >= kManyLinks; };
+  const auto is_instance = [](const Open& each) {
+    PyObject* object = each.object.ptr();
+    return !PyDict_CheckExact(object) && !PyList_CheckExact(object) && !PyTuple_CheckExact(object);
+  };
+  auto start = std::ranges::find_if(open_, [&](const Open& each) { return recurs(each) && is_instance(each); });
+  if (start == open_.end()) start = std::find_if(open_.begin() + 1, open_.end(), recurs);
+  if (start == open_.end()) start = open_.begin();
+  start->too_deep = true;
+
+  const auto alike = [&](const Open& each) { return each.object.type().is(start->object.type()); };
+  auto second = std::find_if(start + 1, open_.end(), alike);
+  if (second == open_.end()) second = start + 1;
+  for (const std::size_t kept = second->task; tasks_.size() > kept; tasks_.pop_back()) {
+    if (std::holds_alternative<Leave>(tasks_.back())) recorder_.leave();
+  }
+  for (auto each = second; each != open_.end(); ++each) {
+    if (const auto entry = memo_.find(each->object.ptr()); entry != memo_.end()) entry->second.unfinished = false;
+  }
+  open_.erase(second, open_.end());
+}
+
+}  // namespace shipscan::python

@@ -1,0 +1,174 @@
+// Walks a Python object in the pickler's order and feeds a Recorder. It knows the built-in types and the memo; for any
+// other object it asks the package's Guide for the steps that the real serializer takes (see _steps.py).
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "core/recorder.hpp"
+#include "opcodes.hpp"
+
+namespace shipscan::python {
+
+namespace nb = nanobind;
+
+/// Stands for a `bytes` that a reducer would have made. `content`, if not None, is a buffer with the same bytes.
+struct Blob {
+  std::uint64_t size;
+  nb::object content;
+};
+
+/// As in _steps.py.
+enum class Op : std::uint8_t { save, memoize, state, items, pairs };
+
+class Walker {
+ public:
+  Walker(nb::handle guide, core::Recorder& recorder);
+
+  void walk(nb::handle root);
+
+  /// Everything that was memoized. It is kept alive, so no two objects had the same address.
+  [[nodiscard]] nb::list objects() const;
+
+ private:
+  /// What is known of one class.
+  struct Kind {
+    nb::object source;  // The Guide's record, which keeps the class and the label alive.
+    const core::Type* label = nullptr;
+    bool plain = false;  // Its instances are saved as their class and their __dict__.
+    struct Attribute {
+      nb::object name;
+      const core::Edge* edge;  // Null if the name is not fit to be shown.
+      bool opened;             // It holds a dict whose keys are attributes too.
+    };
+    std::unordered_map<PyObject*, Attribute> attributes;
+  };
+
+  /// How the values inside one reduction get their names.
+  struct Scope {
+    nb::object names;     // From id() to an Edge, or to None for a value that stands for the object itself.
+    bool sealed = false;  // Its lists and dicts are the reducer's own, like its tuples, and not the user's.
+  };
+
+  /// How a value is reached.
+  struct Way {
+    const Scope* scope = nullptr;  // Set while inside a reduction's own containers.
+    Kind* attributes = nullptr;    // Set for a dict whose keys are attributes of this class.
+    bool opened = false;           // ... and that is itself an attribute.
+    bool hashed = false;           // The loader will hash it, as a key or a set's member.
+  };
+
+  struct Memo {
+    nb::object object;
+    std::uint64_t index = 0;
+    core::RowId row = 0;
+    bool unfinished = false;  // On load, it will exist without its state at this point.
+  };
+  struct Failure {
+    nb::object object;
+    core::Problem problem;
+    core::Place place;
+  };
+
+  struct Leave {};
+  struct Close {  // Ends the object that is on top of `open_`.
+    bool memoize;
+  };
+  struct Items {
+    nb::object container;  // What may change while it is walked.
+    nb::object items;      // A list or a tuple.
+    Way way;
+    bool pairs;
+    Py_ssize_t size;
+    Py_ssize_t next = 0;
+  };
+  struct Entries {
+    nb::object dict;
+    Way way;
+    Py_ssize_t size;
+    Py_ssize_t cursor = 0;
+    Py_ssize_t position = 0;
+  };
+  struct Steps {
+    nb::object object;
+    nb::list steps;
+    Scope scope;
+    Kind* kind;
+    std::size_t next = 0;
+  };
+  struct Save {
+    nb::object object;
+    Way way;
+  };
+  using Task = std::variant<Leave, Close, Items, Entries, Steps, Save>;
+
+  struct Open {
+    nb::object object;
+    std::size_t task;     // Where its Close lies.
+    std::uint64_t depth;  // In the units of the pickler's recursion check.
+    bool too_deep = false;
+  };
+
+  // walker.cpp
+  void step(Leave& leave);
+  void step(Close& close);
+  void step(Steps& steps);
+  void step(Save& task);
+  void enter(const core::Edge& edge, nb::handle value);
+  void save_named(nb::handle value, Way way);
+  void save(nb::handle value, Way way);
+  bool save_again(nb::handle value, Way way);
+  void save_instance(nb::handle value);
+  void save_plain(nb::handle value, Kind& kind);
+  void memoize(nb::handle value);
+  void fail(nb::handle value, const core::Problem& problem);
+  bool open(nb::handle value, std::uint64_t depth, bool memoize_at_close);
+  void abandon_chain();
+  Kind& kind_of(nb::handle value);
+
+  // builtins.cpp
+  bool save_leaf(nb::handle value);
+  void save_bytes(nb::handle value, std::uint64_t size, std::string_view content);
+  void save_buffer(nb::handle value);
+  bool save_container(nb::handle value, Way way);
+  void step(Items& items);
+  void step(Entries& entries);
+  void save_entry(nb::handle key, nb::handle value, Py_ssize_t position, Py_ssize_t size, Way way);
+  bool save_attribute(nb::handle key, nb::handle value, Way way);
+  void report_mutation();
+
+  nb::handle guide_;
+  core::Recorder& recorder_;
+  Opcodes opcodes_;
+  nb::dict key_names_;
+  nb::object blamed_;
+  bool module_dicts_by_name_;
+
+  std::deque<Task> tasks_;  // A deque, so that a task stays in place while it pushes others.
+  std::vector<Open> open_;
+  std::optional<std::uint64_t> depth_limit_;
+
+  std::unordered_map<PyObject*, Memo> memo_;
+  std::uint64_t next_index_ = 0;
+  std::optional<std::uint64_t> text_codec_;  // Where the codec for bytes lies in the memo, before protocol 3.
+  std::unordered_map<PyObject*, Failure> failures_;
+  std::uint64_t unframed_bytes_ = 0;
+  std::uint64_t unframed_values_ = 0;
+
+  std::unordered_map<PyTypeObject*, Kind> kinds_;
+  std::map<std::string, core::Edge, std::less<>> key_edges_;
+  core::Edge element_{"[*]"};
+  core::Edge hidden_{""};
+};
+
+}  // namespace shipscan::python

@@ -1,0 +1,115 @@
+"""Real objects of torch, torchvision, pandas, pyarrow and scikit-learn, against the real serializers."""
+
+import os
+import threading
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import torch
+import torchvision
+from oracle import disagreement, findings, scan, summary
+from sklearn import ensemble, linear_model, pipeline, preprocessing
+from torch import nn
+from torch.utils import data
+
+
+def trained():
+    model = nn.Sequential(nn.Linear(300, 200), nn.BatchNorm1d(200))
+    optimizer = torch.optim.Adam(model.parameters())
+    model(torch.ones(2, 300)).sum().backward()
+    optimizer.step()
+    return model, optimizer
+
+
+def real_objects():
+    tensor, (model, optimizer) = torch.rand(200, 300), trained()
+    frame = pd.DataFrame(
+        {"n": range(30_000), "s": [f"word{i}" for i in range(30_000)], "c": pd.Categorical([1, 2] * 15_000)}
+    )
+    x, y = np.random.default_rng(0).random((200, 5)), [0, 1] * 100
+    transforms = torchvision.transforms
+    return [
+        *(tensor, tensor[:2], [tensor, tensor.T], tensor.half(), torch.empty(0), torch.empty(9, device="meta")),
+        *(torch.eye(300).to_sparse(), model(torch.ones(2, 300)), torch.float32, torch.device("cpu"), tensor.shape),
+        *(model, optimizer, (model, optimizer), model.state_dict(), torch.optim.lr_scheduler.StepLR(optimizer, 2)),
+        *(torch.Generator(), data.DataLoader(data.TensorDataset(tensor), batch_size=4), nn.LSTM(8, 8)),
+        *(
+            torchvision.models.squeezenet1_1(),
+            transforms.Compose([transforms.Resize(9), transforms.Lambda(lambda x: x)]),
+        ),
+        *(
+            frame,
+            frame.head(),
+            frame["s"],
+            frame.groupby("c"),
+            pd.date_range("2020", periods=999),
+            frame.astype(object),
+        ),
+        *(pa.array(range(90_000)), pa.array(range(90_000))[:1], pa.table({"s": ["word"] * 9000})),
+        pipeline.make_pipeline(preprocessing.StandardScaler(), linear_model.LogisticRegression()).fit(x, y),
+        ensemble.RandomForestClassifier(5).fit(x, y),
+    ]
+
+
+@pytest.mark.parametrize("serializer", ["pickle", "cloudpickle", "forking", "ray", "dill"])
+@pytest.mark.filterwarnings("ignore")
+def test_verdicts_and_sizes_agree(serializer):
+    # The size under "forking" is that of a process being spawned; a queue's descriptor handles are larger.
+    wrong = {f"{i} {type(obj)}": disagreement(obj, serializer) for i, obj in enumerate(real_objects())}
+    assert not {name: how for name, how in wrong.items() if how}
+
+
+@pytest.mark.parametrize("spawning", [True, False])
+def test_no_tensor_moves_to_shared_memory(spawning):
+    model, optimizer = trained()
+    before = [p.data_ptr() for p in model.parameters()], os.listdir("/proc/self/fd"), threading.active_count()
+    assert findings((model, optimizer), "forking", spawning=spawning, verify=spawning) == []
+    assert ([p.data_ptr() for p in model.parameters()], os.listdir("/proc/self/fd"), threading.active_count()) == before
+    assert not any(p.is_shared() for p in model.parameters())
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_no_buffer_is_copied(protocol):
+    size = 8_000_000
+    big = [torch.zeros(size // 4), np.zeros(size // 8), bytearray(size), pa.py_buffer(bytes(size))]
+    scan(big, protocol=protocol)
+    tracemalloc.start()
+    report = scan(big, protocol=protocol)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert report.total_bytes > 4 * size
+    assert peak < size / 10
+
+
+def test_views_and_duplicated_storages_are_warnings():
+    whole = torch.zeros(1000, 500)
+    assert findings({"row": whole[0]}) == ["oversized-view object['row']"]
+    assert findings({"whole": whole, "turned": whole.T}) == ["duplicated-data object['turned']"]
+    assert findings({"row": whole[0].clone(), "whole": whole, "same": whole}) == []
+    assert findings({"row": whole[0]}, "forking") == []
+    assert findings(pa.array(range(90_000))[:1]) == ["oversized-view object"]
+
+
+def test_modules_and_optimizers_go_by_parameter_name():
+    model, optimizer = trained()
+    report = scan({"model": model, "optimizer": optimizer})
+    assert [row.path for row in report.largest(2)] == ["object['optimizer']", "object['model'].0.weight"]
+    assert report.largest(2)[1].detail == "float32[200, 300] on cpu"
+    assert "\"['0.weight']\"" in report.to_json()
+
+
+def test_a_hook_is_blamed_on_its_layer_and_a_loader_is_seen_through():
+    model = nn.Sequential(nn.Linear(2, 2), nn.ReLU())
+    model[1].register_forward_hook(lambda *args: None)
+    assert findings(model, "pickle", name="model") == ["local-object model.1"]
+    loader = data.DataLoader([1], collate_fn=lambda batch: batch)
+    assert findings(loader, "forking", name="loader") == ["local-object loader.collate_fn"]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and PyTorch's CUDA build")
+def test_cuda_tensors_and_streams():
+    assert not disagreement(torch.zeros(90_000, device="cuda"), "pickle")
+    assert summary(scan({"stream": torch.cuda.Stream()})) == ["device-handle object['stream']"]

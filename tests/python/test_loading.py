@@ -1,0 +1,135 @@
+"""Objects that dump and then fail to load: the known kinds while walking, any other with verify=True."""
+
+import os
+import pickle
+import time
+
+import pytest
+from oracle import findings, run_script, scan, summary
+
+
+class QuotaError(Exception):
+    def __init__(self, account, limit):
+        super().__init__(f"{account} is over {limit}")
+
+
+class HonestError(Exception):
+    def __init__(self, account, limit=0):
+        super().__init__(account, limit)
+
+
+class Proxy:
+    def __init__(self):
+        self.target = []
+
+    def __getattr__(self, name):
+        return getattr(self.target, name)
+
+
+class GuardedProxy(Proxy):
+    def __getattr__(self, name):
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self.target, name)
+
+
+class Sized:
+    def __new__(cls, size):
+        return super().__new__(cls)
+
+
+class Station:
+    def __init__(self, code):
+        self.code = code
+        self.neighbours = {self}
+
+    def __hash__(self):
+        return hash(self.code)
+
+
+class Anonymous(Station):
+    def __hash__(self):
+        return id(self)
+
+
+class Restoring:
+    def __init__(self, action):
+        self.action = action
+
+    def __setstate__(self, state):
+        if state["action"] == "raise":
+            raise OSError("no such licence")
+        if state["action"] == "hang":
+            time.sleep(600)
+        if state["action"] == "crash":
+            os.kill(os.getpid(), 9)
+
+
+def really_loads(obj):
+    try:
+        pickle.loads(pickle.dumps(obj))
+    except Exception:
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    "obj",
+    [QuotaError("a", 1), HonestError("a"), Proxy(), GuardedProxy(), Sized(1), Station("N"), Anonymous("N")],
+    ids=lambda obj: type(obj).__name__,
+)
+def test_the_known_kinds_agree_with_a_real_load(obj):
+    found = findings({"part": obj}, "pickle")
+    assert len(found) == (0 if really_loads(obj) else 1)
+    assert all(each.startswith("load-fails object['part']") for each in found)
+
+
+@pytest.mark.parametrize("serializer", ["pickle", "cloudpickle", "forking", "dill"])
+def test_verify_narrows_a_failure_down_to_its_path(serializer):
+    job = {"stages": [Restoring("pass"), Restoring("raise"), Restoring("pass")], "size": 3}
+    assert findings(job, serializer) == []
+    report = scan(job, serializer, verify=True)
+    assert summary(report) == ["load-fails object['stages'][1]"]
+    assert report.findings[0].detail == "OSError: no such licence"
+    assert findings(job["stages"][0], serializer, verify=True) == []
+
+
+@pytest.mark.parametrize(("action", "message"), [("hang", "did not finish in 5 s"), ("crash", "crashed")])
+def test_verify_survives_a_load_that_hangs_or_crashes(action, message):
+    report = scan([1, Restoring(action)], verify=True, timeout=5)
+    assert summary(report) == ["load-fails object[1]"]
+    assert message in report.findings[0].message
+
+
+def test_verify_does_not_let_dill_empty_an_open_file(tmp_path):
+    with open(tmp_path / "log", "w") as log:
+        print("kept", file=log, flush=True)
+        assert findings(log, "dill", verify=True) == []
+    assert (tmp_path / "log").read_text() == "kept\n"
+
+
+def test_names_in_main_and_that_verify_never_runs_the_script_again(tmp_path):
+    output = run_script(
+        tmp_path,
+        """
+        import functools, multiprocessing, socket, threading
+        print("started", file=open("runs", "a"))
+        guard = threading.Lock()
+        class Top:
+            def run(self):
+                return guard
+        @functools.cache
+        def cached():
+            pass
+        if __name__ == "__main__":
+            class Guarded:
+                pass
+            print(findings([Top(), Guarded()], "forking"))
+            print(findings([Guarded()], "forking", spawning=False, verify=True))
+            job = [Top(), multiprocessing.get_context("spawn").Queue(), socket.socket(socket.AF_UNIX)]
+            print(findings(job, "forking", verify=True))
+            print(findings([cached, Guarded()]))
+        """,
+    )
+    assert output.splitlines() == ["['not-importable object[1]']", "[]", "[]", "['not-importable object[0]']"]
+    assert (tmp_path / "runs").read_text() == "started\n"
