@@ -14,13 +14,13 @@ std::string segment_of(const Step& step) {
   return step.is_element ? element_segment(step.element.position, step.element.key) : step.edge->name;
 }
 
-// The path ends after the user's last name and the elements right behind it.
+// The path ends after the last member of a type of the user's, and the elements and keys right behind that.
 std::size_t path_length(std::span<const Step> steps) {
   std::size_t length = steps.size();
   for (std::size_t i = steps.size() - 1; i > 0; --i) {
     if (steps[i].internal) {
       length = i;
-    } else if (!steps[i].edge->name.starts_with('[')) {
+    } else if (steps[i].edge->owner != nullptr) {
       break;
     }
   }
@@ -55,7 +55,7 @@ Place place_of(std::span<const Step> steps) {
   for (std::size_t i = 0; i < length; ++i) {
     if (i == kEnds && length > 2 * kEnds) i = length - kEnds;
     // The elements of a library's own container are internals too.
-    hidden = steps[i].internal || (hidden && steps[i].edge->name.starts_with('['));
+    hidden = steps[i].internal || (hidden && steps[i].edge->owner == nullptr);
     if (!hidden) shown.push_back(&steps[i]);
   }
 

@@ -60,7 +60,8 @@ _ROWS: dict[str, Advice] = {
         "lock", "a lock cannot leave its process", "drop it in __getstate__, and make a new one in __setstate__"
     ),
     "multiprocessing.synchronize.SemLock multiprocessing.synchronize.Event multiprocessing.synchronize.Condition "
-    "multiprocessing.queues.Queue multiprocessing.queues.SimpleQueue multiprocessing.sharedctypes.SynchronizedBase": Advice(
+    "multiprocessing.queues.Queue multiprocessing.queues.SimpleQueue "
+    "multiprocessing.sharedctypes.SynchronizedBase": Advice(
         "lock",
         "this can reach another process only as it starts",
         "make it in the workers' own context and pass it as an argument of Process, or use a multiprocessing.Manager",

@@ -17,7 +17,7 @@ MAIN = ("__main__", "__mp_main__")
 
 
 def resolve(obj: object, name: str, serializer: Serializer) -> str:
-    """The module in which the receiver will look `name` up. Raises Failure where the pickler would, but imports nothing."""
+    """The module in which the receiver will look `name` up. Fails where the pickler would, but imports nothing."""
     if "<locals>" in name or name.endswith("<lambda>"):
         alternative = "" if serializer.by_value or serializer.name == "forking" else ", or serialize with cloudpickle"
         if name.endswith("<lambda>"):
@@ -32,7 +32,7 @@ def resolve(obj: object, name: str, serializer: Serializer) -> str:
             f"{inner} is defined inside {outer}(), where the receiver cannot look it up",
             f"move {inner} to the top level of a module{alternative}",
         )
-    module = getattr(obj, "__module__", None) or pickle.whichmodule(obj, name)  # type: ignore[attr-defined]
+    module: str = getattr(obj, "__module__", None) or pickle.whichmodule(obj, name)  # type: ignore[attr-defined]
     found = sys.modules.get(module)
     if found is None:
         raise Failure("not-importable", f"{name} says that it is from {module}, which is not an imported module")

@@ -9,7 +9,7 @@ import types
 from typing import Any
 
 from shipscan import _advice, _by_name, _libraries, _loading
-from shipscan._kinds import MISSING, Kind, is_library_file, lookup
+from shipscan._kinds import MISSING, Kind, is_library_file, lookup, own_attributes
 from shipscan._names import Namer
 from shipscan._serializers import Serializer
 from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, shallow_pickler
@@ -25,13 +25,17 @@ def _own_hook(cls: type) -> Any:
     return next((hook for hook, default in hooks if hook is not default), None)
 
 
+def _members(cls: type) -> list[object]:
+    return [*own_attributes(cls).values(), *own_attributes(cls).get("_member_map_", {}).values()]
+
+
 class _Class:
     """How the instances of one class are reduced."""
 
     def __init__(self, kind: Kind, guide: Guide) -> None:
         self.kind = kind
         self.reducer = guide.table.get(kind.cls)
-        self.direct = guide.direct_table.get(kind.cls)
+        self.direct: Any = guide.direct_table.get(kind.cls)
         self.hook = self.reducer or _own_hook(kind.cls)
         self.substitute = _libraries.substitute_for(self.direct) or _libraries.substitute_for(self.hook)
         self.annotators = _libraries.annotators_for(kind.lineage)
@@ -129,16 +133,19 @@ class Guide:
         expansion.plain = self._is_plain(known, reduction) and not expansion.problems
         return None
 
-    def _save_by_name(self, obj: object, name: str, expansion: Expansion) -> None:
+    def _check_name(self, obj: object, name: str, expansion: Expansion) -> None:
         if _by_name.resolve(obj, name, self.serializer) in _by_name.MAIN:
             self.main_names.add(name.partition(".")[0])
             if problem := _by_name.missing_from_main(name, self.serializer):
                 expansion.problems.append(problem)
+
+    def _save_by_name(self, obj: object, name: str, expansion: Expansion) -> None:
+        self._check_name(obj, name, expansion)
         self._shallow.start(obj, expansion)
         pickle._Pickler.save_global(self._shallow, obj, name)  # type: ignore[attr-defined]
         expansion.sealed = True
 
-    def _follow_dill(self, obj: object, known: _Class, expansion: Expansion) -> None:
+    def _follow_dill(self, obj: Any, known: _Class, expansion: Expansion) -> None:
         # dill puts off what closes a cycle until the enclosing function or class is whole. Memoizing that first instead
         # reaches the same objects.
         postponed: list[Any] = []
@@ -150,6 +157,9 @@ class Guide:
             self._shallow.save_reduce(*reduction)
             self._shallow.write(pickle.POP)
         is_definition = type(obj) is types.FunctionType or issubclass(type(obj), type)
+        if issubclass(type(obj), type) and any(type(value) is obj for value in _members(obj)):
+            # A class that holds its own instances, as an enum does, is named where they refer back to it.
+            self._check_name(obj, obj.__qualname__, expansion)
         if is_definition:
             expansion.steps.sort(key=lambda step: step[0] != MEMOIZE)
         self._name_parts(obj, known.kind, expansion, is_definition)
@@ -160,7 +170,7 @@ class Guide:
             # Their state's keys are the serializer's names, not attributes.
             expansion.steps = [(SAVE if op == STATE else op, operand) for op, operand in expansion.steps]
         elif self.serializer.by_value and not kind.library:
-            expansion.names.setdefault(id(kind.cls), self.namer.edge("__class__"))
+            expansion.names[id(kind.cls)] = self.namer.edge("__class__")
 
     @staticmethod
     def _is_plain(known: _Class, reduction: tuple[Any, ...]) -> bool:

@@ -12,7 +12,22 @@ from shipscan._walker import Problem
 
 _NEW_OBJECT: Any = copyreg.__newobj__  # type: ignore[attr-defined]
 _VARIADIC = 0x04
-_HARMLESS = "getattr hasattr hash isinstance len str repr int tuple frozenset type vars object id".split()
+_HARMLESS = [
+    "getattr",
+    "hasattr",
+    "hash",
+    "isinstance",
+    "len",
+    "str",
+    "repr",
+    "int",
+    "tuple",
+    "frozenset",
+    "type",
+    "vars",
+    "object",
+    "id",
+]
 _BUILTINS = {
     name: value
     for name, value in vars(builtins).items()

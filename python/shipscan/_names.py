@@ -23,7 +23,7 @@ _WRAPPERS = {
     property: ("fget", "fset", "fdel"),
 }
 # Their reducers put the user's elements in a list or a dict.
-_CONTAINERS = (list, dict, set, frozenset, tuple, collections.deque, types.MappingProxyType, type({}.values()))
+_CONTAINERS: Any = (list, dict, set, frozenset, tuple, collections.deque, types.MappingProxyType, type({}.values()))
 
 
 def root_name(obj: object) -> str:
@@ -123,8 +123,8 @@ class Namer:
                 with contextlib.suppress(ValueError):  # An empty cell.
                     return [(getattr(obj, field), None) for field in fields]
         parts = self._attributes(kind, stored_attributes(obj))
-        if issubclass(cls, tuple) and type(fields := getattr(cls, "_fields", None)) is tuple:
-            parts += [(value, self.edge(name)) for name, value in zip(fields, tuple.__iter__(obj), strict=False)]
+        if issubclass(cls, tuple) and type(names := getattr(cls, "_fields", None)) is tuple:
+            parts += [(value, self.edge(name)) for name, value in zip(names, tuple.__iter__(obj), strict=False)]
         if issubclass(cls, collections.defaultdict):
             parts.append((obj.default_factory, self.edge("default_factory")))
         return parts

@@ -14,7 +14,8 @@ from shipscan._walker import Edge, Problem
 
 SAVE, MEMOIZE, STATE, ITEMS, PAIRS = range(5)  # As in walker.hpp.
 
-_FINITE = {type(iter(each)) for each in ([], (), {}.items(), collections.deque(), collections.OrderedDict().items())}
+_SAMPLES: list[Any] = [[], (), {}.items(), collections.deque(), collections.OrderedDict().items()]
+_FINITE = {type(iter(each)) for each in _SAMPLES}
 _MOST_GENERATED = 2_000_000
 
 

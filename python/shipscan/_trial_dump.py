@@ -88,7 +88,7 @@ def _main_definitions(guide: Guide) -> bytes:
 
         def reducer_override(self, obj: Any) -> Any:
             reduction = super().reducer_override(obj)
-            if reduction is not NotImplemented or callable(obj) and hasattr(obj, "__qualname__"):
+            if reduction is not NotImplemented or (callable(obj) and hasattr(obj, "__qualname__")):
                 return reduction
             try:
                 if isinstance(obj, io.IOBase):

@@ -182,7 +182,7 @@ def standard_objects(folder):
         ),
         *(np.load(folder / "big.npy", mmap_mode="r"), np.ma.masked_less(big, 9), np.array([{}, "a"] * 999), np.add),
         *(np.zeros(999, "i4,f8"), np.array(["word"] * 999), np.random.default_rng(1), np.random.RandomState(1)),
-        *(open(folder / "text"), open(folder / "text", "rb"), open(folder / "out", "w")),  # noqa: SIM115
+        *(open(folder / "text"), open(folder / "text", "rb"), open(folder / "out", "w")),
     ]
 
 

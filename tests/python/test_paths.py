@@ -1,5 +1,6 @@
 """Each cause is reported once, at the user's own name for it."""
 
+import asyncio
 import collections
 import functools
 import json
@@ -88,6 +89,12 @@ def test_one_object_under_two_names_is_one_finding():
 
 def test_a_librarys_internals_are_one_finding_even_in_a_subclass():
     assert findings(Box(worker=Worker()), "pickle") in (["lock Box.worker"], ["file-handle Box.worker"])
+
+
+def test_plain_holders_inside_a_library_object_are_its_internals():
+    loop = asyncio.new_event_loop()
+    assert findings(Box(loop=loop)) == ["socket Box.loop"]
+    loop.close()
 
 
 def test_a_lambda_gets_help_for_its_serializer():

@@ -4,7 +4,7 @@ A module may define:
 
 - `SUBSTITUTES`: for a reducer that copies data or has side effects, by its qualified name, a function
   `(obj, guide)` that returns a reduction of the same size instead.
-- `annotate(obj, expansion, guide)`, called for instances of the classes in `ANNOTATED`: adds a shape, names or warnings.
+- `annotate(obj, expansion, guide)`, for instances of the classes in `ANNOTATED`: adds a shape, names or warnings.
 """
 
 from __future__ import annotations

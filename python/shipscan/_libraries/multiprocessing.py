@@ -1,4 +1,4 @@
-"""Descriptors on their way to another process. The real reducers duplicate them, and may start a thread to serve them."""
+"""Descriptors on their way to another process. The real reducers duplicate them, and may start a thread."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ class _ProcessBeingStarted:
     def DupFd(descriptor: int) -> object:
         from multiprocessing import popen_spawn_posix
 
-        return popen_spawn_posix._DupFd(descriptor)  # type: ignore[attr-defined]
+        return popen_spawn_posix._DupFd(descriptor)
 
 
 @contextlib.contextmanager
@@ -30,7 +30,7 @@ def spawning_as_seen_by_reducers() -> Iterator[None]:
     from multiprocessing import context
 
     before = context.get_spawning_popen()
-    context.set_spawning_popen(_ProcessBeingStarted())  # type: ignore[arg-type]
+    context.set_spawning_popen(_ProcessBeingStarted())
     try:
         yield
     finally:

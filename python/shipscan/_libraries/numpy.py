@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,6 +28,15 @@ def _state(array: Any) -> tuple[Any, ...]:
 
 
 def _array(obj: Any, guide: Guide) -> Any:
+    reduction = _without_copy(obj, guide)
+    # dill also ships the attributes of a subclass that leaves reducing to numpy.
+    plain = lookup(type(obj), "__reduce__") is np.ndarray.__reduce__
+    if guide.serializer.name == "dill" and plain and (attributes := getattr(obj, "__dict__", None)):
+        return sys.modules["dill._dill"]._create_array, (*reduction, attributes)
+    return reduction
+
+
+def _without_copy(obj: Any, guide: Guide) -> Any:
     array = np.ndarray.view(obj, np.ndarray)
     if array.nbytes <= SMALL or array.dtype.hasobject:
         return obj.__reduce_ex__(guide.protocol)

@@ -26,7 +26,7 @@ _IPC_HANDLE_BYTES = 400
 @functools.cache
 def _wrapping_bytes() -> int:
     """What the legacy file format puts around a storage's data."""
-    return len(torch.UntypedStorage(0).__reduce__()[1][0])  # type: ignore[no-untyped-call]
+    return len(torch.UntypedStorage(0).__reduce__()[1][0])
 
 
 def _copied_storage(storage: Any, guide: Guide) -> Any:

@@ -40,7 +40,7 @@ def test_a_client_is_one_finding_with_its_own_help(make, help_word, serializer, 
 
 def test_the_guide_shows_the_demos_output():
     output = subprocess.check_output([sys.executable, "examples/demo.py"], cwd=ROOT, text=True)
-    assert "cannot pickle 'SSLContext' object" in output
+    assert output.startswith("cloudpickle says: TypeError: cannot pickle")
     # Sizes and private names vary with the version of boto3.
     stable = [line for line in output.splitlines() if not re.search(r"\d [kM]?B|note:", line)]
     guide = (ROOT / "docs/python.md").read_text().splitlines()
@@ -55,8 +55,23 @@ def test_a_notebook_cell_is_quoted_and_its_names_do_not_reach_a_spawned_worker(t
         os.environ["IPYTHONDIR"] = os.getcwd()
         from IPython.core.interactiveshell import InteractiveShell
         shell = InteractiveShell.instance()
-        shell.run_cell("import threading; from oracle import *\\nguard = threading.Lock()\\ndef step():\\n  return guard")
+        shell.run_cell("import threading; from oracle import *")
+        shell.run_cell("guard = threading.Lock()\\ndef step():\\n  return guard")
         shell.run_cell("print(scan(step).findings[0].location.source, findings(step, 'forking'))")
         """,
     )
     assert output == "return guard ['not-importable step']"
+
+
+def test_a_ray_reference_is_not_handed_to_its_reducer(tmp_path):
+    # With no cluster the real reducer raises; with one it would pin the object.
+    output = run_script(
+        tmp_path,
+        """
+        import ray
+        from ray._private import serialization, worker
+        serialization.SerializationContext(worker.global_worker)
+        print(findings([ray.ObjectRef.from_random()], "ray"))
+        """,
+    )
+    assert output == "[]"

@@ -57,7 +57,6 @@ def real_objects():
 @pytest.mark.parametrize("serializer", ["pickle", "cloudpickle", "forking", "ray", "dill"])
 @pytest.mark.filterwarnings("ignore")
 def test_verdicts_and_sizes_agree(serializer):
-    # The size under "forking" is that of a process being spawned; a queue's descriptor handles are larger.
     wrong = {f"{i} {type(obj)}": disagreement(obj, serializer) for i, obj in enumerate(real_objects())}
     assert not {name: how for name, how in wrong.items() if how}
 
