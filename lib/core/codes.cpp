@@ -75,6 +75,9 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
      "open it in each worker"},
     {Code::estimated_size, "estimated-size", kWarning, "this size is an estimate",
      "serialize the value to learn its exact size"},
+    {Code::not_verified, "not-verified", kWarning,
+     "the trial load could not be given the definitions in the main script",
+     "move the classes and functions that this uses to a module, and verify again"},
 });
 
 constexpr bool in_enum_order() {

@@ -39,6 +39,12 @@ FindingLog::Key FindingLog::key_of(const Place& place, Code code) const {
   return {place.key, is_silenced(place, code), grouped ? kLibraryGroup : info(code).name};
 }
 
+bool FindingLog::has(const std::string& path, Code code) const {
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.problem.code == code && !entry.silenced && join_segments(entry.place.segments) == path;
+  });
+}
+
 void FindingLog::note(const Place& place, Code code, const std::string& text) {
   add_note(entries_[by_key_.at(key_of(place, code))], text, false);
 }

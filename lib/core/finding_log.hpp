@@ -25,10 +25,8 @@ class FindingLog {
   void add(const Place& place, const Problem& problem);
   void note(const Place& place, Code code, const std::string& text);
 
-  /// Whether a finding with this code stands at the place with this key.
-  [[nodiscard]] bool has(const std::string& key, Code code) const {
-    return by_key_.contains({key, false, info(code).name});
-  }
+  /// Whether a finding with this code stands at this path.
+  [[nodiscard]] bool has(const std::string& path, Code code) const;
 
   /// The findings that stand, or those that were silenced.
   [[nodiscard]] std::vector<Finding> findings(bool silenced) const;

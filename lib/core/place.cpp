@@ -40,7 +40,11 @@ std::string key_of(const Steps& steps, Identity identity) {
     if (!nested_again) kept.push_back(step);
   }
   std::string key;
-  for (const Step* step : kept) append_segment(key, step->edge->name);
+  for (const Step* step : kept) {
+    // Keys that differ only in a final number, such as "shard7", are positions by another name.
+    const std::string_view name = step->edge->name;
+    append_segment(key, name.starts_with("['") ? name.substr(0, name.find_last_not_of("0123456789']") + 1) : name);
+  }
   return key;
 }
 

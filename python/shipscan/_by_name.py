@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import functools
+import importlib
 import linecache
 import pickle
 import sys
@@ -17,7 +19,7 @@ MAIN = ("__main__", "__mp_main__")
 
 
 def resolve(obj: object, name: str, serializer: Serializer) -> str:
-    """The module in which the receiver will look `name` up. Fails where the pickler would, but imports nothing."""
+    """The module in which the receiver will look `name` up. Fails where the pickler would."""
     if "<locals>" in name or name.endswith("<lambda>"):
         alternative = "" if serializer.by_value or serializer.name == "forking" else ", or serialize with cloudpickle"
         if name.endswith("<lambda>"):
@@ -34,6 +36,10 @@ def resolve(obj: object, name: str, serializer: Serializer) -> str:
         )
     module: str = getattr(obj, "__module__", None) or pickle.whichmodule(obj, name)  # type: ignore[attr-defined]
     found = sys.modules.get(module)
+    package = sys.modules.get(module.rpartition(".")[0])
+    if found is None and hasattr(package, "__path__"):  # A part of an imported package that it loads lazily.
+        with contextlib.suppress(ImportError):
+            found = importlib.import_module(module)
     if found is None:
         raise Failure("not-importable", f"{name} says that it is from {module}, which is not an imported module")
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copyreg
 import functools
 import pickle
@@ -12,7 +13,7 @@ from shipscan import _advice, _by_name, _libraries, _loading
 from shipscan._kinds import MISSING, Kind, is_library_file, lookup, own_attributes
 from shipscan._names import Namer
 from shipscan._serializers import Serializer
-from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, shallow_pickler
+from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, shallow_pickler, starts_empty
 from shipscan._walker import Problem
 
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs_ex__", "__getnewargs__")
@@ -125,6 +126,8 @@ class Guide:
             return self._save_by_name(obj, reduction, expansion)
         if not isinstance(reduction, tuple) or not 2 <= len(reduction) <= 6:
             raise pickle.PicklingError("__reduce__ must return a string, or a tuple of 2 to 6 elements")
+        if len(reduction) == 6 and reduction[5] is not None and not callable(reduction[5]):
+            raise pickle.PicklingError("the sixth element that __reduce__ returns must be callable")
         self._shallow.start(obj, expansion)
         self._shallow.save_reduce(*reduction, obj=obj)
         self._name_parts(obj, known.kind, expansion, is_definition)
@@ -157,7 +160,7 @@ class Guide:
             self._shallow.save_reduce(*reduction)
             self._shallow.write(pickle.POP)
         is_definition = type(obj) is types.FunctionType or issubclass(type(obj), type)
-        if issubclass(type(obj), type) and any(type(value) is obj for value in _members(obj)):
+        if issubclass(type(obj), type) and obj is not type(None) and any(type(each) is obj for each in _members(obj)):
             # A class that holds its own instances, as an enum does, is named where they refer back to it.
             self._check_name(obj, obj.__qualname__, expansion)
         if is_definition:
@@ -165,18 +168,22 @@ class Guide:
         self._name_parts(obj, known.kind, expansion, is_definition)
 
     def _name_parts(self, obj: object, kind: Kind, expansion: Expansion, is_definition: bool) -> None:
-        self.namer.name_parts(obj, kind, expansion)
+        with contextlib.suppress(Exception):  # Odd names must not become the object's verdict.
+            self.namer.name_parts(obj, kind, expansion)
         if is_definition or issubclass(kind.cls, (types.ModuleType, functools.partial)):
             # Their state's keys are the serializer's names, not attributes.
             expansion.steps = [(SAVE if op == STATE else op, operand) for op, operand in expansion.steps]
         elif self.serializer.by_value and not kind.library:
             expansion.names[id(kind.cls)] = self.namer.edge("__class__")
+            # The class goes last, so that what its methods reach is blamed on the instance's own attribute, if any.
+            expansion.steps.sort(key=lambda step: step[1] is kind.cls)
 
     @staticmethod
     def _is_plain(known: _Class, reduction: tuple[Any, ...]) -> bool:
         cls = known.kind.cls
         return (
             reduction[0] is copyreg.__newobj__  # type: ignore[attr-defined]
+            and starts_empty(cls, reduction[0])
             and not known.hook
             and not known.annotators
             and not issubclass(cls, (list, dict))

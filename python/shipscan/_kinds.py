@@ -26,6 +26,8 @@ _SEEN_THROUGH = {
     "torch.utils.data.dataset.ConcatDataset",
     "torch.utils.data.dataset.Subset",
     "torch.utils.data.dataset.TensorDataset",
+    "torchvision.transforms.transforms.Compose",
+    "torchvision.transforms.v2._container.Compose",
 }
 
 # Attributes that hold a dict of further attributes.
@@ -110,14 +112,14 @@ class Kind:
         self._edges: dict[tuple[str, bool], tuple[Edge | None, bool]] = {}
 
     @functools.cached_property
-    def _inherited(self) -> set[str]:
-        """The private attributes that a library's base class sets up in the user's subclass."""
+    def _set_by_library(self) -> set[str]:
+        """The names that occur in the constructors of a library's classes among this one and its bases."""
         names: set[Any] = set()
-        for base in bases_of(self.cls)[1:]:
+        for base in bases_of(self.cls):
             constructor = own_attributes(base).get("__init__")
             if type(constructor) is types.FunctionType and _origin(base)[1]:
                 names.update(constructor.__code__.co_names, constructor.__code__.co_consts)
-        return {name for name in names if type(name) is str and name.startswith("_")}
+        return {name for name in names if type(name) is str}
 
     def attribute(self, name: str, opened: bool = False) -> tuple[Edge | None, bool]:
         """The edge to an attribute, if its name may be shown, and whether it holds a dict of further attributes."""
@@ -129,6 +131,12 @@ class Kind:
     def _edge(self, name: str, opened: bool) -> Edge | None:
         if not name.isidentifier() and not (opened and name.isdigit()):
             return None
-        if opened or (self.library and self._seen_through and not name.startswith("_")):
-            return Edge(name)
-        return Edge(name, self._foreign if not self.library and name in self._inherited else self.label)
+        private = name.startswith("_")
+        if not self.library and not opened:
+            return Edge(name, self._foreign if private and name in self._set_by_library else self.label)
+        added_to_module = bool(self._opened) and name not in self._set_by_library
+        return (
+            Edge(name)
+            if opened or (not private and (self._seen_through or added_to_module))
+            else Edge(name, self.label)
+        )

@@ -2,100 +2,50 @@
 
 from __future__ import annotations
 
-import builtins
 import copyreg
 import types
 from typing import Any
 
 from shipscan._kinds import MISSING, lookup, short_name
+from shipscan._stand_in import Endless, Missing, Unknown, call_on_stateless
+from shipscan._steps import starts_empty
 from shipscan._walker import Problem
 
 _NEW_OBJECT: Any = copyreg.__newobj__  # type: ignore[attr-defined]
 _VARIADIC = 0x04
-_HARMLESS = [
-    "getattr",
-    "hasattr",
-    "hash",
-    "isinstance",
-    "len",
-    "str",
-    "repr",
-    "int",
-    "tuple",
-    "frozenset",
-    "type",
-    "vars",
-    "object",
-    "id",
-]
-_BUILTINS = {
-    name: value
-    for name, value in vars(builtins).items()
-    if name in _HARMLESS or (isinstance(value, type) and issubclass(value, Exception))
-}
 
 
-class _Unknown(BaseException):
-    """The method does something whose outcome cannot be told without side effects."""
-
-
-class _Endless(BaseException):
-    pass
-
-
-def _confined(function: object) -> Any:
-    """A copy of the function that can reach no global, and so can change nothing."""
-    if type(function) is not types.FunctionType or set(function.__code__.co_freevars) - {"__class__"}:
-        raise _Unknown
-    scope = {"__builtins__": _BUILTINS}
-    return types.FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
-
-
-def _stateless_instance(cls: type) -> object:
-    """Stands for an instance of `cls` whose state has not arrived. The real class is never instantiated."""
-    depth = 0
-
-    class Stateless:
-        def __getattribute__(self, name: str) -> object:
-            nonlocal depth
-            depth += 1
-            if depth > 30:
-                raise _Endless
-            if name == "__dict__":
-                return {}
-            found = lookup(cls, name)
-            if found is MISSING or type(found) is types.MemberDescriptorType:
-                if (fallback := lookup(cls, "__getattr__")) is MISSING:
-                    raise AttributeError(name)
-                return _confined(fallback)(self, name)
-            if type(found) in (type(None), bool, int, str, tuple, frozenset):
-                return found
-            if type(found) is property:
-                return _confined(found.fget)(self)
-            return types.MethodType(_confined(found), self)
-
-        def __getitem__(self, key: object) -> object:
-            raise KeyError(key) if lookup(cls, "__getitem__") is dict.__getitem__ else _Unknown
-
-        def __setattr__(self, name: str, value: object) -> None:
-            raise _Unknown
-
-    return Stateless()
+def _needs_state(cls: type, method: str, *arguments: object) -> bool:
+    try:
+        call_on_stateless(cls, method, *arguments)
+    except (Missing, Endless):
+        return True
+    except (Exception, Unknown):
+        pass
+    return False
 
 
 def hashed_early(cls: type) -> Problem | None:
     """For an instance that the loader will hash before it has set its state."""
-    try:
-        _confined(lookup(cls, "__hash__"))(_stateless_instance(cls))
-    except (AttributeError, _Endless):
-        return Problem(
-            "load-fails",
-            f"on load, this {short_name(cls)} is hashed before it has its attributes, because it is part of a cycle",
-            "give the class a __reduce__ that passes what __hash__ reads to the constructor, or hold it in a list",
-        )
-    except (Exception, _Unknown):
-        pass
-    return None
+    if not _needs_state(cls, "__hash__"):
+        return None
+    return Problem(
+        "load-fails",
+        f"on load, this {short_name(cls)} is hashed before it has its attributes, because it is part of a cycle",
+        "give the class a __reduce__ that passes what __hash__ reads to the constructor, or hold it in a list",
+    )
+
+
+def _items_before_state(obj: Any) -> Problem | None:
+    cls = type(obj)
+    if issubclass(cls, dict) and dict.__len__(obj):
+        method, fails = "__setitem__", _needs_state(cls, "__setitem__", "key", 0)
+    elif issubclass(cls, list) and list.__len__(obj):
+        method, fails = "extend", _needs_state(cls, "extend", [0])
+    else:
+        return None
+    message = f"on load, {short_name(cls)}.{method} is called before the attributes that it reads are set"
+    return Problem("load-fails", message, "define a __reduce__ that calls the constructor") if fails else None
 
 
 def _getattr_before_state(cls: type) -> Problem | None:
@@ -104,13 +54,13 @@ def _getattr_before_state(cls: type) -> Problem | None:
         return None
     outcome = "fails" if fallback is dict.__getitem__ or fallback is dict.get else ""
     try:
-        if not callable(_confined(fallback)(_stateless_instance(cls), "__setstate__")):
+        if not callable(call_on_stateless(cls, "__getattr__", "__setstate__")):
             outcome = "returns a value"
-    except _Endless:
+    except Endless:
         outcome = "calls itself forever"
     except KeyError:
         outcome = "raises KeyError"
-    except (Exception, _Unknown):
+    except (Exception, Unknown):
         pass
     if not outcome:
         return None
@@ -156,18 +106,24 @@ def _wrong_arguments(obj: object, function: Any, arguments: tuple[object, ...]) 
     )
 
 
+def _unloadable_state(cls: type, state: Any) -> Problem | None:
+    if lookup(cls, "__setstate__") is not MISSING:
+        return None
+    attributes, slots = state if type(state) is tuple and len(state) == 2 else (state, None)
+    if not all(half is None or issubclass(type(half), dict) for half in (attributes, slots)):
+        message = f"{short_name(cls)} saves a state that is not a dict, and has no __setstate__ to load it"
+        return Problem("load-fails", message, "define __setstate__")
+    if slots and getattr(lookup(cls, "__dataclass_params__"), "frozen", False):
+        message = f"on load, the slots of {short_name(cls)} are assigned, which a frozen dataclass forbids"
+        return Problem("load-fails", message, "write @dataclass(frozen=True, slots=True) instead of __slots__")
+    return None
+
+
 def load_problem(obj: object, reduction: tuple[Any, ...]) -> Problem | None:
-    function, arguments, state, *_ = (*reduction, None)
-    custom_setter = len(reduction) == 6 and reduction[5] is not None
-    starts_empty = function is _NEW_OBJECT or function is copyreg._reconstructor  # type: ignore[attr-defined]
+    function, arguments, state, _, _, setter, *_ = (*reduction, None, None, None, None)
     if problem := _wrong_arguments(obj, function, arguments):
         return problem
-    if state is None or custom_setter or not starts_empty:
+    cls = type(obj)
+    if state is None or setter is not None or not starts_empty(cls, function):
         return None
-    halves = state if type(state) is tuple and len(state) == 2 else (state,)
-    if lookup(type(obj), "__setstate__") is MISSING and not all(
-        half is None or issubclass(type(half), dict) for half in halves
-    ):
-        message = f"{short_name(type(obj))} saves a state that is not a dict, and has no __setstate__ to load it"
-        return Problem("load-fails", message, "define __setstate__")
-    return _getattr_before_state(type(obj))
+    return _unloadable_state(cls, state) or _getattr_before_state(cls) or _items_before_state(obj)

@@ -6,6 +6,7 @@ import collections
 import contextlib
 import dis
 import functools
+import itertools
 import linecache
 import types
 from collections.abc import Iterable, Iterator
@@ -16,6 +17,7 @@ from shipscan._steps import Expansion
 from shipscan._walker import Edge, Label
 
 _ATOMS = (type(None), bool, int, float)
+_COPIED = (list, tuple, dict, set)
 _WRAPPERS = {
     types.CellType: ("cell_contents",),
     classmethod: ("__func__",),
@@ -97,6 +99,21 @@ class Namer:
         for value, edge in self._parts(obj, kind):
             if type(value) not in _ATOMS:
                 expansion.names.setdefault(id(value), edge)
+        if not expansion.sealed:
+            self._name_copies(obj, expansion)
+
+    @staticmethod
+    def _name_copies(obj: object, expansion: Expansion) -> None:
+        """A container that a reducer has copied from an attribute gets that attribute's name."""
+        saved = [each for _, operand in expansion.steps if type(operand) is tuple for each in operand]
+        copies = [each for each in saved if type(each) in _COPIED and each and id(each) not in expansion.names]
+        originals: list[Any] = (
+            [value for _, value in stored_attributes(obj) if type(value) in _COPIED] if copies else []
+        )
+        for copy, original in itertools.product(copies, originals):
+            same = len(copy) == len(original) and next(iter(copy)) is next(iter(original))
+            if same and id(original) in expansion.names:
+                expansion.names.setdefault(id(copy), expansion.names[id(original)])
 
     def _parts(self, obj: Any, kind: Kind) -> Iterable[tuple[object, Edge | None]]:
         cls = type(obj)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import copyreg
 import functools
 import io
 import itertools
@@ -10,6 +11,7 @@ import pickle
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from shipscan._kinds import lookup
 from shipscan._walker import Edge, Problem
 
 SAVE, MEMOIZE, STATE, ITEMS, PAIRS = range(5)  # As in walker.hpp.
@@ -48,6 +50,12 @@ class Failure(Exception):
         self.problem = Problem(code, message, help)
 
 
+def starts_empty(cls: type, function: object) -> bool:
+    """Whether an instance that `function` makes has no attribute until its state is set."""
+    blank = function is copyreg.__newobj__ or function is copyreg._reconstructor  # type: ignore[attr-defined]
+    return blank and type(lookup(cls, "__new__")) is not staticmethod
+
+
 class _NothingMemoized(dict[int, Any]):
     def __missing__(self, key: int) -> tuple[int, None]:
         return 0, None
@@ -59,9 +67,10 @@ class _Shallow:
     expansion: Expansion
     subject: object
     state: object
+    unfinished: bool
 
     def start(self, subject: object, expansion: Expansion) -> None:
-        self.subject, self.expansion, self.state = subject, expansion, None
+        self.subject, self.expansion, self.state, self.unfinished = subject, expansion, None, False
         self.memo = _NothingMemoized()
         self.write = self._count
 
@@ -73,11 +82,12 @@ class _Shallow:
 
     def memoize(self, obj: object) -> None:
         if obj is self.subject:
-            self.expansion.steps.append((MEMOIZE, self.state is not None))
+            self.expansion.steps.append((MEMOIZE, self.unfinished))
 
     def save_reduce(self, func: Any, args: Any, state: object = None, *rest: Any, **named: Any) -> None:
         if named.get("obj") is self.subject:
             self.state = state
+            self.unfinished = state is not None and starts_empty(type(self.subject), func)
         super().save_reduce(func, args, state, *rest, **named)  # type: ignore[misc]
 
     def _batch_appends(self, items: Iterable[object], obj: object = None) -> None:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import array
+import contextlib
+import functools
 import gc
 import io
 import json
@@ -10,11 +12,14 @@ import mmap
 import os
 import pickle
 import sys
+import types
 from pathlib import Path
 from typing import Any, NoReturn
 
 from shipscan import _advice
+from shipscan._by_name import MAIN
 from shipscan._guide import Guide
+from shipscan._kinds import MISSING, lookup
 from shipscan._libraries.multiprocessing import descriptor_handle
 
 _DEEPEST = 4096
@@ -28,6 +33,14 @@ def _shared_words(path: Path, count: int) -> Any:
         return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
 
 
+def _stand_in(obj: Any) -> Any:
+    """A text file is read through a descriptor of its own, since the job shares the position of the first."""
+    if not isinstance(obj, io.TextIOWrapper) or obj.closed or not obj.readable() or not obj.seekable():
+        return io.StringIO, ()
+    text = Path(f"/proc/self/fd/{obj.fileno()}").read_text(obj.encoding, obj.errors)
+    return io.StringIO, (text,), (text, "\n", 0, {"name": obj.name})
+
+
 def _pickler(guide: Guide, file: Any, base: Any) -> Any:
     real = guide.serializer.new_pickler()
     override = getattr(real, "reducer_override", lambda obj: NotImplemented)
@@ -36,7 +49,7 @@ def _pickler(guide: Guide, file: Any, base: Any) -> Any:
         dispatch_table = guide.serializer.table_of(real)
 
         def reducer_override(self, obj: object) -> Any:
-            return (io.StringIO, ()) if id(obj) in guide.unverifiable else override(obj)
+            return _stand_in(obj) if id(obj) in guide.unverifiable else override(obj)
 
     return Trial(file, guide.protocol)
 
@@ -83,21 +96,26 @@ def _main_definitions(guide: Guide) -> bytes:
     """What a spawned worker would get by importing the script. They travel by value, so that it is not run again."""
     import cloudpickle
 
+    cached = type(functools.cache(len))
+
     class Tolerant(cloudpickle.Pickler):  # type: ignore[misc]
-        """An import would have made the script's locks and files anew, so they are no failure here."""
+        """An import would have made the script's globals anew, so one that cannot be copied safely is mocked."""
 
         def reducer_override(self, obj: Any) -> Any:
-            reduction = super().reducer_override(obj)
-            if reduction is not NotImplemented or (callable(obj) and hasattr(obj, "__qualname__")):
-                return reduction
-            try:
-                if isinstance(obj, io.IOBase):
-                    return io.StringIO, ()
-                return reduction if type(obj) in self.dispatch_table else obj.__reduce_ex__(5)
-            except Exception:
-                from unittest import mock
+            if type(obj) is cached and obj.__module__ in MAIN:
+                return functools.cache, (obj.__wrapped__,)
+            if isinstance(obj, (type, types.FunctionType)):
+                return super().reducer_override(obj)
+            with contextlib.suppress(Exception):
+                if lookup(type(obj), "__del__") is MISSING and not isinstance(obj, BaseException):
+                    if type(obj) in self.dispatch_table:
+                        return NotImplemented
+                    reduction = obj.__reduce_ex__(5)
+                    if not isinstance(reduction, str) or getattr(obj, "__module__", None) not in MAIN:
+                        return reduction
+            from unittest import mock
 
-                return mock.MagicMock, ()
+            return mock.MagicMock, ()
 
     file = io.BytesIO()
     Tolerant(file).dump({name: getattr(sys.modules["__main__"], name) for name in guide.main_names})
@@ -121,6 +139,7 @@ def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
         else:
             _pickler(guide, file, own if guide.serializer.name == "dill" else pickle.Pickler).dump(obj)
     if guide.main_names:
+        (folder / "preparing").touch()
         (folder / "main").write_bytes(_main_definitions(guide))
 
 

@@ -42,9 +42,11 @@ def _load_and_exit(folder: Path) -> None:
 
         # Kept until the exit, so that no loaded object's __del__ runs: it could remove the job's files.
         loader = Loader(file)
+        definitions = pickle.Unpickler((folder / "main").open("rb")) if (folder / "main").exists() else None
         try:
-            if (folder / "main").exists():
-                main = pickle.loads((folder / "main").read_bytes())
+            if definitions:
+                main = definitions.load()
+                (folder / "preparing").unlink()
             vars(sys.modules["__main__"]).update(main)
             main[""] = loader.load()
         except BaseException as error:

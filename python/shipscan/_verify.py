@@ -61,6 +61,8 @@ def _trial(obj: object, guide: Guide, timeout: float, traced: bool) -> tuple[Pro
         loading = (folder / "dumped").exists()
         detail = error if outcome.exists() else ""
         verb = "failed" if outcome.exists() else error
+        if (folder / "preparing").exists():
+            return Problem("not-verified", detail=error), []
         if loading:
             problem = Problem("load-fails", f"loading this in a fresh process {verb}", detail=detail)
         else:

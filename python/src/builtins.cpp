@@ -23,6 +23,12 @@ std::string_view short_text(nb::handle value) {
 
 std::string_view content_of(const char* data, Py_ssize_t size) { return {data, static_cast<std::size_t>(size)}; }
 
+bool is_dict_and_slots(nb::handle state) {
+  if (!PyTuple_CheckExact(state.ptr()) || nb::len(state) != 2) return false;
+  PyObject* first = PyTuple_GET_ITEM(state.ptr(), 0);
+  return (first == Py_None || PyDict_CheckExact(first)) && PyDict_CheckExact(PyTuple_GET_ITEM(state.ptr(), 1));
+}
+
 // The name of the imported module whose namespace this dict is; empty if it is no such thing.
 std::string_view module_named_by(nb::handle dict) {
   const nb::handle name = PyDict_GetItemString(dict.ptr(), "__name__");
@@ -153,8 +159,7 @@ void Walker::step(Items& items) {
   const Way way = items.way;
   if (items.pairs) return save_entry(nb::object(item[0]), nb::object(item[1]), position, items.size, way);
 
-  // A state of (__dict__, slots).
-  if (way.attributes != nullptr && PyDict_CheckExact(item.ptr())) return save(item, way);
+  if (way.attributes != nullptr && is_dict_and_slots(items.items)) return save(item, way);
   if (way.scope != nullptr) return save_named(item, {.scope = way.scope, .hashed = way.hashed});
   const core::Type& label = *kind_of(item).label;
   recorder_.enter_element(element_, label, {static_cast<std::uint64_t>(position)});
@@ -195,7 +200,7 @@ bool Walker::save_attribute(nb::handle key, nb::handle value, Way way) {
 
 void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, Py_ssize_t size, Way way) {
   // A small dict with keys like these is a record, whose entries fail one by one; a larger one is data.
-  constexpr Py_ssize_t kFewKeys = 32;
+  constexpr Py_ssize_t kFewKeys = 64;
   constexpr Py_ssize_t kMostParameters = 1024;
   if (save_attribute(key, value, way)) return;
   if (way.scope != nullptr && way.attributes == nullptr && PyUnicode_CheckExact(key.ptr())) {
@@ -211,7 +216,7 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
     if (parameter) text = short_text(name);
   }
   const bool own_row = (size <= kFewKeys || parameter) && core::looks_like_name(text);
-  if (own_row && !parameter && (text.back() < '0' || text.back() > '9')) {
+  if (own_row && !parameter) {
     auto edge = key_edges_.find(text);
     if (edge == key_edges_.end()) edge = key_edges_.emplace(text, core::Edge{core::element_segment(0, text)}).first;
     enter(edge->second, value);

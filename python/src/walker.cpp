@@ -76,7 +76,7 @@ void Walker::step(Steps& steps) {
   const nb::object operand = next[1];
   switch (static_cast<Op>(nb::cast<int>(next[0]))) {
     case Op::save:
-      return save_named(operand, {&steps.scope});
+      return save_named(operand, {.scope = &steps.scope, .hashed = steps.hashed});
     case Op::memoize:
       memoize(steps.object);
       memo_.at(steps.object.ptr()).unfinished = nb::cast<bool>(operand);
@@ -129,7 +129,7 @@ void Walker::save(nb::handle value, Way way) {
     recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));
     blamed_ = nb::none();
   }
-  if (!save_leaf(value) && !save_container(value, way)) save_instance(value);
+  if (!save_leaf(value) && !save_container(value, way)) save_instance(value, way);
 }
 
 bool Walker::save_again(nb::handle value, Way way) {
@@ -150,12 +150,14 @@ bool Walker::save_again(nb::handle value, Way way) {
   if (failed == failures_.end()) return false;
 
   // One object under two names is one cause. Inside a library's object, it is that object's fault too.
-  const Failure& first = failed->second;
+  Failure& first = failed->second;
   const core::Place place = recorder_.place();
   if (place.segments == first.place.segments) return true;
-  if (place.key == first.place.key || place.inner_type != nullptr || first.place.inner_type != nullptr ||
-      PyType_Check(value.ptr())) {
+  const bool in_library = place.inner_type != nullptr || first.place.inner_type != nullptr;
+  const bool via_class = std::ranges::count(place.segments, "__class__") != 0;
+  if (place.key == first.place.key || (in_library && !via_class) || PyType_Check(value.ptr())) {
     recorder_.report(place, first.problem);
+    if (first.place.inner_type != nullptr && place.inner_type == nullptr) first.place = place;
   } else {
     recorder_.note(first.place, first.problem.code, "also held by " + core::join_segments(place.segments));
   }
@@ -173,7 +175,7 @@ void Walker::fail(nb::handle value, const core::Problem& problem) {
   recorder_.report(entry->second.place, problem);
 }
 
-void Walker::save_instance(nb::handle value) {
+void Walker::save_instance(nb::handle value, Way way) {
   Kind& kind = kind_of(value);
   if (kind.plain) return save_plain(value, kind);
 
@@ -188,17 +190,18 @@ void Walker::save_instance(nb::handle value) {
   recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr("opcodes")));
   if (!open(value, 1, false)) return;
   tasks_.emplace_back(Steps{nb::borrow(value), nb::borrow<nb::list>(expansion.attr("steps")),
-                            Scope{expansion.attr("names"), nb::cast<bool>(expansion.attr("sealed"))}, &kind});
+                            Scope{expansion.attr("names"), nb::cast<bool>(expansion.attr("sealed"))}, &kind,
+                            way.hashed && PyTuple_Check(value.ptr())});
 }
 
-// An earlier instance has shown that the class needs no questions, and has put the class in the memo.
+// An earlier instance has shown that the class needs no questions, and sees to saving the class.
 void Walker::save_plain(nb::handle value, Kind& kind) {
   const nb::object state = nb::steal(PyObject_GenericGetDict(value.ptr(), nullptr));
   if (!state.is_valid()) throw nb::python_error();
   const bool has_state = PyDict_GET_SIZE(state.ptr()) > 0;
   const bool internal = kind.label->library;
   if (internal) recorder_.enter(hidden_, *kind.label);
-  save_again(value.type(), {});
+  if (!save_again(value.type(), {})) recorder_.add_bytes(opcodes_.get(next_index_));  // Its turn is yet to come.
   if (internal) recorder_.leave();
   recorder_.add_bytes(has_state ? 3 : 2);  // No arguments, NEWOBJ, BUILD.
   memoize(value);

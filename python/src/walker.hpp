@@ -104,6 +104,7 @@ class Walker {
     nb::list steps;
     Scope scope;
     Kind* kind;
+    bool hashed;  // A named tuple in a set: hashing it hashes its fields.
     std::size_t next = 0;
   };
   struct Save {
@@ -128,7 +129,7 @@ class Walker {
   void save_named(nb::handle value, Way way);
   void save(nb::handle value, Way way);
   bool save_again(nb::handle value, Way way);
-  void save_instance(nb::handle value);
+  void save_instance(nb::handle value, Way way);
   void save_plain(nb::handle value, Kind& kind);
   void memoize(nb::handle value);
   void fail(nb::handle value, const core::Problem& problem);

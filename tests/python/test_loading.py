@@ -1,5 +1,7 @@
 """Objects that dump and then fail to load: the known kinds while walking, any other with verify=True."""
 
+import dataclasses
+import logging
 import os
 import pickle
 import time
@@ -33,6 +35,48 @@ class GuardedProxy(Proxy):
         return getattr(self.target, name)
 
 
+class LoggingProxy(Proxy):
+    def __getattr__(self, name):
+        logging.debug(name)
+        try:
+            return super().__getattribute__(name)
+        except AttributeError:
+            return getattr(self.target, name)
+
+
+class Attributes(dict):
+    def __init__(self):
+        self["a"] = self.b = 1
+
+    def __getattr__(self, name):
+        if name in self:
+            return self[name]
+        raise AttributeError(name)
+
+
+class Forgiving(Attributes):
+    def __getattr__(self, name):
+        if name in ("__getstate__", "__getnewargs_ex__", "__getnewargs__"):
+            raise AttributeError(name)
+        return self.get(name)
+
+
+class Bounded(dict):
+    def __init__(self):
+        self.limit = 5
+        self["a"] = 1
+
+    def __setitem__(self, key, value):
+        if self.limit:
+            super().__setitem__(key, value)
+
+
+@dataclasses.dataclass(frozen=True)
+class Frozen:
+    __slots__ = ("a",)
+    a: int
+
+
 class Sized:
     def __new__(cls, size):
         return super().__new__(cls)
@@ -50,6 +94,11 @@ class Station:
 class Anonymous(Station):
     def __hash__(self):
         return id(self)
+
+
+class Rebuilt(Station):
+    def __reduce__(self):
+        return Rebuilt, (self.code,), vars(self)
 
 
 class Restoring:
@@ -75,7 +124,21 @@ def really_loads(obj):
 
 @pytest.mark.parametrize(
     "obj",
-    [QuotaError("a", 1), HonestError("a"), Proxy(), GuardedProxy(), Sized(1), Station("N"), Anonymous("N")],
+    [
+        QuotaError("a", 1),
+        HonestError("a"),
+        Proxy(),
+        GuardedProxy(),
+        Sized(1),
+        Station("N"),
+        Anonymous("N"),
+        Rebuilt("N"),
+        LoggingProxy(),
+        Attributes(),
+        Forgiving(),
+        Bounded(),
+        Frozen(1),
+    ],
     ids=lambda obj: type(obj).__name__,
 )
 def test_the_known_kinds_agree_with_a_real_load(obj):
@@ -133,3 +196,44 @@ def test_names_in_main_and_that_verify_never_runs_the_script_again(tmp_path):
     )
     assert output.splitlines() == ["['not-importable object[1]']", "[]", "[]", "['not-importable object[0]']"]
     assert (tmp_path / "runs").read_text() == "started\n"
+
+
+def test_trying_a_getattr_has_no_effect():
+    class Counting:
+        missed = ()
+
+        def __init__(self):
+            self.a = 1
+
+        def __getattr__(self, name):
+            if name == "__setstate__":
+                __class__.missed += (name,)
+            raise AttributeError(name)
+
+    assert findings(Counting()) == []
+    assert Counting.missed == ()
+
+
+def test_the_scripts_other_globals_neither_fail_nor_suffer_under_verify(tmp_path):
+    output = run_script(
+        tmp_path,
+        """
+        import functools, os, typing
+        class Scratch:
+            def __del__(self):
+                if os.getpid() != self.owner:
+                    os.mkdir("finalised")
+        scratch = Scratch()
+        scratch.owner = os.getpid()
+        Id = typing.NewType("Id", int)
+        @functools.lru_cache
+        def helper(x: Id):
+            return x
+        def task():
+            return scratch, helper(1)
+        print(findings(task, "forking", verify=True))
+        scratch.__class__ = type("Harmless", (), {})
+        """,
+    )
+    assert output == "[]"
+    assert not (tmp_path / "finalised").exists()

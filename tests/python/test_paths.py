@@ -75,6 +75,27 @@ def test_elements_fold_and_private_keys_stay_out():
     assert findings({"a": 1, "ann@example.org": threading.Lock()}) == ["lock object[1]"]
 
 
+def test_numbered_keys_fail_as_one_and_other_keys_apart():
+    assert findings({f"shard{i}": threading.Lock() for i in range(9)}) == ["lock object[*] x9"]
+    assert findings({"s3": threading.Lock(), "h5": threading.Lock()}) == ["lock object['s3']", "lock object['h5']"]
+
+
+def test_an_attribute_is_blamed_before_the_class_and_keeps_its_name_when_copied():
+    guard = threading.Lock()
+
+    class Job:
+        def __init__(self):
+            self.guards = [guard]
+
+        def __getstate__(self):
+            return 1, list(self.guards), 2
+
+        def __setstate__(self, state):
+            pass
+
+    assert findings(Job()) == ["lock Job.guards[0]"]
+
+
 def test_nested_objects_of_one_class_fail_apart():
     config = Box(train=Box(guard=threading.Lock()), test=Box(guard=threading.Lock()))
     assert findings(config) == ["lock Box.train.guard", "lock Box.test.guard"]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import pickle
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -56,6 +57,16 @@ def _device_handle(obj: object, guide: Guide) -> Any:
     return bytes, (Blob(_IPC_HANDLE_BYTES),)
 
 
+@functools.cache
+def _survives_plain_pickle(dtype: Any) -> bool:
+    """The file format inside a plain pickle is older than some dtypes."""
+    try:
+        pickle.loads(pickle.dumps(torch.empty(0, dtype=dtype)))
+    except Exception:
+        return False
+    return True
+
+
 def _name_parameters(module: Any, guide: Guide) -> None:
     """Modules are met from the outside in, so each hands its prefix down."""
     prefix = guide.seen.get(("module", id(module)), "")
@@ -93,6 +104,9 @@ def annotate(obj: Any, expansion: Expansion, guide: Guide) -> None:
     dense = type(obj) is torch.Tensor and obj.layout is torch.strided and not obj.is_meta
     if dense and type(obj) not in guide.table:
         _check_storage(obj, expansion, guide)
+        if not obj.is_quantized and not _survives_plain_pickle(obj.dtype):
+            message = f"this version of torch cannot load a pickled {obj.dtype} tensor"
+            expansion.problems.append(Problem("load-fails", message, "ship tensor.view(torch.uint8), and view it back"))
     return None
 
 

@@ -104,6 +104,8 @@ def test_a_hook_is_blamed_on_its_layer_and_a_loader_is_seen_through():
     model = nn.Sequential(nn.Linear(2, 2), nn.ReLU())
     model[1].register_forward_hook(lambda *args: None)
     assert findings(model, "pickle", name="model") == ["local-object model.1"]
+    model[0].guard = threading.Lock()
+    assert findings(model[0], name="layer") == ["lock layer.guard"]
     loader = data.DataLoader([1], collate_fn=lambda batch: batch)
     assert findings(loader, "forking", name="loader") == ["local-object loader.collate_fn"]
 

@@ -44,6 +44,7 @@ enum class Code : std::uint8_t {
   global_changed,
   fork_shared_handle,
   estimated_size,
+  not_verified,
 };
 
 struct CodeInfo {
