@@ -210,7 +210,7 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
 
   std::string_view text = short_text(key);
   bool parameter = size <= kMostParameters && text.find('.') != std::string_view::npos;
-  if (!PyUnicode_CheckExact(key.ptr()) && key_names_.size() > 0) {
+  if (!PyUnicode_CheckExact(key.ptr()) && PyDict_GET_SIZE(key_names_.ptr()) > 0) {
     const nb::handle name = PyDict_GetItem(key_names_.ptr(), nb::steal(PyLong_FromVoidPtr(key.ptr())).ptr());
     parameter = name.is_valid();
     if (parameter) text = short_text(name);

@@ -12,6 +12,7 @@ import decimal
 import enum
 import fractions
 import functools
+import gc
 import io
 import itertools
 import logging
@@ -208,6 +209,7 @@ def test_looking_changes_nothing(serializer, tmp_path):
     with open(tmp_path / "in") as source, open(tmp_path / "out", "w+") as sink, socket.socket(socket.AF_UNIX) as sock:
         source.readline()
         sink.write("not flushed")
+        gc.collect()  # Or other tests' files could close meanwhile.
         before = os.listdir("/proc/self/fd"), threading.active_count()
         for spawning in (True, False):
             scan([numbers, generator, lazy, source, sink, sock], serializer, spawning=spawning)

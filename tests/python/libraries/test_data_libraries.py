@@ -1,5 +1,6 @@
 """Real objects of torch, torchvision, pandas, pyarrow and scikit-learn, against the real serializers."""
 
+import gc
 import os
 import threading
 import tracemalloc
@@ -64,6 +65,7 @@ def test_verdicts_and_sizes_agree(serializer):
 @pytest.mark.parametrize("spawning", [True, False])
 def test_no_tensor_moves_to_shared_memory(spawning):
     model, optimizer = trained()
+    gc.collect()  # Or other tests' files could close meanwhile.
     before = [p.data_ptr() for p in model.parameters()], os.listdir("/proc/self/fd"), threading.active_count()
     assert findings((model, optimizer), "forking", spawning=spawning, verify=spawning) == []
     assert ([p.data_ptr() for p in model.parameters()], os.listdir("/proc/self/fd"), threading.active_count()) == before
