@@ -1,7 +1,6 @@
 name: shipscan
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx=14
   - cmake>=3.25
