@@ -28,8 +28,8 @@ std::string fingerprint(const Die& root) {
     print += "#" + std::to_string(entry->second);
   };
   const auto mention_class_in = [&](Die type) {
-    print += spelled(type);
-    while (type && !type.is_class()) type = type.type();
+    // Every step is spelled, since one typedef's name can stand for different types in two files.
+    for (print += spelled(type); type && !type.is_class(); print += "=" + spelled(type)) type = type.type();
     if (type && (is_local(type) || type.name().ends_with('>'))) mention(type);
   };
   mention(root);
