@@ -79,11 +79,12 @@ void SizeTree::move_out(RowId folded, const BigElement& element) {
     if (row.tally.values == 0) twin.holders = std::exchange(row.holders, {});
 
     // Big elements nested in this one go with it.
-    const auto nested = std::ranges::stable_partition(row.big_elements, [&](const BigElement& inner) {
-      return inner.start < element.start || inner.start >= element.start + element.bytes;
-    });
-    twin.big_elements.assign(nested.begin(), nested.end());
-    row.big_elements.erase(nested.begin(), nested.end());
+    const auto nested =
+        std::stable_partition(row.big_elements.begin(), row.big_elements.end(), [&](const BigElement& inner) {
+          return inner.start < element.start || inner.start >= element.start + element.bytes;
+        });
+    twin.big_elements.assign(nested, row.big_elements.end());
+    row.big_elements.erase(nested, row.big_elements.end());
   }
   for (const auto& [row, twin] : twins) {
     for (BigElement& inner : rows_[twin].big_elements) {

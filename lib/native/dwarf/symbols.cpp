@@ -35,8 +35,8 @@ bool SymbolTable::read(Elf* elf, unsigned section_type) {
 }
 
 std::span<const Symbol> SymbolTable::at(std::uint64_t address) const {
-  const auto found = std::ranges::equal_range(symbols_, address, {}, &Symbol::address);
-  return {found.begin(), found.end()};
+  return {std::ranges::lower_bound(symbols_, address, {}, &Symbol::address),
+          std::ranges::upper_bound(symbols_, address, {}, &Symbol::address)};
 }
 
 const Symbol* SymbolTable::around(std::uint64_t address) const {

@@ -31,7 +31,9 @@ bool PointerLedger::lands(const Pointer& pointer, const Claims& claims) {
   const auto address_of = &std::pair<abi::Address, const Plan*>::first;
   if (!std::exchange(ends_sorted_, true)) std::ranges::sort(ends_, {}, address_of);
   // Another allocation may start where a vector ends, so the types must agree too.
-  return std::ranges::any_of(std::ranges::equal_range(ends_, pointer.address, {}, address_of), [&](const auto& end) {
+  const auto first = std::ranges::lower_bound(ends_, pointer.address, {}, address_of);
+  const auto last = std::ranges::upper_bound(ends_, pointer.address, {}, address_of);
+  return std::any_of(first, last, [&](const auto& end) {
     return end.second == nullptr || end.second->identity == pointer.target->identity;
   });
 }
