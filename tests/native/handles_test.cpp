@@ -12,6 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <shared_mutex>
 #include <sstream>
 #include <thread>
@@ -68,6 +69,12 @@ TEST(Descriptors, AnInnocentAliasDoesNotHideThem) {
   const Server server{{pipe[0]}, 1};
   const auto task = [&clients = server.client_fds, &server] { return clients.size() + server.client_fds.size(); };
   EXPECT_EQ(findings(task), "file-handle task.server.client_fds[0]");
+}
+
+TEST(Descriptors, ASetWithAComparatorOfItsOwnMayBeReachedTwice) {
+  const Channel pipe(Channel::Kind::pipe);
+  const std::set<int, bool (*)(int, int)> fds({pipe[0]}, [](int a, int b) { return a < b; });
+  EXPECT_EQ(findings([&fds, &same_fds = fds] { return fds == same_fds; }), "file-handle task.fds[0]");
 }
 
 TEST(Descriptors, WordsWithOtherMeaningsAreNotBelievedForSmallNumbers) {

@@ -76,7 +76,8 @@ void Walker::visit(const Value& value, const shape::Container& container) {
 // For integers that were first reached under a name that said nothing of descriptors.
 void Walker::check_descriptors_again(const Value& value) {
   const auto* container = value.plan->as<shape::Container>();
-  if (container == nullptr) return check_descriptor(*value.plan, value.at);
+  if (value.plan->as<shape::Descriptor>() != nullptr) return check_descriptor(*value.plan, value.at);
+  if (container == nullptr) return;
   const Plan& element = container->element->get();
   if (element.as<shape::Descriptor>() == nullptr || abi::BlockCursor::is_empty(container->layout, value.at)) return;
   abi::BlockCursor cursor(container->layout, value.at, element.size, element.alignment);
