@@ -26,6 +26,10 @@ def _own_hook(cls: type) -> Any:
     return next((hook for hook, default in hooks if hook is not default), None)
 
 
+def _is_definition(obj: object) -> bool:
+    return type(obj) is types.FunctionType or issubclass(type(obj), type)
+
+
 def _members(cls: type) -> list[object]:
     return [*own_attributes(cls).values(), *own_attributes(cls).get("_member_map_", {}).values()]
 
@@ -107,7 +111,6 @@ class Guide:
     def _follow(self, obj: Any, known: _Class, expansion: Expansion) -> None:
         """In the order of the pickler's own save()."""
         cls = type(obj)
-        is_definition = cls is types.FunctionType or issubclass(cls, type)
         reduction = self._override(obj) if self._override else NotImplemented
         if reduction is not NotImplemented:
             pass
@@ -117,7 +120,7 @@ class Guide:
             return self._follow_dill(obj, known, expansion)
         elif id(obj) in _SINGLETON_TYPES:
             reduction = (type, (_SINGLETON_TYPES[id(obj)],))
-        elif is_definition and (cls is type or cls is types.FunctionType or not known.reducer):
+        elif _is_definition(obj) and (cls is type or cls is types.FunctionType or not known.reducer):
             reduction = obj.__qualname__
         else:
             reduction = known.reducer(obj) if known.reducer else obj.__reduce_ex__(self.protocol)
@@ -130,7 +133,7 @@ class Guide:
             raise pickle.PicklingError("the sixth element that __reduce__ returns must be callable")
         self._shallow.start(obj, expansion)
         self._shallow.save_reduce(*reduction, obj=obj)
-        self._name_parts(obj, known.kind, expansion, is_definition)
+        self._name_parts(obj, known.kind, expansion)
         if problem := _loading.load_problem(obj, reduction):
             expansion.problems.append(problem)
         expansion.plain = self._is_plain(known, reduction) and not expansion.problems
@@ -159,18 +162,17 @@ class Guide:
         for reduction in postponed:
             self._shallow.save_reduce(*reduction)
             self._shallow.write(pickle.POP)
-        is_definition = type(obj) is types.FunctionType or issubclass(type(obj), type)
         if issubclass(type(obj), type) and obj is not type(None) and any(type(each) is obj for each in _members(obj)):
             # A class that holds its own instances, as an enum does, is named where they refer back to it.
             self._check_name(obj, obj.__qualname__, expansion)
-        if is_definition:
+        if _is_definition(obj):
             expansion.steps.sort(key=lambda step: step[0] != MEMOIZE)
-        self._name_parts(obj, known.kind, expansion, is_definition)
+        self._name_parts(obj, known.kind, expansion)
 
-    def _name_parts(self, obj: object, kind: Kind, expansion: Expansion, is_definition: bool) -> None:
+    def _name_parts(self, obj: object, kind: Kind, expansion: Expansion) -> None:
         with contextlib.suppress(Exception):  # Odd names must not become the object's verdict.
             self.namer.name_parts(obj, kind, expansion)
-        if is_definition or issubclass(kind.cls, (types.ModuleType, functools.partial)):
+        if _is_definition(obj) or issubclass(kind.cls, (types.ModuleType, functools.partial)):
             # Their state's keys are the serializer's names, not attributes.
             expansion.steps = [(SAVE if op == STATE else op, operand) for op, operand in expansion.steps]
         elif self.serializer.by_value and not kind.library:
