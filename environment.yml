@@ -8,6 +8,7 @@ dependencies:
   - ccache
   - elfutils
   - zlib
+  - xxhash
   - nlohmann_json
   - openssl
   - python=3.12
@@ -18,6 +19,9 @@ dependencies:
   - libtorch
   - pytorch
   - gtest
+  - cereal
+  - libboost-devel
+  - openmpi
   - clangxx=22
   - clang-tools=22
   - compiler-rt=22
@@ -36,17 +40,26 @@ dependencies:
   - ruff
   - mypy
   - dill
+  - distributed
+  - firefox
+  - geckodriver
   - grpcio
   - h5py
+  - huggingface_hub
   - ipython
+  - joblib
+  - jsonschema
   - numpy
   - pandas
   - pyarrow
+  - pydantic
   - requests
+  - safetensors
   - scikit-learn
+  - selenium
   - sqlalchemy
   - tensorboardx
   - torchvision
   - pip
   - pip:
-      - ray
+      - ray[train,tune]
