@@ -25,7 +25,8 @@ template <typename T>
   if constexpr (std::is_function_v<T>) {
     return shipscan::inspect(&object, options);
   } else {
-    return detail::inspect(static_cast<const volatile void*>(std::addressof(object)), detail::anchor_of<T>(), options);
+    const auto* address = static_cast<const volatile void*>(std::addressof(object));
+    return detail::inspect(address, detail::root_anchor<T>(), options);
   }
 }
 
