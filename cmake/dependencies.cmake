@@ -28,10 +28,15 @@ else()
   find_package(nlohmann_json 3.9 REQUIRED)
 endif()
 
+if(SKBUILD)  # PyPI's copy is gone once pip has built the wheel, so it is linked in.
+  list(TRANSFORM CMAKE_PREFIX_PATH APPEND /cmeel.prefix OUTPUT_VARIABLE ZLIB_ROOT)
+  find_library(ZLIB_LIBRARY libz.a HINTS ${ZLIB_ROOT} PATH_SUFFIXES lib64 lib REQUIRED)
+endif()
+find_package(ZLIB REQUIRED)
+
 if(SHIPSCAN_WITH_NATIVE)
   find_package(Threads REQUIRED)
   find_package(LibDw REQUIRED)
-  find_package(ZLIB REQUIRED)
 endif()
 
 if(SHIPSCAN_WITH_NATIVE AND SHIPSCAN_WITH_TORCH)

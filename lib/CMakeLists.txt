@@ -1,5 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(report)
+add_subdirectory(files)
 if(NOT SHIPSCAN_WITH_NATIVE)
   return()
 endif()
