@@ -30,7 +30,8 @@ bool looks_like_word(std::string_view word) {
          humps <= kMostHumps;
 }
 
-// Splits at dots and brackets. A quoted key may hold dots. Empty if the text is not a path.
+}  // namespace
+
 std::vector<std::string> split_path(std::string_view text) {
   std::vector<std::string> segments;
   while (!text.empty()) {
@@ -44,8 +45,6 @@ std::vector<std::string> split_path(std::string_view text) {
   }
   return segments;
 }
-
-}  // namespace
 
 void append_segment(std::string& path, std::string_view segment) {
   if (!path.empty() && !segment.starts_with('[')) path += '.';

@@ -16,6 +16,9 @@ void append_segment(std::string& path, std::string_view segment);
 /// Joins the segments. The middle of a very long path is left out.
 [[nodiscard]] std::string join_segments(std::span<const std::string> segments);
 
+/// Splits at dots and brackets. A quoted key may hold dots. Empty if the text is not a path.
+[[nodiscard]] std::vector<std::string> split_path(std::string_view text);
+
 /// Whether a string key may be shown: it reads like a field or parameter name, and not like data or a secret.
 [[nodiscard]] bool looks_like_name(std::string_view key);
 

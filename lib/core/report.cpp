@@ -7,11 +7,13 @@
 
 namespace shipscan {
 
-Report::Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced)
+Report::Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced,
+               Subject subject)
     : serializer_(std::move(serializer)),
       tree_(std::move(tree)),
       findings_(std::move(findings)),
-      silenced_(std::move(silenced)) {
+      silenced_(std::move(silenced)),
+      subject_(subject) {
   std::ranges::stable_sort(findings_, {}, &Finding::severity);
 }
 

@@ -1,48 +1,20 @@
 // The JSON form of a report. docs/report.md describes it; keys may be added, and never change their meaning.
-#include <shipscan/report.hpp>
+#include "report/json.hpp"
 
-#include <nlohmann/json.hpp>
-#include <string_view>
+#include <utility>
 
 namespace shipscan {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using report::Json;
+using report::json_of;
 
-constexpr int kSchema = 1;
 constexpr std::size_t kLargestRows = 20;
 
-std::string_view name_of(SizeNode::Kind kind) {
-  switch (kind) {
-    case SizeNode::Kind::folded:
-      return "folded";
-    case SizeNode::Kind::internal:
-      return "internal";
-    case SizeNode::Kind::remainder:
-      return "remainder";
-    case SizeNode::Kind::named:
-      break;
-  }
-  return "named";
-}
-
-Json json_of(const std::optional<Location>& location) {
+Json location_of(const std::optional<Location>& location) {
   if (!location) return nullptr;
   return {{"file", location->file}, {"line", location->line},     {"column", location->column},
           {"name", location->name}, {"remark", location->remark}, {"source", location->source}};
-}
-
-Json json_of(const Finding& finding) {
-  return {{"code", info(finding.code).name},
-          {"severity", finding.severity == Severity::error ? "error" : "warning"},
-          {"path", finding.path},
-          {"type", finding.type},
-          {"detail", finding.detail},
-          {"message", finding.message},
-          {"help", finding.help},
-          {"location", json_of(finding.location)},
-          {"count", finding.count},
-          {"notes", finding.notes}};
 }
 
 Json json_of(const Contributor& row) {
@@ -57,7 +29,7 @@ Json json_of(const SizeNode& node) {
   return {{"name", node.name},
           {"type", node.type},
           {"detail", node.detail},
-          {"kind", name_of(node.kind)},
+          {"kind", report::kKindNames.at(static_cast<std::size_t>(node.kind))},
           {"bytes", node.bytes},
           {"count", node.count},
           {"also_held_by", node.also_held_by},
@@ -73,17 +45,32 @@ Json array_of(const std::vector<Item>& items) {
 
 }  // namespace
 
+Json report::json_of(const Finding& finding) {
+  return {{"code", info(finding.code).name},
+          {"severity", finding.severity == Severity::error ? "error" : "warning"},
+          {"path", finding.path},
+          {"type", finding.type},
+          {"detail", finding.detail},
+          {"message", finding.message},
+          {"help", finding.help},
+          {"location", location_of(finding.location)},
+          {"count", finding.count},
+          {"notes", finding.notes}};
+}
+
+std::string report::dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
 std::string Report::to_json() const {
-  const Json json = {{"schema", kSchema},
+  const Json json = {{"schema", report::kSchema},
                      {"ok", ok()},
+                     {"subject", report::kSubjectNames.at(static_cast<std::size_t>(subject_))},
                      {"serializer", serializer_},
                      {"total_bytes", total_bytes()},
                      {"findings", array_of(findings_)},
                      {"silenced", array_of(silenced_)},
                      {"largest", array_of(largest(kLargestRows))},
                      {"tree", json_of(tree_)}};
-  // Source files and their names need not be UTF-8.
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  return report::dump(json);
 }
 
 }  // namespace shipscan

@@ -1,5 +1,5 @@
 // The text form of a report: the verdict, the findings as a compiler would print them, then the largest contributors.
-#include <shipscan/report.hpp>
+#include "report/text.hpp"
 
 #include <unistd.h>
 
@@ -12,12 +12,14 @@
 
 #include "core/own_files.hpp"
 #include "core/units.hpp"
+#include "report/printable.hpp"
 
 namespace shipscan {
 namespace {
 
 using core::format_bytes;
 using core::format_count;
+using report::printable;
 
 constexpr std::string_view kBold = "1";
 constexpr std::string_view kRed = "1;31";
@@ -30,9 +32,13 @@ std::string padded(const std::string& text, std::size_t width) {
 
 std::string in_parentheses(std::string type, const std::string& detail) {
   constexpr std::size_t kLongestType = 100;
-  if (type.size() > kLongestType) type = type.substr(0, kLongestType) + "...";
+  if (type.size() > kLongestType) {
+    std::size_t end = kLongestType;
+    while (end > 0 && (type[end] & 0xC0) == 0x80) --end;
+    type = type.substr(0, end) + "...";
+  }
   if (!detail.empty()) type += (type.empty() ? "" : ", ") + detail;
-  return type.empty() ? "" : "  (" + type + ")";
+  return type.empty() ? "" : "  (" + printable(type) + ")";
 }
 
 // Where `name` stands as a whole word, as near to `column` as it gets.
@@ -56,16 +62,25 @@ std::size_t characters_in(std::string_view utf8) {
 
 class TextWriter {
  public:
-  explicit TextWriter(bool colour) : colour_(colour) {}
+  explicit TextWriter(const report::TextStyle& style) : colour_(style.colour), rows_(style.rows) {}
+
+  std::string write(std::span<const Finding> findings) && {
+    for (const Finding& each : findings) finding(each);
+    return std::move(text_);
+  }
 
   std::string write(const Report& report) && {
     verdict(report);
     for (const Finding& each : report.findings()) finding(each);
     if (!report.silenced().empty()) text_ += "\n";
     for (const Finding& each : report.silenced()) {
-      text_ += "silenced[" + std::string(info(each.code).name) + "]: " + each.path + "\n";
+      text_ += "silenced[" + std::string(info(each.code).name) + "]: " + printable(each.path) + "\n";
     }
-    sizes(report);
+    if (report.subject() == Report::Subject::types) {
+      types(report);
+    } else {
+      sizes(report);
+    }
     return std::move(text_);
   }
 
@@ -81,11 +96,20 @@ class TextWriter {
     const auto unread = [](const Finding& finding) {
       return finding.code >= Code::opaque_pointer && finding.code <= Code::unsupported_type;
     };
-    text_ += report.ok() ? paint(kGreen, "shippable") : paint(kRed, "not shippable");
-    text_ += " with " + report.serializer() + ": ";
+    if (report.subject() == Report::Subject::file) {
+      text_ += paint(report.ok() ? kBold : kRed, printable(report.tree().name)) + ": " +
+               printable(report.serializer()) + ", ";
+    } else {
+      text_ += report.ok() ? paint(kGreen, "shippable") : paint(kRed, "not shippable");
+      text_ += " with " + printable(report.serializer()) + ": ";
+    }
     if (errors > 0) text_ += format_count(errors, "error") + ", ";
     if (warnings > 0) text_ += format_count(warnings, "warning") + ", ";
     if (!report.silenced().empty()) text_ += format_count(report.silenced().size()) + " silenced, ";
+    if (report.subject() == Report::Subject::types) {
+      text_ += "going by types alone\n";
+      return;
+    }
     if (std::ranges::any_of(report.findings(), unread) || std::ranges::any_of(report.silenced(), unread)) {
       text_ += "at least ";
     }
@@ -96,46 +120,55 @@ class TextWriter {
     const bool error = finding.severity == Severity::error;
     const std::string_view style = error ? kRed : kYellow;
     text_ += "\n" + paint(style, (error ? "error[" : "warning[") + std::string(info(finding.code).name) + "]");
-    text_ += paint(kBold, ": " + finding.message) + "\n";
-    text_ += "  path: " + paint(kBold, finding.path) + in_parentheses(finding.type, finding.detail);
+    text_ += paint(kBold, ": " + printable(finding.message)) + "\n";
+    text_ += "  path: " + paint(kBold, printable(finding.path)) + in_parentheses(finding.type, finding.detail);
     text_ += finding.count > 1 ? ", " + format_count(finding.count, "time") + "\n" : "\n";
     if (finding.location) location(*finding.location, style);
-    for (const std::string& note : finding.notes) text_ += "  note: " + note + "\n";
-    text_ += "  help: " + finding.help + "\n";
+    for (const std::string& note : finding.notes) text_ += "  note: " + printable(note) + "\n";
+    text_ += "  help: " + printable(finding.help) + "\n";
   }
 
   void location(const Location& location, std::string_view style) {
-    text_ += "   --> " + core::display_path(location.file) + ":" + std::to_string(location.line) + "\n";
+    text_ += "   --> " + printable(core::display_path(location.file)) + ":" + std::to_string(location.line) + "\n";
     std::string line = location.source;
     std::ranges::replace_if(line, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
+    line = printable(line);
+    const std::string name = printable(location.name);
     const std::size_t indent = line.find_first_not_of(' ');
     if (indent == std::string::npos) return;
     text_ += "    | " + line.substr(indent) + "\n";
 
     // An implicit capture has no word of its own on the line.
-    const std::size_t at = find_word(line, location.name, static_cast<std::size_t>(std::max(location.column - 1, 0)));
+    const std::size_t at = find_word(line, name, static_cast<std::size_t>(std::max(location.column - 1, 0)));
     std::string marker;
     if (at != std::string::npos) {
       marker = std::string(characters_in(std::string_view(line).substr(indent, at - indent)), ' ') +
-               std::string(characters_in(location.name), '^') + " ";
+               std::string(characters_in(name), '^') + " ";
     }
-    text_ += "    | " + paint(style, marker + "`" + location.name + "` " + location.remark + " here") + "\n";
+    text_ += "    | " + paint(style, marker + "`" + name + "` " + printable(location.remark) + " here") + "\n";
+  }
+
+  void types(const Report& report) {
+    text_ += "\n";
+    for (const SizeNode& root : report.tree().children) {
+      text_ += "checked: " + printable(root.name) + in_parentheses(root.type, root.detail) + "\n";
+    }
+    text_ += "Only a run can tell sizes, which handles are open, and what classes from other libraries hold.\n";
   }
 
   void sizes(const Report& report) {
-    constexpr std::size_t kRows = 8;
     constexpr std::uint64_t kSmallestShare = 1000;
     const std::uint64_t total = report.total_bytes();
     std::uint64_t rest = total;
     text_ += "\n";
-    for (const Contributor& row : report.largest(kRows)) {
+    for (const Contributor& row : report.largest(rows_)) {
       if (row.bytes < total / kSmallestShare) break;
       rest -= row.bytes;
       const std::string type = row.count > 1 ? format_count(row.count) + " × " + row.type : row.type;
       text_ += padded(format_bytes(row.bytes), kSizeWidth) + padded(core::format_share(row.bytes, total), kShareWidth) +
-               " " + bar(row.bytes, total) + "  " + row.path + in_parentheses(type, row.detail) + "\n";
+               " " + bar(row.bytes, total) + "  " + printable(row.path) + in_parentheses(type, row.detail) + "\n";
       for (const std::string& holder : row.also_held_by) {
-        text_ += std::string(kPathColumn + 2, ' ') + "shared with " + holder + "\n";
+        text_ += std::string(kPathColumn + 2, ' ') + "shared with " + printable(holder) + "\n";
       }
     }
     if (rest > 0) {
@@ -158,10 +191,13 @@ class TextWriter {
   static constexpr std::size_t kPathColumn = kSizeWidth + kShareWidth + 1 + kBarWidth + 2;
 
   bool colour_;
+  std::size_t rows_;
   std::string text_;
 };
 
-bool wants_colour(const std::ostream& out) {
+}  // namespace
+
+bool report::wants_colour(const std::ostream& out) {
   const auto variable = [](const char* name) {
     const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): shipscan never sets one
     return std::string_view(value != nullptr ? value : "");
@@ -171,12 +207,16 @@ bool wants_colour(const std::ostream& out) {
   return (&out == &std::cerr || &out == &std::clog) && isatty(STDERR_FILENO) != 0;
 }
 
-}  // namespace
+std::string report::text_of(const Report& report, const TextStyle& style) { return TextWriter(style).write(report); }
 
-std::string Report::to_text() const { return TextWriter(false).write(*this); }
+std::string report::text_of(std::span<const Finding> findings, const TextStyle& style) {
+  return TextWriter(style).write(findings);
+}
+
+std::string Report::to_text() const { return report::text_of(*this, {}); }
 
 std::ostream& operator<<(std::ostream& out, const Report& report) {
-  return out << TextWriter(wants_colour(out)).write(report);
+  return out << report::text_of(report, {.colour = report::wants_colour(out)});
 }
 
 NotShippable::NotShippable(Report report)

@@ -68,7 +68,17 @@ struct Contributor {
 
 class Report {
  public:
-  Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced);
+  /// What was looked at.
+  enum class Subject : std::uint8_t {
+    object,  ///< A live object.
+    file,    ///< A saved payload, which was not loaded. The serializer is its format.
+    types,   ///< A program's types, with no object and so no sizes. The tree has a child for each type.
+  };
+
+  Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced,
+         Subject subject = Subject::object);
+
+  [[nodiscard]] Subject subject() const { return subject_; }
 
   /// True if there is no error. Warnings and silenced findings do not count.
   [[nodiscard]] bool ok() const;
@@ -90,6 +100,9 @@ class Report {
 
   [[nodiscard]] std::string to_json() const;
 
+  /// One page that needs no network: the findings, a treemap and the size tree.
+  [[nodiscard]] std::string to_html() const;
+
   /// What operator<< prints, without colour.
   [[nodiscard]] std::string to_text() const;
 
@@ -98,6 +111,7 @@ class Report {
   SizeNode tree_;
   std::vector<Finding> findings_;
   std::vector<Finding> silenced_;
+  Subject subject_;
 };
 
 /// Prints the report, in colour if `out` is a standard stream on a terminal and NO_COLOR is not set.

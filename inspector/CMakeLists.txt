@@ -1,0 +1,36 @@
+add_executable(shipscan_command
+  arguments.cpp
+  cgroup.cpp
+  check.cpp
+  diff.cpp
+  doctor.cpp
+  explain.cpp
+  gpus.cpp
+  help.cpp
+  main.cpp
+  output.cpp
+  policy.cpp
+  process.cpp
+  progress.cpp
+  python.cpp
+  quantities.cpp
+  size.cpp
+  target.cpp
+)
+add_executable(shipscan::command ALIAS shipscan_command)
+shipscan_own_code(shipscan_command)
+set_target_properties(shipscan_command PROPERTIES
+  OUTPUT_NAME shipscan EXPORT_NAME command RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+target_compile_options(shipscan_command PRIVATE -Wconversion -Wshadow)
+set_source_files_properties(help.cpp PROPERTIES COMPILE_DEFINITIONS SHIPSCAN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(shipscan_command PRIVATE
+  shipscan_core shipscan_report shipscan_report_exchange shipscan_files nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(SKBUILD)
+  set_source_files_properties(python.cpp PROPERTIES COMPILE_DEFINITIONS SHIPSCAN_INSTALLED_BY_PIP)
+  install(TARGETS shipscan_command RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+else()
+  # The installed command finds libdw and zlib where the build did, as in a conda environment.
+  set_target_properties(shipscan_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS shipscan_command EXPORT shipscan-targets)
+endif()

@@ -1,0 +1,56 @@
+// The command line.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "quantities.hpp"
+
+namespace shipscan::inspector {
+
+enum class Format : std::uint8_t { text, json, html, sarif };
+
+struct Arguments {
+  std::vector<std::string> operands;  ///< For a script: the script, then its own arguments.
+  bool help = false;
+  Format format = Format::text;
+  std::string output;
+  bool quiet = false;
+  bool source_lines = true;
+  std::size_t rows = 20;
+  std::optional<std::uint64_t> max_bytes;
+  std::optional<Growth> max_growth;
+  std::vector<std::string> silence;
+  std::vector<std::string> types;
+  std::vector<std::string> lambdas;
+  std::string serializer;
+  std::string python;
+};
+
+/// The command line is wrong. The message gets a pointer to the help.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view help;     ///< Usage and description; the options are added from their own table.
+  std::string_view options;  ///< Their long names, with spaces between.
+  int (*run)(const Arguments&);
+};
+
+/// `words` starts with the command's name.
+[[nodiscard]] Arguments parse_arguments(const Command& command, std::span<char*> words);
+
+/// One entry for each of the command's options.
+[[nodiscard]] std::string describe_options(const Command& command);
+
+}  // namespace shipscan::inspector

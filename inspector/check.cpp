@@ -1,0 +1,67 @@
+// shipscan check
+#include <iostream>
+#include <optional>
+#include <string>
+
+#include "commands.hpp"
+#include "output.hpp"
+#include "policy.hpp"
+#include "progress.hpp"
+#include "python.hpp"
+#include "report/printable.hpp"
+#include "target.hpp"
+
+#ifdef SHIPSCAN_WITH_NATIVE
+#include "native/static_check/check_program.hpp"
+#endif
+
+namespace shipscan::inspector {
+namespace {
+
+Report check_program(const Arguments& arguments, const std::string& file) {
+  if (arguments.operands.size() > 1) throw UsageError("a program is not run, so it takes no arguments");
+  if (!arguments.serializer.empty() || !arguments.python.empty() || arguments.max_bytes) {
+    throw UsageError("--serializer, --python and --max-bytes are for Python: a program is checked by its types alone");
+  }
+#ifdef SHIPSCAN_WITH_NATIVE
+  const Progress progress("reading the debug info");
+  return static_check::check_program(file, {arguments.types, arguments.lambdas});
+#else
+  throw std::runtime_error(file +
+                           ": this shipscan was built without libdw, as by pip; build it with CMake to check C++");
+#endif
+}
+
+// A script may well have a --format of its own, so this is only said, and nothing is taken from it.
+void mention_misplaced_options(const std::vector<std::string>& operands) {
+  for (const std::string& word : operands) {
+    const std::string name = word.substr(0, word.find('='));
+    if (name != "--format" && name != "--serializer" && name != "--max-bytes" && name != "--silence") continue;
+    std::cerr << "shipscan: note: " << name << " goes to the script; shipscan's own options come before "
+              << report::printable(operands.front()) << '\n';
+  }
+}
+
+}  // namespace
+
+int check(const Arguments& arguments) {
+  if (arguments.operands.empty()) throw UsageError("check needs a program, a script, or module:object");
+  const Policy policy(arguments);
+  const Target target = target_of(arguments.operands.front());
+  std::optional<Report> report;
+  if (target.kind == Target::Kind::program) {
+    report = check_program(arguments, target.file);
+  } else {
+    if (!arguments.types.empty() || !arguments.lambdas.empty()) {
+      throw UsageError("--type and --lambda are for C++ programs; name a Python object as script.py:NAME");
+    }
+    if (target.kind == Target::Kind::module && arguments.operands.size() > 1) {
+      throw UsageError("a module is imported, so it takes no arguments");
+    }
+    mention_misplaced_options(arguments.operands);
+    report = check_in_python(arguments);
+  }
+  return report ? deliver(arguments, policy.apply(*report), target.file) : kCouldNotCheck;
+}
+
+}  // namespace shipscan::inspector

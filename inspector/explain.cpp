@@ -1,0 +1,77 @@
+// shipscan explain
+#include <shipscan/codes.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+
+#include "commands.hpp"
+#include "output.hpp"
+#include "report/json.hpp"
+
+namespace shipscan::inspector {
+namespace {
+
+std::string severity_of(const CodeInfo& code) { return code.severity == Severity::error ? "error" : "warning"; }
+
+std::string label_of(const CodeInfo& code) { return severity_of(code) + "[" + std::string(code.name) + "]"; }
+
+// Takes the code as a report prints it, and as C++ spells it, too.
+const CodeInfo& find_code(const std::string& text) {
+  std::string name = text.substr(text.find('[') + 1);
+  name = name.substr(0, name.find(']'));
+  for (char& c : name) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  if (const std::optional<Code> code = code_named(name)) return info(*code);
+
+  constexpr std::size_t kTellingLength = 3;
+  std::string similar;
+  for (const CodeInfo& code : all_codes()) {
+    if (name.size() < kTellingLength) break;
+    if (code.name.find(name) != std::string_view::npos || code.name.starts_with(name.substr(0, kTellingLength))) {
+      similar.append(similar.empty() ? "" : " or ").append(code.name);
+    }
+  }
+  throw std::runtime_error("there is no code '" + text + "'; " +
+                           (similar.empty() ? "`shipscan explain` lists them" : "did you mean " + similar + "?"));
+}
+
+std::string explanation(const CodeInfo& code) {
+  const std::string name(code.name);
+  return label_of(code) + ": " + std::string(code.message) + "\n  help: " + std::string(code.help) + "\n\n" +
+         (code.severity == Severity::error ? "This makes require() refuse, and the exit status 1."
+                                           : "This is advice: the payload ships, and the exit status stays 0.") +
+         " To silence it:\n  shipscan ... --silence " + name + "\n  shipscan.inspect(obj, silence_codes=[\"" + name +
+         "\"])\n  shipscan::inspect(task, {.silence_codes = {\"" + name + "\"}})\n";
+}
+
+std::string list_of_codes() {
+  std::size_t width = 0;
+  for (const CodeInfo& code : all_codes()) width = std::max(width, label_of(code).size() + 2);
+  std::string text;
+  for (const CodeInfo& code : all_codes()) {
+    const std::string label = label_of(code);
+    text.append(label).append(width - label.size(), ' ').append(code.message) += '\n';
+  }
+  return text;
+}
+
+report::Json json_of(const CodeInfo& code) {
+  return {{"code", code.name}, {"severity", severity_of(code)}, {"message", code.message}, {"help", code.help}};
+}
+
+}  // namespace
+
+int explain(const Arguments& arguments) {
+  if (arguments.operands.size() > 1) throw UsageError("explain takes one code");
+  const CodeInfo* code = arguments.operands.empty() ? nullptr : &find_code(arguments.operands.front());
+  const auto text = [code](const report::TextStyle&) { return code != nullptr ? explanation(*code) : list_of_codes(); };
+  const auto json = [code] {
+    if (code != nullptr) return report::dump(json_of(*code));
+    report::Json all = report::Json::array();
+    for (const CodeInfo& each : all_codes()) all.push_back(json_of(each));
+    return report::dump(all);
+  };
+  return deliver(arguments, {true, text, json});
+}
+
+}  // namespace shipscan::inspector

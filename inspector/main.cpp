@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <exception>
+#include <iostream>
+#include <new>
+#include <span>
+#include <string>
+
+#include "commands.hpp"
+#include "output.hpp"
+#include "process.hpp"
+#include "report/printable.hpp"
+
+namespace shipscan::inspector {
+namespace {
+
+int fail(const std::string& cause) {
+  std::cerr << "shipscan: " << report::printable(cause) << '\n';
+  return kCouldNotCheck;
+}
+
+int print(const std::string& text) {
+  write_output({}, text);
+  return kClean;
+}
+
+int print_help(const Command& command) {
+  return print(std::string(command.help) + "\noptions:\n" + describe_options(command));
+}
+
+const Command& command_named(const std::string& name) {
+  const auto command = std::ranges::find(commands(), name, &Command::name);
+  if (command != commands().end()) return *command;
+  std::string names;
+  for (const Command& each : commands()) names.append(names.empty() ? "" : ", ").append(each.name);
+  throw std::runtime_error("'" + name + "' is not a command; start with one of " + names);
+}
+
+int dispatch(std::span<char*> words) {
+  if (words.empty()) {
+    std::cerr << overview();
+    return kCouldNotCheck;
+  }
+  const std::string name = words.front();
+  if (name == "--version" || name == "-V") return print("shipscan " + std::string(version()) + "\n");
+  if (name == "--help" || name == "-h" || name == "help") {
+    return words.size() > 1 ? print_help(command_named(words[1])) : print(overview());
+  }
+  const Command& command = command_named(name);
+  try {
+    const Arguments arguments = parse_arguments(command, words);
+    if (arguments.help) return print_help(command);
+    protect_inputs(arguments);
+    return command.run(arguments);
+  } catch (const UsageError& error) {
+    return fail(error.what() + ("; see `shipscan " + name + " --help`"));
+  }
+}
+
+}  // namespace
+}  // namespace shipscan::inspector
+
+int main(int argc, char** argv) {
+  namespace inspector = shipscan::inspector;
+  constexpr int kEndedBySignal = 128;
+  try {
+    return inspector::dispatch(std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0));
+  } catch (const inspector::Interrupted& interrupted) {
+    return kEndedBySignal + interrupted.signal;
+  } catch (const std::bad_alloc&) {
+    return inspector::fail("out of memory");
+  } catch (const std::exception& error) {
+    return inspector::fail(error.what());
+  }
+}

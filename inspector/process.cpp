@@ -1,0 +1,123 @@
+#include "process.hpp"
+
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <system_error>
+
+namespace shipscan::inspector {
+namespace {
+
+bool is_program(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0;
+}
+
+std::vector<char*> argv_of(const std::vector<std::string>& words) {
+  std::vector<char*> argv(words.size() + 1);
+  std::ranges::transform(words, argv.begin(), [](const std::string& word) { return const_cast<char*>(word.c_str()); });
+  return argv;
+}
+
+// While it lives, these signals wait to be asked for.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, as a parent may leave it, no status would be kept.
+    sigemptyset(&held_);
+    sigaddset(&held_, SIGCHLD);
+    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+      struct sigaction action{};
+      sigaction(number, nullptr, &action);
+      if (action.sa_handler != SIG_IGN) sigaddset(&held_, number);
+    }
+    pthread_sigmask(SIG_BLOCK, &held_, &earlier_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &earlier_, nullptr); }
+
+  [[nodiscard]] const sigset_t& earlier_mask() const { return earlier_; }
+
+  [[nodiscard]] siginfo_t wait() const {
+    siginfo_t signal{};
+    while (sigwaitinfo(&held_, &signal) < 0) {
+    }
+    return signal;
+  }
+
+ private:
+  sigset_t held_{};
+  sigset_t earlier_{};
+};
+
+pid_t spawn(const std::vector<std::string>& words, int output, const sigset_t& mask) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigmask(&attributes, &mask);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  pid_t child = 0;
+  const int error = posix_spawn(&child, words.front().c_str(), &actions, &attributes, argv_of(words).data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + words.front());
+  return child;
+}
+
+}  // namespace
+
+std::optional<std::string> find_program(const std::string& name) {
+  if (name.find('/') != std::string::npos) return is_program(name) ? std::optional(name) : std::nullopt;
+  const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): the command has one thread
+  std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const std::filesystem::path candidate = std::filesystem::path(folder.empty() ? "." : folder) / name;
+    if (is_program(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+int run_child(const std::vector<std::string>& words, int output) {
+  const HeldSignals signals;
+  const pid_t child = spawn(words, output, signals.earlier_mask());
+  int status = 0;
+  int stop = 0;
+  do {
+    const siginfo_t signal = signals.wait();
+    if (signal.si_signo == SIGCHLD) continue;
+    stop = signal.si_signo;
+    if (signal.si_code != SI_KERNEL) kill(child, stop);  // The terminal has sent its own to both.
+  } while (waitpid(child, &status, WNOHANG) == 0);
+  if (stop != 0) throw Interrupted(stop);
+  return status;
+}
+
+std::optional<std::string> first_line_from(const std::vector<std::string>& words) {
+  constexpr std::size_t kLongestLine = 256;
+  const int output = memfd_create("output", MFD_CLOEXEC);
+  if (output < 0) throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
+  const int status = run_child(words, output);
+  std::string text(kLongestLine, '\0');
+  text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(output, text.data(), text.size(), 0), 0)));
+  close(output);
+  return status == 0 ? std::optional(text.substr(0, text.find('\n'))) : std::nullopt;
+}
+
+void become(const std::vector<std::string>& words) {
+  execv(words.front().c_str(), argv_of(words).data());
+  const int cause = errno;
+  throw std::system_error(cause, std::generic_category(), "cannot start " + words.front());
+}
+
+}  // namespace shipscan::inspector

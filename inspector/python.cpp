@@ -1,0 +1,93 @@
+#include "python.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "commands.hpp"
+#include "process.hpp"
+
+namespace shipscan::inspector {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string find_interpreter(const Arguments& arguments) {
+  if (!arguments.python.empty()) {
+    if (const auto named = find_program(arguments.python)) return *named;
+    throw std::runtime_error("--python: there is no program " + arguments.python);
+  }
+  std::vector<std::string> candidates{"python3", "python"};
+#ifdef SHIPSCAN_INSTALLED_BY_PIP  // Then it belongs to its environment, active or not, as any script there does.
+  std::error_code error;
+  candidates.insert(candidates.begin(), fs::read_symlink("/proc/self/exe", error).replace_filename("python3"));
+#endif
+  for (const std::string& candidate : candidates) {
+    if (const auto found = find_program(candidate)) return *found;
+  }
+  throw std::runtime_error("there is no python3 on PATH; name the interpreter with --python");
+}
+
+// Without the package Python would exit with 1, which means that errors were found.
+std::vector<std::string> package_command(const Arguments& arguments, const std::string& command) {
+  const std::string python = find_interpreter(arguments);
+  const std::string probe =
+      "import importlib.util as u, sys; s = u.find_spec('shipscan'); sys.exit(not (s and s.origin))";
+  if (!first_line_from({python, "-c", probe})) {
+    throw std::runtime_error(python + " cannot import shipscan; install the package there, or choose with --python");
+  }
+  return {python, "-m", "shipscan", command};
+}
+
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(fs::absolute(fs::temp_directory_path()) / "shipscan-XXXXXX") {
+    if (mkdtemp(path_.data()) != nullptr) return;
+    const int cause = errno;
+    throw std::system_error(cause, std::generic_category(), "cannot make the folder " + path_);
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code error;
+    fs::remove_all(path_, error);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace
+
+std::optional<Report> check_in_python(const Arguments& arguments) {
+  std::vector<std::string> words = package_command(arguments, "check");
+  const ScratchFolder scratch;
+  const std::string saved = scratch.path() + "/report.json";
+  words.insert(words.end(), {"--report-to", saved});
+  if (!arguments.serializer.empty()) words.insert(words.end(), {"--serializer", arguments.serializer});
+  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
+
+  const int status = run_child(words, STDERR_FILENO);
+  if (WIFEXITED(status) && WEXITSTATUS(status) == kCouldNotCheck) return std::nullopt;
+  if (fs::exists(saved)) return report_on_file(saved);
+  const std::string end = WIFEXITED(status) ? "ended with status " + std::to_string(WEXITSTATUS(status))
+                                            : "was ended by signal " + std::to_string(WTERMSIG(status));
+  throw std::runtime_error(arguments.operands.front() + ": Python " + end + " before anything was checked");
+}
+
+int run(const Arguments& arguments) {
+  if (arguments.operands.empty()) throw UsageError("run needs a script, or -m and a module");
+  std::vector<std::string> words = package_command(arguments, "run");
+  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
+  become(words);
+}
+
+}  // namespace shipscan::inspector

@@ -1,0 +1,78 @@
+#include "target.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
+
+namespace shipscan::inspector {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_there(const std::string& path) {
+  std::error_code error;
+  return fs::exists(path, error);
+}
+
+bool has_script_name(std::string_view file) { return file.ends_with(".py"); }
+
+std::string head_of(const std::string& file) {
+  constexpr std::size_t kHead = 128;
+  std::error_code error;
+  const fs::file_status status = fs::status(file, error);
+  if (error) throw std::system_error(error, file);
+  if (fs::is_directory(status))
+    throw std::runtime_error(file + ": this is a folder; `shipscan size` reads checkpoints");
+  if (!fs::is_regular_file(status)) throw std::runtime_error(file + ": this is not a regular file");
+  std::ifstream in(file, std::ios::binary);
+  if (!in) throw std::system_error(errno, std::generic_category(), file);
+  std::string head(kHead, '\0');
+  head.resize(static_cast<std::size_t>(in.read(head.data(), kHead).gcount()));
+  return head;
+}
+
+Target::Kind kind_of(const std::string& file) {
+  const std::string head = head_of(file);
+  if (head.empty()) throw std::runtime_error(file + ": the file is empty");
+  if (head.starts_with("\177ELF")) return Target::Kind::program;
+  if (head.starts_with("version https://git-lfs")) {
+    throw std::runtime_error(file + ": this is a Git LFS pointer; fetch the file with `git lfs pull`");
+  }
+  if (head.starts_with("!<arch>")) {
+    throw std::runtime_error(file + ": this is a static library; check the program that it is linked into");
+  }
+  const bool python_shebang = head.starts_with("#!") && head.find("python") < head.find('\n');
+  if (python_shebang || has_script_name(file)) return Target::Kind::script;
+  throw std::runtime_error(file +
+                           ": this is neither an ELF program nor a Python script; `shipscan size` reads saved files");
+}
+
+}  // namespace
+
+Target target_of(const std::string& word) {
+  const std::size_t colon = word.rfind(':');
+  if (colon == std::string::npos || colon == 0 || is_there(word)) return {kind_of(word), word};
+
+  std::string file = word.substr(0, colon);
+  if (colon + 1 == word.size()) throw std::runtime_error(word + ": a name must follow the colon");
+  if (!has_script_name(file) && file.find('/') == std::string::npos) {
+    std::ranges::replace(file, '.', '/');
+    return {Target::Kind::module, file + ".py"};
+  }
+  if (kind_of(file) == Target::Kind::program) throw std::runtime_error(word + ": name a program's class with --type");
+  return {Target::Kind::script, file};
+}
+
+bool names_a_script(const std::string& word) {
+  try {
+    return target_of(word).kind == Target::Kind::script;
+  } catch (const std::runtime_error&) {
+    return has_script_name(word.substr(0, word.rfind(':')));  // So that the error is on it, and not on its options.
+  }
+}
+
+}  // namespace shipscan::inspector
