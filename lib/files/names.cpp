@@ -45,6 +45,14 @@ std::string printable(std::string_view text, std::size_t longest) {
 
 std::string quoted_segment(std::string_view name) { return "['" + printable(name) + "']"; }
 
+bool looks_like_attribute(std::string_view name) {
+  std::string ascii = "x.";
+  for (const char c : name) {
+    if ((c & 0xC0) != 0x80) ascii += (c & 0x80) != 0 ? 'x' : c;  // Any other script counts as letters.
+  }
+  return !name.empty() && name.find('.') == std::string_view::npos && core::looks_like_name(ascii);
+}
+
 bool looks_like_array_name(std::string_view key) {
   // Adapters and wrappers make names longer than any field's, so each stretch is judged by itself.
   constexpr std::size_t kLongest = 200;
@@ -52,8 +60,8 @@ bool looks_like_array_name(std::string_view key) {
   bool has_word = false;
   while (!key.empty()) {
     const std::string_view part = key.substr(0, key.find_first_of("./:-"));
-    if (!core::looks_like_name("x." + std::string(part))) return false;
-    has_word = has_word || core::looks_like_name(part);
+    if (!part.empty() && !looks_like_attribute(part)) return false;
+    has_word = has_word || part.find_first_not_of("0123456789_") != std::string_view::npos;
     key.remove_prefix(std::min(part.size() + 1, key.size()));
   }
   return has_word;

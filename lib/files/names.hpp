@@ -17,6 +17,9 @@ namespace shipscan::files {
 /// As core::looks_like_name, but with the other separators that frameworks use: "dense/kernel:0".
 [[nodiscard]] bool looks_like_array_name(std::string_view key);
 
+/// An identifier that does not read like data, or the number of a module's child.
+[[nodiscard]] bool looks_like_attribute(std::string_view name);
+
 /// "float32[3, 4]".
 [[nodiscard]] std::string array_detail(std::string_view dtype, std::span<const std::uint64_t> shape);
 

@@ -11,13 +11,17 @@
 namespace shipscan::files {
 
 // docs/files.md states these.
-inline constexpr std::size_t kDeepestNesting = 100'000;
+inline constexpr std::size_t kDeepestNesting = 1'000'000;
 inline constexpr std::uint64_t kMostMemoEntries = 100'000'000;
 inline constexpr std::size_t kMostValues = 100'000'000;
+inline constexpr std::uint64_t kFreeOpcodes = 30'000'000;
+inline constexpr std::uint64_t kMostOpcodesForEachByte = 100;
 inline constexpr std::size_t kMostStackedValues = 20'000'000;
 inline constexpr std::uint64_t kMostDecompressedBytes = 100'000'000'000;
 inline constexpr std::uint64_t kLongestHeader = 100'000'000;
 inline constexpr std::size_t kMostDimensions = 64;
+inline constexpr std::size_t kDeepestRecord = 64;
+inline constexpr std::size_t kDeepestFolder = 256;
 
 /// The file ends before its content does.
 class Truncated : public Unreadable {

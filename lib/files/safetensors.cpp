@@ -24,7 +24,7 @@ struct Tensor {
 };
 
 // Event by event, since a document takes many times the header's size in memory.
-class Header final : public nlohmann::json::json_sax_t {
+class JsonHeader final : public nlohmann::json::json_sax_t {
  public:
   std::vector<Tensor> tensors;
 
@@ -85,7 +85,7 @@ class Header final : public nlohmann::json::json_sax_t {
 std::vector<Tensor> read_header(Stream& stream) {
   const std::uint64_t length = stream.take_number(kLengthBytes);
   if (length > kLongestHeader) throw OverLimit(kLongestHeader, "bytes in a header");
-  Header header;
+  JsonHeader header;
   if (!nlohmann::json::sax_parse(stream.take(length), &header)) throw Damaged("its safetensors header is not valid");
   for (const Tensor& tensor : header.tensors) {
     if (tensor.dtype.empty() || tensor.offsets.size() != 2 || tensor.offsets[0] > tensor.offsets[1]) {

@@ -1,0 +1,77 @@
+"""Small files from the real libraries, for each fuzzer to start from."""
+
+import collections
+import functools
+import gzip
+import io
+import pickle
+import tempfile
+import warnings
+import zipfile
+from pathlib import Path
+
+import cloudpickle
+import joblib
+import numpy as np
+import safetensors.torch
+import torch
+import torch.distributed.checkpoint
+
+Pair = collections.namedtuple("Pair", "left right")
+
+
+def written(write):
+    file = io.BytesIO()
+    write(file)
+    return file.getvalue()
+
+
+def seeds():
+    warnings.simplefilter("ignore")
+    shared = list(range(300))
+    plain = [
+        {"a": [1, 2.5, None, True, 2**70], "b": ("x", b"y", bytearray(b"z")), "c": {1, 2}, "d": frozenset("e")},
+        collections.OrderedDict(one=shared, two=shared, pair=Pair([1], "ü" * 200)),
+        [functools.partial(max, [1], key=len), collections.deque([[[]]]), {f"k{i}": i for i in range(70)}],
+    ]
+    arrays = {
+        "dense": np.ones((2, 3), "f4"),
+        "objects": np.array([[1], {"a": 2}], object),
+        "records": np.zeros(2, [("a", "U2"), (("title", "b"), [("c", "M8[s]")], (2,))]),
+    }
+    base = torch.arange(12.0)
+    tensors = {"base": base, "view": base[2:4], "wide": base[:1].expand(3), "short": torch.ones(2, dtype=torch.uint16)}
+    layers = torch.nn.Sequential(torch.nn.Linear(1, 1))
+    odd = [torch.eye(2).to_sparse(), torch.empty(2, device="meta"), base.untyped_storage()]
+    saved = [tensors, layers, layers.state_dict(), odd[:2], odd[2:]]
+
+    pickles = [pickle.dumps(each, protocol) for each in [*plain, arrays, base] for protocol in range(6)]
+    pickles += [cloudpickle.dumps(lambda: shared), pickles[4] * 2, written(lambda file: joblib.dump(arrays, file))]
+    zips = [written(functools.partial(torch.save, each)) for each in saved]
+    zips.append(written(lambda file: torch.jit.save(torch.jit.trace(layers[0], torch.ones(1)), file)))
+    # A storage's size is taken from its id, so that a small file can claim a large one, and on a GPU.
+    zips.append(zips[0].replace(b"cpu", b"mps").replace(b"K\x0ctq", b"J\0\0\x10\0t", 1))
+    legacy = [written(functools.partial(torch.save, each, _use_new_zipfile_serialization=False)) for each in saved]
+    npy = [written(functools.partial(np.save, arr=each)) for each in arrays.values()]
+    header = safetensors.torch.save({"a.weight": base, "b": torch.ones(2, 2)}, {"format": "pt"})
+    with tempfile.TemporaryDirectory() as folder:
+        torch.distributed.checkpoint.save({"model": layers.state_dict(), "step": 3}, checkpoint_id=folder)
+        shard = (Path(folder) / ".metadata").read_bytes() + (Path(folder) / "__0_0.distcp").read_bytes()
+
+    def zip64(file):
+        limit, zipfile.ZIP64_LIMIT = zipfile.ZIP64_LIMIT, 1
+        np.savez(file, dense=arrays["dense"])
+        zipfile.ZIP64_LIMIT = limit
+
+    compressed = [written(functools.partial(joblib.dump, arrays, compress=(name, 3))) for name in ("zlib", "gzip")]
+    return {
+        "pickle": pickles,
+        "compressed": [*compressed, gzip.compress(pickles[4]) * 2, *pickles[::3], legacy[0], *npy, header],
+        "torch_zip": [*zips, zips[0] * 2],
+        "torch_legacy": [*legacy, legacy[0].replace(b"cpu", b"mps")],
+        "safetensors": [header],
+        "npy": npy,
+        "npz": [written(functools.partial(save, **arrays)) for save in (np.savez, np.savez_compressed)]
+        + [written(zip64)],
+        "shard_index": [shard],
+    }

@@ -1,0 +1,169 @@
+import functools
+import gzip
+import io
+import json
+import pickle
+import random
+import struct
+import tarfile
+import zipfile
+import zlib
+
+import h5py
+import joblib
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from reading import refusal
+from test_folders import LFS_POINTER
+
+VALUE = {"first": np.random.default_rng(0).random(3000), "second": np.arange(3000)}
+TENSORS = {name: torch.from_numpy(array) for name, array in VALUE.items()}
+WRITERS = {
+    **{f"pickle {each}": functools.partial(pickle.dump, VALUE, protocol=each) for each in (0, 2, 5)},
+    "torch": functools.partial(torch.save, TENSORS),
+    "torch legacy": functools.partial(torch.save, TENSORS, _use_new_zipfile_serialization=False),
+    "safetensors": lambda out: out.write(safetensors.numpy.save(VALUE)),
+    "joblib": functools.partial(joblib.dump, VALUE),
+    "joblib zlib": functools.partial(joblib.dump, VALUE, compress=("zlib", 3)),
+    "joblib gzip": functools.partial(joblib.dump, VALUE, compress=("gzip", 3)),
+    "npy": lambda out: np.save(out, VALUE["first"]),
+    "npz": lambda out: np.savez(out, **VALUE),
+}
+
+
+def written(write):
+    out = io.BytesIO()
+    write(out)
+    return out.getvalue()
+
+
+def cause(file, content):
+    file.write_bytes(content)
+    return refusal(file)
+
+
+def with_header(header, data=b""):
+    return struct.pack("<Q", len(header)) + header + data
+
+
+def npy(header):
+    return b"\x93NUMPY\2\0" + struct.pack("<I", len(header)) + header
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_truncated_file(file, name):
+    whole = written(WRITERS[name])
+    for length in (20, 100, len(whole) // 2, len(whole) - 1):
+        assert cause(file, whole[:length]).startswith("truncated: "), length
+
+
+def test_a_missing_path_an_empty_file_and_a_device(file):
+    assert refusal(file) == "no such file or folder"
+    assert cause(file, b"") == "the file is empty"
+    assert "not a regular file" in refusal("/dev/null")
+
+
+@pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
+def test_a_git_lfs_pointer(file, encode):
+    assert cause(file, encode(LFS_POINTER)) == "a Git LFS pointer, not the file itself: run `git lfs pull`"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"col,b\n1,2\n",
+        b"class A:\n  pass\n",
+        b"Nothing.\n",
+        b"N. B.\n",
+        b"(1, 2)\n",
+        b"I am text\n",
+        b"x^2 + y^2 = z^2 has solutions in whole numbers\n" * 20,
+        bytes(99),
+    ],
+)
+def test_other_content_is_of_unknown_format(file, content):
+    assert cause(file, content).startswith("unknown format: ")
+
+
+def test_random_bytes_are_of_unknown_format(file):
+    for seed in range(20):
+        assert cause(file, random.Random(seed).randbytes(2000)).startswith("unknown format: ")
+
+
+def test_formats_that_are_not_read_are_named(file):
+    with h5py.File(file, "w"):
+        pass
+    assert "an HDF5 file" in refusal(file)
+    with tarfile.open(file, "w:gz") as archive:
+        archive.add(__file__, "checkpoint")
+    assert "a tar archive, compressed" in refusal(file)
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("model.pt", "")
+    assert "a zip archive, but not one of torch or NumPy" in refusal(file)
+    assert "a zip archive, compressed" in cause(file, gzip.compress(written(WRITERS["torch"])))
+    assert "a web page" in cause(file, b"<!DOCTYPE html><title>Sign in</title>")
+    assert "protocol 6" in cause(file, b"\x80\x06N.")
+
+
+@pytest.mark.parametrize(("compressor", "name"), [("bz2", "bzip2"), ("xz", "xz"), ("lzma", "lzma")])
+def test_an_unsupported_compressor(file, compressor, name):
+    joblib.dump(VALUE, file, compress=(compressor, 3))
+    assert refusal(file).startswith(f"compressed with {name}, which is not supported")
+
+
+def test_an_unsupported_compressor_inside_a_zip(file):
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_BZIP2) as archive:
+        archive.writestr("a.npy", written(WRITERS["npy"]))
+    assert refusal(file) == "the zip entry 'a.npy' is compressed with bzip2, which is not supported"
+
+
+def test_damaged_files(file):
+    assert "is not a pickle opcode" in cause(file, pickle.dumps([1], 2)[:-1] + b"\xff.")
+    assert "never stored" in cause(file, b"\x80\2]q\0h\7.")
+    assert "header is not valid" in cause(file, with_header(b'{"a": nonsense}'))
+    tensor = {"dtype": "U8", "shape": [4], "data_offsets": [0, 4]}
+    assert "overlap" in cause(file, with_header(json.dumps({"a": tensor, "b": tensor}).encode(), bytes(4)))
+    assert "after its last tensor" in cause(file, with_header(json.dumps({"a": tensor}).encode(), bytes(5)))
+    assert "impossible size" in cause(file, npy(b"{'descr': '<f8', 'shape': (4294967296, 4294967296)}"))
+    packed = bytearray(written(WRITERS["joblib gzip"]))
+    packed[-6] ^= 1
+    assert cause(file, packed) == "damaged: its compressed data is invalid (incorrect data check)"
+
+
+def test_zip_entries_that_overlap(file):
+    data = bytearray(written(WRITERS["npz"]))
+    second = data.rindex(b"PK\1\2")
+    data[second + 42 : second + 46] = bytes(4)
+    assert cause(file, data) == "damaged: its zip entries overlap"
+
+
+LIMITS = {
+    "1,000,000 levels of nesting": [
+        lambda: b"\x80\2N" + b"\x85" * 1_000_001 + b".",
+        lambda: b"\x80\2" + b"(" * 1_000_001,
+        lambda: with_header(b'{"a":' + b"[" * 1_000_001),
+    ],
+    "100,000,000 entries in a pickle's memo": [lambda: b"\x80\2Nr\xff\xff\xff\x7f."],
+    "100,000,000,000 decompressed bytes": [
+        lambda: zlib.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**12) + bytes(999))
+    ],
+    "100 pickle opcodes for each compressed byte": [lambda: zlib.compress(b"\x80\2N" + b"20" * 20_000_000 + b".")],
+    "20,000,000 values on a pickle's stack": [lambda: zlib.compress(b"\x80\2N" + b"2" * 20_000_001)],
+    "100,000,000 bytes in a header": [lambda: struct.pack("<Q", 10**8 + 1) + b"{}"],
+    "64 dimensions": [lambda: npy(b"{'shape': (" + b"1," * 65 + b")}")],
+    "64 levels of nesting in a dtype": [lambda: npy(b"{'descr': " + b"[('a'," * 9999)],
+}
+
+
+@pytest.mark.parametrize("limit", LIMITS)
+def test_limits(file, limit):
+    for make in LIMITS[limit]:
+        assert cause(file, make()) == f"over the limit of {limit}"
+
+
+def test_a_size_that_the_compressed_bytes_cannot_reach_is_refused_before_they_are_read(file):
+    packed = bytearray(zlib.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**10) + bytes(10**6)))
+    packed[-1] ^= 1  # Reading on would meet this.
+    assert cause(file, packed) == "truncated: its compressed data ends early"
