@@ -78,7 +78,7 @@ class TextWriter {
     }
     if (report.subject() == Report::Subject::types) {
       types(report);
-    } else {
+    } else if (report.total_bytes() > 0) {
       sizes(report);
     }
     return std::move(text_);
@@ -112,6 +112,10 @@ class TextWriter {
     }
     if (std::ranges::any_of(report.findings(), unread) || std::ranges::any_of(report.silenced(), unread)) {
       text_ += "at least ";
+    }
+    if (report.total_bytes() == 0 && text_.ends_with(", ")) {  // No payload, as under fork: the findings are all.
+      text_.replace(text_.size() - 2, 2, "\n");
+      return;
     }
     text_ += format_bytes(report.total_bytes()) + "\n";
   }

@@ -11,6 +11,7 @@ import pickle
 import sys
 from collections.abc import Iterator
 
+from shipscan._receiver import Receiver
 from shipscan._serializers import Serializer
 from shipscan._steps import Failure
 from shipscan._walker import Problem
@@ -86,7 +87,7 @@ def _only_under_guard(source: str) -> set[str]:
     return {name for name, guarded in bindings if guarded and (name, False) not in bindings}
 
 
-def missing_from_main(name: str, serializer: Serializer) -> Problem | None:
+def missing_from_main(name: str, serializer: Serializer, receiver: Receiver) -> Problem | None:
     """For a name in `__main__`: the dump succeeds, but the receiver has a `__main__` of its own."""
     if serializer.by_value:
         return Problem(
@@ -94,7 +95,7 @@ def missing_from_main(name: str, serializer: Serializer) -> Problem | None:
             f"{name} travels by name, and the receiver does not run this script",
             "move it to a module that the receiver can import; for a cached function, ship its __wrapped__",
         )
-    if not serializer.spawning:
+    if not serializer.spawning and receiver.start_method in (None, "fork"):
         return None
     main = vars(sys.modules["__main__"])
     file, spec = main.get("__file__"), main.get("__spec__")

@@ -10,9 +10,12 @@ import types
 from typing import Any
 
 from shipscan import _advice, _by_name, _libraries, _loading
+from shipscan._call import Call
 from shipscan._kinds import MISSING, Kind, is_library_file, lookup, own_attributes
 from shipscan._names import Namer
+from shipscan._receiver import Receiver
 from shipscan._serializers import Serializer
+from shipscan._shared_memory import moved_tensors_problem, space_for
 from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, shallow_pickler, starts_empty
 from shipscan._walker import Problem
 
@@ -49,8 +52,11 @@ class _Class:
 class Guide:
     """Serves one walk."""
 
-    def __init__(self, serializer: Serializer, blamed: tuple[object, Problem] | None = None) -> None:
+    def __init__(
+        self, serializer: Serializer, receiver: Receiver, blamed: tuple[object, Problem] | None = None
+    ) -> None:
         self.serializer = serializer
+        self.receiver = receiver
         self.protocol = serializer.protocol
         self.module_dicts_by_name = serializer.name == "dill"
         self.blamed = blamed
@@ -63,6 +69,8 @@ class Guide:
         """Objects that cannot be dumped or loaded on trial without harm, by id."""
         self.seen: dict[object, object] = {}
         """For the libraries' rules to remember things in."""
+        self.moved_to_shared_memory: dict[int, int] = {}
+        """The sizes of the storages that a real dump would move there, by address."""
 
         pickler = serializer.new_pickler()
         self.table = serializer.table_of(pickler)
@@ -90,6 +98,8 @@ class Guide:
         return _loading.hashed_early(type(obj))
 
     def expand(self, obj: object) -> Expansion:
+        if type(obj) is Call:
+            return self._expand_call(obj)
         expansion = Expansion()
         kind = self.kind_of(type(obj))
         known = self._classes.get(id(kind.cls))
@@ -107,6 +117,27 @@ class Guide:
             users_hook = hook is not None and not is_library_file(hook.__code__.co_filename)
             expansion.failure = _advice.for_error(error, None if users_hook else kind.advice, hook is not None)
         return expansion
+
+    def _expand_call(self, call: Call) -> Expansion:
+        expansion = Expansion()
+        expansion.steps = [(SAVE, value) for value in call.values()]
+        expansion.names = {id(value): self.namer.edge(name) for name, value in reversed(call.parts)}
+        expansion.names[id(call.function)] = None
+        expansion.problems = call.problems
+        return expansion
+
+    def problems_of_the_whole(self, root: object) -> list[Problem]:
+        """Asked after the walk."""
+        problems = []
+        if self.moved_to_shared_memory and (self.receiver.start_method or self.receiver.shm_bytes is not None):
+            space = space_for(self.receiver)
+            if space and (problem := moved_tensors_problem(sum(self.moved_to_shared_memory.values()), space)):
+                problems.append(problem)
+        if self.kind_of(type(root)).is_data_loader:
+            from shipscan._libraries.torch import loader_problems
+
+            problems += loader_problems(root, self.receiver)
+        return problems
 
     def _follow(self, obj: Any, known: _Class, expansion: Expansion) -> None:
         """In the order of the pickler's own save()."""
@@ -142,7 +173,7 @@ class Guide:
     def _check_name(self, obj: object, name: str, expansion: Expansion) -> None:
         if _by_name.resolve(obj, name, self.serializer) in _by_name.MAIN:
             self.main_names.add(name.partition(".")[0])
-            if problem := _by_name.missing_from_main(name, self.serializer):
+            if problem := _by_name.missing_from_main(name, self.serializer, self.receiver):
                 expansion.problems.append(problem)
 
     def _save_by_name(self, obj: object, name: str, expansion: Expansion) -> None:

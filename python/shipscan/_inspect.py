@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+from shipscan._receiver import Receiver, validate
 from shipscan._report import NotShippable, Report
+
+if TYPE_CHECKING:
+    from shipscan._walker import Options
 
 _Folders = Iterable[str | os.PathLike[str]]
 
 
-def _listed(name: str, values: Iterable[Any]) -> list[Any]:
+def listed(name: str, values: Iterable[Any]) -> list[Any]:
     if isinstance(values, (str, os.PathLike)):
         raise TypeError(f"{name} takes a list, not a single value: write [{values!r}]")
     return list(values)
@@ -23,12 +27,37 @@ def _size(name: str, value: float) -> int:
     return int(min(value, 2**64 - 1))
 
 
+def options_of(
+    name: str,
+    max_bytes: float | None,
+    warn_bytes: float,
+    silence_codes: Iterable[str],
+    silence_paths: Iterable[str],
+    source_lines: bool,
+    library_folders: _Folders = (),
+    user_folders: _Folders = (),
+) -> Options:
+    from shipscan._walker import Options
+
+    return Options(
+        name,
+        None if max_bytes is None else _size("max_bytes", max_bytes),
+        _size("warn_bytes", warn_bytes),
+        listed("silence_codes", silence_codes),
+        listed("silence_paths", silence_paths),
+        bool(source_lines),
+        [os.path.abspath(folder) for folder in listed("library_folders", library_folders)],
+        [os.path.abspath(folder) for folder in listed("user_folders", user_folders)],
+    )
+
+
 def inspect(
     obj: object,
     serializer: Literal["cloudpickle", "pickle", "forking", "ray", "dill"] = "cloudpickle",
     *,
     protocol: int | None = None,
     spawning: bool = True,
+    receiver: Receiver | None = None,
     verify: bool = False,
     timeout: float = 60,
     name: str | None = None,
@@ -51,6 +80,8 @@ def inspect(
         spawning: For "pickle" and "forking". True: the object goes to a process that is being spawned, which accepts
             `multiprocessing` locks and queues but knows only the importable part of `__main__`. False: it goes through
             a queue to a forked process that is already running, where the reverse holds.
+        receiver: What is known of the process that gets the object: its GPUs, its start method, its shared memory.
+            One that is being forked inherits the object, so no serializer is involved and there is no payload.
         verify: If the walk finds no error, also really dump in a child process and load in a fresh one.
         timeout: Seconds that `verify` may take, and again to locate a failure.
         name: The first name in every path; by default that of the function or class.
@@ -63,40 +94,30 @@ def inspect(
         user_folders: Folders whose code counts as yours, even if it is installed.
 
     Raises:
-        ValueError: For an unknown serializer, protocol, code or path pattern.
+        ValueError: For an unknown serializer, protocol, code or path pattern, or an impossible receiver.
         ImportError: If the serializer is not installed.
     """
-    from shipscan import _serializers, _walker
-    from shipscan._guide import Guide
+    from shipscan import _examine, _serializers
     from shipscan._names import root_name
 
     chosen = _serializers.choose(serializer, protocol, spawning)
     if not timeout > 0:
         raise ValueError(f"timeout must be a positive number of seconds, but is {timeout}")
-    options = _walker.Options(
+    receiver = Receiver() if receiver is None else receiver
+    validate(receiver)
+    options = options_of(
         name or root_name(obj),
-        None if max_bytes is None else _size("max_bytes", max_bytes),
-        _size("warn_bytes", warn_bytes),
-        _listed("silence_codes", silence_codes),
-        _listed("silence_paths", silence_paths),
-        bool(source_lines),
-        [os.path.abspath(folder) for folder in _listed("library_folders", library_folders)],
-        [os.path.abspath(folder) for folder in _listed("user_folders", user_folders)],
+        max_bytes,
+        warn_bytes,
+        silence_codes,
+        silence_paths,
+        source_lines,
+        library_folders,
+        user_folders,
     )
-
-    def walk(guide: Guide) -> tuple[Report, list[object]]:
-        with chosen.context():
-            *forms, met = _walker.walk(obj, guide, options, serializer, chosen.large_capture_help, verify)
-        return Report(*forms), met  # type: ignore[arg-type]
-
-    guide = Guide(chosen)
-    report, met = walk(guide)
-    if verify and report.ok:
-        from shipscan._verify import find_failure
-
-        if blamed := find_failure(obj, guide, met, timeout):
-            report, _ = walk(Guide(chosen, blamed))
-    return report
+    if receiver.start_method == "fork" and spawning:
+        return _examine.inherited(obj, receiver, options)
+    return _examine.serialized(obj, chosen, receiver, options, timeout if verify else 0)
 
 
 def require(obj: object, serializer: Any = "cloudpickle", **options: Any) -> Report:

@@ -109,6 +109,11 @@ class Kind:
         self._foreign = Label(shown, "", True, "")
         self._seen_through = not _SEEN_THROUGH.isdisjoint(self.lineage)
         self._opened = [name for base in self.lineage for name in _OPENED.get(base, ())]
+        self.holds_users_objects = bool(
+            self._seen_through or self._opened or "torch.utils.data.dataset.Dataset" in self.lineage
+        )
+        self.is_torch_data = bool(self._opened) or "torch.Tensor" in self.lineage
+        self.is_data_loader = "torch.utils.data.dataloader.DataLoader" in self.lineage
         self._edges: dict[tuple[str, bool], tuple[Edge | None, bool]] = {}
 
     @functools.cached_property

@@ -96,7 +96,7 @@ class Namer:
     def name_parts(self, obj: Any, kind: Kind, expansion: Expansion) -> None:
         cls = type(obj)
         expansion.sealed = (kind.library or issubclass(cls, type)) and not issubclass(cls, _CONTAINERS)
-        for value, edge in self._parts(obj, kind):
+        for value, edge in self.parts(obj, kind):
             if type(value) not in _ATOMS:
                 expansion.names.setdefault(id(value), edge)
         if not expansion.sealed:
@@ -115,7 +115,7 @@ class Namer:
             if same and id(original) in expansion.names:
                 expansion.names.setdefault(id(copy), expansion.names[id(original)])
 
-    def _parts(self, obj: Any, kind: Kind) -> Iterable[tuple[object, Edge | None]]:
+    def parts(self, obj: Any, kind: Kind) -> Iterable[tuple[object, Edge | None]]:
         cls = type(obj)
         if cls is types.FunctionType:
             return self._of_function(obj)

@@ -85,8 +85,15 @@ class Report:
 
 
 class NotShippable(pickle.PicklingError):
-    """Raised by `require`. Its message is the text of `report`."""
+    """Raised by `require`, and by the hooks under `mode="error"`. Its message is the text of `report`."""
 
     def __init__(self, report: Report) -> None:
         super().__init__(report)
         self.report = report
+
+
+class ShipscanWarning(UserWarning):
+    """What the hooks have to say about a job that goes on."""
+
+    report: Report | None = None
+    """None if the warning is about shipscan itself."""

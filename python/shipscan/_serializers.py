@@ -31,14 +31,17 @@ class Serializer:
         self.large_capture_help = _LARGE_CAPTURE_HELP[name]
         self.by_value = name in ("cloudpickle", "ray", "dill")
         """Whether functions and classes that cannot be imported travel whole. The receiver then has no `__main__`."""
+        self.gpu_help = "ask for a GPU with num_gpus" if name == "ray" else "give the receiver that GPU"
+        self.reducers: dict[type, Any] = {}
+        """What a framework adds to the pickler's table."""
 
     def new_pickler(self, file: io.IOBase | None = None) -> Any:
         return self.pickler_class(file or io.BytesIO(), self.protocol)
 
-    @staticmethod
-    def table_of(pickler: object) -> Mapping[type, Any]:
+    def table_of(self, pickler: object) -> Mapping[type, Any]:
         """A pickler's own table replaces copyreg's."""
-        return getattr(pickler, "dispatch_table", copyreg.dispatch_table)
+        table: Mapping[type, Any] = getattr(pickler, "dispatch_table", copyreg.dispatch_table)
+        return {**table, **self.reducers} if self.reducers else table
 
     @contextlib.contextmanager
     def context(self) -> Iterator[None]:

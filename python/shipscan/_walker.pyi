@@ -36,9 +36,25 @@ class Blob:
 
     def __init__(self, size: int, content: object = None) -> None: ...
 
+_Forms = tuple[str, bytes, list[tuple[Any, ...]]]  # A report as JSON and as text, and all of its largest rows.
+
 def walk(
-    root: object, guide: object, options: Options, serializer: str, large_capture_help: str, keep_objects: bool
-) -> tuple[str, bytes, list[tuple[Any, ...]], list[object]]:
-    """Returns the report as JSON and as text, all of its largest rows, and the objects that were memoized."""
+    root: object,
+    label: Label,
+    guide: object,
+    options: Options,
+    serializer: str,
+    large_capture_help: str,
+    keep_objects: bool,
+) -> tuple[_Forms, list[object]]:
+    """Returns the report, and the objects that were memoized."""
+
+def record(
+    label: Label,
+    problems: Sequence[tuple[Sequence[tuple[Edge | tuple[int, str], Label]], Problem]],
+    options: Options,
+    serializer: str,
+) -> _Forms:
+    """A report with no payload. Each problem has its path: edges, or elements' positions and keys, with their types."""
 
 def format_bytes(size: int, /) -> str: ...

@@ -1,8 +1,10 @@
 // shipscan._walker. _walker.pyi documents it.
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <stdexcept>
@@ -17,20 +19,45 @@ namespace {
 using namespace nb::literals;
 using Source = std::tuple<std::string, int, int, std::string, std::string>;
 
-nb::tuple walk(nb::handle root, nb::handle guide, const Options& options, const std::string& serializer,
-               const std::string& large_capture_help, bool keep_objects) {
-  const nb::object kind = guide.attr("kind_of")(root.type());
-  core::Recorder recorder(options, serializer, "object", nb::cast<const core::Type&>(kind.attr("label")));
-  Walker walker(guide, recorder);
-  walker.walk(root);
-  const Report report = recorder.finish(large_capture_help);
+using Position = std::pair<std::uint64_t, std::string>;
+using Hop = std::pair<std::variant<const core::Edge*, Position>, const core::Type*>;
+using Placed = std::pair<std::vector<Hop>, core::Problem>;
+
+nb::tuple forms_of(const Report& report) {
   nb::list largest;
   for (const Contributor& row : report.largest(SIZE_MAX)) {
     largest.append(nb::make_tuple(row.path, row.type, row.detail, row.bytes, row.count, row.also_held_by));
   }
   const std::string text = report.to_text();
-  return nb::make_tuple(report.to_json(), nb::bytes(text.data(), text.size()), largest,
-                        keep_objects ? walker.objects() : nb::list());
+  return nb::make_tuple(report.to_json(), nb::bytes(text.data(), text.size()), largest);
+}
+
+nb::tuple walk(nb::handle root, const core::Type& label, nb::handle guide, const Options& options,
+               const std::string& serializer, const std::string& large_capture_help, bool keep_objects) {
+  core::Recorder recorder(options, serializer, "object", label);
+  Walker walker(guide, recorder);
+  walker.walk(root);
+  const nb::object problems = guide.attr("problems_of_the_whole")(root);
+  for (const nb::handle problem : problems) recorder.report(nb::cast<const core::Problem&>(problem));
+  return nb::make_tuple(forms_of(recorder.finish(large_capture_help)), keep_objects ? walker.objects() : nb::list());
+}
+
+nb::tuple record(const core::Type& label, const std::vector<Placed>& problems, const Options& options,
+                 const std::string& serializer) {
+  const core::Edge element{"[*]"};
+  core::Recorder recorder(options, serializer, "object", label);
+  for (const auto& [hops, problem] : problems) {
+    for (const auto& [way, type] : hops) {
+      if (const auto* position = std::get_if<Position>(&way)) {
+        recorder.enter_element(element, *type, {position->first, position->second});
+      } else {
+        recorder.enter(*std::get<const core::Edge*>(way), *type);
+      }
+    }
+    recorder.report(problem);
+    for (std::size_t i = 0; i < hops.size(); ++i) recorder.leave();
+  }
+  return forms_of(recorder.finish());
 }
 
 void make_edge(core::Edge* edge, const std::string& name, const core::Type* owner,
@@ -67,8 +94,9 @@ NB_MODULE(_walker, module) {
       .def("__init__", &make_problem, "code"_a, "message"_a = "", "help"_a = "", "detail"_a = "");
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
-  module.def("walk", &walk, "root"_a.none(), "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
+  module.def("walk", &walk, "root"_a.none(), "label"_a, "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
              "keep_objects"_a);
+  module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a);
   module.def("format_bytes", &core::format_bytes);
 }
 

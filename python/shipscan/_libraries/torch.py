@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import math
 import pickle
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -12,11 +14,13 @@ import torch
 from shipscan._libraries import SMALL
 from shipscan._libraries.multiprocessing import descriptor_handle
 from shipscan._libraries.views import SMALLEST_WASTE, oversized_view
+from shipscan._shared_memory import Pipeline, launched_ranks, space_for
 from shipscan._steps import Failure
 from shipscan._walker import Blob, Problem, format_bytes
 
 if TYPE_CHECKING:
     from shipscan._guide import Guide
+    from shipscan._receiver import Receiver
     from shipscan._steps import Expansion
 
 ANNOTATED = ("torch.Tensor", "torch.nn.modules.module.Module")
@@ -42,6 +46,8 @@ def _copied_storage(storage: Any, guide: Guide) -> Any:
 def _shared_storage(storage: Any, guide: Guide) -> Any:
     if storage.device.type != "cpu":
         raise Failure("unpicklable", "only a CPU storage can be shared on its own", "ship the tensor instead")
+    if not storage.is_shared():
+        guide.moved_to_shared_memory[storage.data_ptr()] = storage.nbytes()
     reductions = torch.multiprocessing.reductions
     return reductions.rebuild_storage_fd, (type(storage), descriptor_handle(0), storage.nbytes())
 
@@ -92,12 +98,77 @@ def _check_storage(tensor: Any, expansion: Expansion, guide: Guide) -> None:
     guide.seen[key] = storage
 
 
+def _tensors_of(obj: Any) -> Iterator[Any]:
+    """The tensor itself, or the parameters and buffers of a module and its children."""
+    seen = {id(obj)}
+    for each in (queue := [obj]):
+        if issubclass(type(each), torch.Tensor):
+            yield each
+        elif each is not None:
+            for name in ("_parameters", "_buffers", "_modules"):
+                queue += (fresh := [part for part in vars(each).get(name, {}).values() if id(part) not in seen])
+                seen.update(map(id, fresh))
+
+
+def _location(tensor: Any) -> tuple[str, int]:
+    """Where loading would put the tensor, which is what its storage is tagged with; and the identity of its data."""
+    if type(tensor) not in (torch.Tensor, torch.nn.Parameter) or tensor.layout is not torch.strided:
+        return str(tensor.device), id(tensor)
+    try:
+        storage = tensor.untyped_storage()
+        return torch.serialization.location_tag(storage), storage._cdata
+    except RuntimeError:  # It has no storage, or is on a device that torch.save does not know.
+        return str(tensor.device), id(tensor)
+
+
+def cuda_device(obj: Any) -> str | None:
+    return next((tag for tag, _ in map(_location, _tensors_of(obj)) if tag.startswith("cuda")), None)
+
+
+def _check_device(obj: Any, gpus: int, expansion: Expansion, guide: Guide) -> None:
+    """A module answers for all of its tensors, and a parameter for the tensor that it reduces to."""
+    missing = None
+    for tensor in _tensors_of(obj):
+        tag, data = _location(tensor)
+        if tag.startswith("cuda") and int(tag.partition(":")[2] or 0) >= gpus and ("device", data) not in guide.seen:
+            guide.seen["device", data] = tensor
+            missing = tag
+    if missing:
+        has = f"only {gpus} GPU{'s' * (gpus > 1)}, numbered from 0" if gpus else "no GPU"
+        noun = "tensor" if issubclass(type(obj), torch.Tensor) else "module"
+        message = f"this {noun} is on {missing}, and the receiver has {has}"
+        fix = "move it to the receiver's device there" if gpus else guide.serializer.gpu_help
+        help_text = f"ship {noun}.cpu(), {'and' if gpus else 'or'} {fix}"
+        expansion.problems.append(Problem("device-mismatch", message, help_text, expansion.detail))
+
+
+def loader_problems(loader: Any, receiver: Receiver) -> list[Problem]:
+    if not loader.num_workers or (receiver.batch_bytes is None and receiver.shm_bytes is None):
+        return []
+    if receiver.batch_bytes is None:
+        message = "shared memory was not checked, since measuring a batch would call the data set"
+        return [Problem("not-verified", message, "pass Receiver(batch_bytes=...), or run under shipscan.install()")]
+    space = space_for(receiver)
+    if space is None:
+        return []
+    pinned = loader.pin_memory and torch.cuda.is_initialized()
+    pipeline = Pipeline(space, loader.num_workers, loader.prefetch_factor, receiver.ranks or launched_ranks(), pinned)
+    return [] if pipeline.fits(int(receiver.batch_bytes)) else [pipeline.problem(int(receiver.batch_bytes))]
+
+
 def annotate(obj: Any, expansion: Expansion, guide: Guide) -> None:
+    _describe(obj, expansion, guide)
+    if guide.receiver.gpus is not None:
+        _check_device(obj, math.ceil(guide.receiver.gpus), expansion, guide)
+
+
+def _describe(obj: Any, expansion: Expansion, guide: Guide) -> None:
     if issubclass(type(obj), torch.nn.Module):
         return _name_parameters(obj, guide)
     if obj.is_nested:
         return None
-    expansion.detail = f"{str(obj.dtype).removeprefix('torch.')}[{', '.join(map(str, obj.shape))}] on {obj.device}"
+    shape = ", ".join(map(str, obj.shape))
+    expansion.detail = f"{str(obj.dtype).removeprefix('torch.')}[{shape}] on {_location(obj)[0]}"
     if obj.is_cuda:
         guide.unverifiable[id(obj)] = obj  # A forked child cannot use CUDA.
     # A parameter reduces to a plain tensor, which is checked in its turn.

@@ -1,0 +1,44 @@
+"""Carries the hooks into other processes. One that cannot import shipscan goes on without them."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from shipscan._hooks import speech, state
+
+_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
+_RESUME = """
+import sys
+own, sys.path = sys.path, path
+try:
+    from shipscan._hooks import resume
+    resume(settings)
+except Exception:
+    pass
+sys.path = own
+"""
+
+
+class _Resume:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return exec, (_RESUME, {"path": list(sys.path), "settings": state.for_children()})
+
+
+def add_to_preparation(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Around `get_preparation_data`, whose result a spawned child loads first. It ignores unknown keys."""
+    data = original(*args, **kwargs)
+    with speech.contained("reach spawned processes"):
+        if state.checker is None:
+            data["shipscan"] = _Resume()
+    return data
+
+
+def environment(base: Mapping[str, str]) -> dict[str, str]:
+    """One in which every Python starts with the hooks."""
+    path = base.get("PYTHONPATH", "")
+    if _STARTUP not in path.split(os.pathsep):
+        path = _STARTUP + (os.pathsep + path if path else "")
+    return {**base, "PYTHONPATH": path, state.VARIABLE: state.for_children()}

@@ -1,0 +1,126 @@
+"""What a framework is about to send, in that framework's terms, and the report on it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shipscan._hooks import state
+from shipscan._hooks.speech import Verdict
+from shipscan._inspect import options_of
+from shipscan._receiver import Receiver
+from shipscan._report import Report
+
+if TYPE_CHECKING:
+    from shipscan._call import Call
+    from shipscan._walker import Options
+
+_LARGE = 10_000_000
+_FOUND_ONLY_BY_THE_RECEIVER = {
+    "device-mismatch",
+    "fork-after-cuda",
+    "load-fails",
+    "not-importable",
+    "payload-too-large",
+    "shm-exhausted",
+}
+
+
+class Limit(NamedTuple):
+    """The size from which a framework refuses a function."""
+
+    bytes: int
+    subject: str
+    at_once: bool = True
+
+
+class Shipment(NamedTuple):
+    call: Call
+    destination: str
+    serializer: str | None
+    """None if a forked process inherits it."""
+    receiver: Receiver = Receiver()
+    spawning: bool = False
+    large_help: str = ""
+    gpu_help: str = ""
+    on_purpose: bool = False
+    """It is data that the user means to send, so it is never a large capture."""
+    warn_bytes: float = _LARGE
+    limit: Limit | None = None
+    reducers: dict[type, Any] | None = None
+    sent_anyway: Callable[[], bool] | None = None
+    """Asked after an error, where the framework has another way of sending."""
+
+
+def options_for(name: str, shipment: Shipment | None = None, silenced: Iterable[str] = ()) -> Options:
+    chosen = state.settings or state.Settings()
+    on_purpose = shipment is None or shipment.on_purpose
+    return options_of(
+        name,
+        None if on_purpose else chosen.max_bytes,
+        math.inf if shipment is None or on_purpose else _large_from(shipment),
+        [*chosen.silence_codes, *silenced],
+        chosen.silence_paths,
+        chosen.source_lines,
+    )
+
+
+def _large_from(shipment: Shipment) -> float:
+    chosen = state.settings and state.settings.warn_bytes
+    return shipment.warn_bytes if chosen is None else chosen
+
+
+def _dump_errors(report: Report) -> set[str]:
+    return {each.code for each in report.findings if each.severity == "error"} - _FOUND_ONLY_BY_THE_RECEIVER
+
+
+def examine(shipment: Shipment, site: state.Site | None) -> Verdict:
+    from shipscan import _examine, _serializers
+    from shipscan._call import Call
+    from shipscan._walker import Problem, format_bytes
+
+    call, limit = shipment.call, shipment.limit
+    if shipment.serializer is None:
+        report = _examine.inherited(call, shipment.receiver, options_for(call.name), sampled=state.checker is None)
+        return Verdict(report, shipment.destination, site)
+
+    serializer = _serializers.choose(shipment.serializer, None, shipment.spawning)
+    serializer.large_capture_help = shipment.large_help or serializer.large_capture_help
+    serializer.gpu_help = shipment.gpu_help or serializer.gpu_help
+    serializer.reducers = shipment.reducers or {}
+
+    def report_on(subject: Call, silenced: Iterable[str] = ()) -> Report:
+        return _examine.serialized(subject, serializer, shipment.receiver, options_for(call.name, shipment, silenced))
+
+    report, refused = report_on(call), False
+    if shipment.sent_anyway and _dump_errors(report) and shipment.sent_anyway():
+        report = report_on(call, _dump_errors(report))
+    if limit and report.total_bytes >= limit.bytes:
+        alone = report_on(Call(call.name, call.cls, (), call.function))
+        if alone.total_bytes >= limit.bytes:
+            top = alone.largest(1)[0]
+            message = f"Ray refuses {limit.subject} of {format_bytes(limit.bytes)} or more"
+            fix = f"start with {top.path} ({format_bytes(top.bytes)})"
+            call.problems = [Problem("payload-too-large", message, fix, format_bytes(alone.total_bytes))]
+            report, refused = report_on(call), limit.at_once
+    return Verdict(report, shipment.destination, site, refused or bool(_dump_errors(report)))
+
+
+def _is_worth_saying(report: Report, shipment: Shipment) -> bool:
+    """Waste in a small payload is not."""
+    if not report.ok or shipment.serializer is None:
+        return bool(report.findings)
+    return bool(report.findings) and report.total_bytes >= _large_from(shipment)
+
+
+def worst_of(shipments: Iterable[Shipment], site: state.Site | None) -> Verdict | None:
+    """The first with an error, else the first with a warning that is worth saying."""
+    found = None
+    for shipment in shipments:
+        verdict = examine(shipment, site)
+        if not verdict.report.ok:
+            return verdict
+        if found is None and _is_worth_saying(verdict.report, shipment):
+            found = verdict
+    return found

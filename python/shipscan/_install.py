@@ -1,0 +1,52 @@
+"""Switches the hooks on and off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal
+
+from shipscan._inspect import listed, options_of
+
+
+def install(
+    mode: Literal["warn", "error"] = "warn",
+    *,
+    max_bytes: float | None = None,
+    warn_bytes: float | None = None,
+    silence_codes: Iterable[str] = (),
+    silence_paths: Iterable[str] = (),
+    source_lines: bool = True,
+) -> None:
+    """Checks what Ray, PyTorch, multiprocessing, concurrent.futures, Dask and joblib ship, from now on.
+
+    It imports none of them, and also reaches the workers that they start later; call it before `ray.init()`. Calling
+    it again replaces the settings.
+
+    Args:
+        mode: "warn": an exception from shipping gets the report as a note and as `shipscan_report`, and what is large
+            or will fail at the receiver is one `ShipscanWarning` for each call site. "error": either is refused with
+            `NotShippable`, before anything is sent.
+        warn_bytes: A value of this size is large; by default where the framework warns, or 10 MB.
+        max_bytes, silence_codes, silence_paths, source_lines: As for `inspect`.
+
+    Raises:
+        ValueError: For an unknown mode, code or path pattern, or a negative size.
+    """
+    from shipscan import _hooks, _walker
+    from shipscan._hooks.state import Settings
+
+    if mode not in ("warn", "error"):
+        raise ValueError(f'mode must be "warn" or "error", but is {mode!r}')
+    codes, paths = listed("silence_codes", silence_codes), listed("silence_paths", silence_paths)
+    # An empty report makes a mistake in the options show here, and not in the middle of the job.
+    options = options_of("", max_bytes, warn_bytes or 0, codes, paths, source_lines)
+    _walker.record(_walker.Label("", "", False, ""), [], options, "")
+    sizes = [None if size is None else float(size) for size in (max_bytes, warn_bytes)]
+    _hooks.start(Settings(mode, sizes[0], sizes[1], codes, paths, bool(source_lines)))
+
+
+def uninstall() -> None:
+    """Undoes `install()`. Workers that are already running keep their hooks."""
+    from shipscan import _hooks
+
+    _hooks.stop()

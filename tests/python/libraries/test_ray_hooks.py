@@ -1,0 +1,106 @@
+"""The hooks on a real Ray cluster. Ray Train and Ray Tune are in test_cases.py."""
+
+import pytest
+import torch
+from jobs import passes
+
+
+def on(cluster, folder, source):
+    return passes(folder, source, quiet=False, prefix=cluster.prefix, env=cluster.env)
+
+
+def test_tasks_actors_arguments_and_put(cluster, tmp_path):
+    on(
+        cluster,
+        tmp_path,
+        """
+        import numpy as np, ray
+        from ray import init
+        shipscan.install(); listen()
+        environment = {"env_vars": {"COLOUR": "red"}, "worker_process_setup_hook": lambda: os.environ.update(OWN="ran")}
+        init(runtime_env=environment)
+        assert environment["env_vars"] == {"COLOUR": "red"}
+        guard, table = threading.Lock(), np.zeros(2_000_000)
+
+        @ray.remote
+        def locked():
+            return guard
+        @ray.remote
+        def echo(value=None, **rest):
+            return 1
+        @ray.remote
+        class Store:
+            def __init__(self, rows=None): pass
+            def add(self, row): return 1
+            def facts(self): return hooked(), os.environ["COLOUR"], os.environ["OWN"]
+            def nested(self): return failure(lambda: echo.remote(threading.Lock()))
+        @ray.remote
+        class Locked:
+            def get(self): return guard
+
+        assert failure(locked.remote) == ("TypeError", ["lock locked.guard"])
+        assert failure(Locked.remote) == ("TypeError", ["lock Locked.get.guard"])
+        assert failure(lambda: echo.options(name="x").remote(extra=[guard])) == ("TypeError", ["lock echo.extra[0]"])
+        assert failure(lambda: Store.remote(guard)) == ("TypeError", ["lock Store.rows"])
+        assert failure(lambda: ray.put({"guard": guard})) == ("TypeError", ["lock value['guard']"])
+        store = Store.remote()
+        assert failure(lambda: store.add.remote(guard)) == ("TypeError", ["lock add.row"])
+        assert ray.get(store.facts.remote()) == (True, "red", "ran")
+        assert ray.get(store.nested.remote()) == ("TypeError", ["lock echo.value"])
+        try:
+            store.add.remote(1, 2, 3)
+        except TypeError as error:
+            assert not hasattr(error, "shipscan_report")
+
+        stored = ray.put(table)
+        assert ray.get([store.add.remote(stored), store.add.remote([stored, store])]) == [1, 1]
+        assert heard() == []
+        assert ray.get([store.add.remote(table) for _ in range(3)]) == [1] * 3
+        assert "ray.put()" in str(said[0][0])
+        assert heard() == ["large-capture add.row"]
+
+        huge = np.zeros(13_000_000)
+        @ray.remote
+        def first():
+            return huge[0]
+        assert failure(first.remote) == ("ValueError", ["payload-too-large first", "large-capture first.huge"])
+        assert heard() == []
+        shipscan.install(mode="error")
+        assert failure(lambda: echo.remote(table)) == ("refused", ["large-capture echo.value"])
+        assert ray.get(ray.put(table)).shape == table.shape
+        """,
+    )
+
+
+def test_a_worker_that_lacks_shipscan_runs_the_task_and_the_users_own_hook(cluster, tmp_path):
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare/shipscan.py").write_text("raise ImportError")
+    (tmp_path / "bare/own.py").write_text("import os\ndef setup(): os.environ['OWN'] = 'ran'")
+    on(
+        cluster,
+        tmp_path,
+        """
+        shipscan.install()
+        import ray
+        variables = {"PYTHONPATH": os.path.abspath("bare")}
+        ray.init(runtime_env={"env_vars": variables, "worker_process_setup_hook": "own.setup"})
+        task = ray.remote(lambda: ("shipscan" in sys.modules, os.environ["OWN"]))
+        assert ray.get(task.remote()) == (False, "ran")
+        """,
+    )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU and PyTorch's CUDA build")
+def test_a_real_cuda_tensor_is_refused_only_where_the_gpu_is_hidden(cluster, tmp_path):
+    on(
+        cluster,
+        tmp_path,
+        """
+        import ray, torch
+        os.environ["RAY_ACCEL_ENV_VAR_OVERRIDE_ON_ZERO"] = "1"
+        shipscan.install(mode="error")
+        total, tensor = ray.remote(lambda values: float(values.sum())), torch.ones(3, device="cuda")
+        assert failure(lambda: total.remote(tensor)) == ("refused", ["device-mismatch lambda.values"])
+        assert ray.get(total.options(num_gpus=1).remote(tensor)) == 3
+        """,
+    )
