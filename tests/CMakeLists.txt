@@ -31,7 +31,7 @@ target_link_libraries(unit_test PRIVATE nlohmann_json::nlohmann_json LibDw::LibD
 
 if(TARGET shipscan::torch)
   shipscan_add_test(torch_test torch/torch_test.cpp)
-  target_link_libraries(torch_test PRIVATE shipscan::torch)
+  target_link_libraries(torch_test PRIVATE shipscan::torch shipscan_files)
   target_compile_options(torch_test PRIVATE -O0)  # The example covers an optimised build.
 
   # The package test builds this by itself; here it only gives clang-tidy its flags.

@@ -21,6 +21,16 @@ bool may_be_old_pickle(std::string_view head) {
   return !head.empty() && std::string_view("(]})cNILFGSVXTUKMJ").find(head.front()) != std::string_view::npos;
 }
 
+// Git and Windows do this to a protocol 0 pickle, whose first memo entry ends one of its first lines.
+void refuse_changed_line_ends(std::string_view head) {
+  const bool starts_well = head.starts_with("(dp") || head.starts_with("(lp") || head.starts_with('c');
+  const auto has = [head](std::string_view text) { return head.find(text) != std::string_view::npos; };
+  if (starts_well &&
+      (has("\r\np0\r\n") || has("\r\np1\r\n") || (head.front() == '(' && head.substr(3).find("\r\n") == 1))) {
+    throw Damaged("a pickle whose line ends were changed to CRLF: change them back, and treat the file as binary");
+  }
+}
+
 // A loop of dump() calls makes one file of many pickles, which is shown as a list.
 std::string read_rest(Stream& stream, pickle::Graph& graph, pickle::Machine& machine, ValueId first, bool old,
                       Breakdown& breakdown) {
@@ -45,6 +55,7 @@ std::string read_rest(Stream& stream, pickle::Graph& graph, pickle::Machine& mac
 std::string read_pickles(Stream& stream, Breakdown& breakdown) {
   const bool old = !is_binary_pickle(stream.peek(2));
   if (old && !may_be_old_pickle(stream.peek(1))) return {};
+  if (old) refuse_changed_line_ends(stream.peek(100));
   pickle::Graph graph;
   pickle::Machine machine(stream, graph);
   ValueId first = pickle::kNothing;

@@ -25,7 +25,7 @@ Source::Source(const std::filesystem::path& file, std::function<void(std::uint64
   if (!S_ISREG(status.st_mode)) throw Unsupported("a pipe or a device, not a regular file: save its content first");
   size_ = static_cast<std::uint64_t>(status.st_size);
   descriptor_ = open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor_ < 0) throw Unsupported("cannot be opened: " + last_error());
+  if (descriptor_ < 0) throw Unreadable("cannot be opened: " + last_error());
 }
 
 Source::~Source() {

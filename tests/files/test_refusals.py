@@ -132,6 +132,11 @@ def test_damaged_files(file):
     assert cause(file, packed) == "damaged: its compressed data is invalid (incorrect data check)"
 
 
+@pytest.mark.parametrize("value", [{"a": 1}, [1], VALUE["second"]])
+def test_a_text_pickle_whose_line_ends_were_changed(file, value):
+    assert "changed to CRLF" in cause(file, pickle.dumps(value, 0).replace(b"\n", b"\r\n"))
+
+
 def test_zip_entries_that_overlap(file):
     data = bytearray(written(WRITERS["npz"]))
     second = data.rindex(b"PK\1\2")

@@ -1,6 +1,7 @@
 import functools
 import pickle
 import zipfile
+from pathlib import Path
 
 import pytest
 import safetensors.torch
@@ -171,6 +172,19 @@ def test_an_archive_over_4_gb(file):
     report = Sizes(file)
     file.unlink()
     assert [report.data(f"['{name}']") for name in "abc"] == [3 * 10**9] * 3
+
+
+def bytes_read():
+    """By this process and the children that it has waited for."""
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
+@pytest.mark.parametrize("save", [torch.save, save_legacy, save_pickle, safetensors.torch.save_file])
+def test_tensor_data_is_not_read(file, save):
+    save({f"layer{i}": torch.zeros(1_000_000) for i in range(5)}, file)
+    before = bytes_read()
+    Sizes(file)
+    assert bytes_read() - before < 500_000
 
 
 def test_safetensors(file):

@@ -3,13 +3,16 @@
 #include <torch/cuda.h>
 #include <torch/nn.h>
 #include <torch/optim.h>
+#include <torch/serialize.h>
 
+#include <filesystem>
 #include <memory>
 #include <shipscan/torch.hpp>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "files/read_path.hpp"
 #include "support/reports.hpp"
 #include "support/resources.hpp"
 
@@ -167,6 +170,26 @@ TEST(Optimizers, StateGoesByParameterNameWhicheverIsCapturedFirst) {
     EXPECT_EQ(node_at(report, "task.adam.state['head.weight']").type, "torch::optim::AdamParamState");
     EXPECT_EQ(report.largest(1).at(0).path, "task.adam.state['head.weight']");
   }
+}
+
+template <typename Value>
+Report saved(const Value& value) {
+  const std::filesystem::path file = testing::TempDir() + "shipscan-" + std::to_string(getpid());
+  torch::save(value, file.string());
+  Report report = checked(files::read_path(file, {.name = "saved"}));
+  EXPECT_EQ(report.total_bytes(), std::filesystem::file_size(file));
+  std::filesystem::remove(file);
+  return report;
+}
+
+TEST(SavedArchives, AreBrokenDownByTheNamesOfParametersAndBuffers) {
+  const nn::Sequential model(nn::Conv2d(3, 16, 3), nn::BatchNorm2d(16), nn::Linear(64, 100));
+  const Report report = saved(model);
+  for (const auto& tensors : {model->named_parameters(), model->named_buffers()}) {
+    for (const auto& each : tensors) EXPECT_EQ(node_at(report, "saved." + each.key() + ".data").bytes, each->nbytes());
+  }
+  EXPECT_EQ(summary(report), "");
+  EXPECT_EQ(summary(saved(torch::ones({1000, 250})[0])), "oversized-view saved.0");
 }
 
 TEST(Optimizers, EachOfLibTorchsIsReadWithoutItsModel) {
