@@ -21,6 +21,7 @@ include(GNUInstallDirs)
 include(cmake/platform.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
+include(cmake/shipscan-check.cmake)
 
 add_subdirectory(lib)
 if(SHIPSCAN_WITH_PYTHON AND nanobind_FOUND)

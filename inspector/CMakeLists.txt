@@ -19,15 +19,20 @@ add_executable(shipscan_command
 )
 add_executable(shipscan::command ALIAS shipscan_command)
 shipscan_own_code(shipscan_command)
-set_target_properties(shipscan_command PROPERTIES
+set_target_properties(shipscan_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   OUTPUT_NAME shipscan EXPORT_NAME command RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 target_compile_options(shipscan_command PRIVATE -Wconversion -Wshadow)
-set_source_files_properties(help.cpp PROPERTIES COMPILE_DEFINITIONS SHIPSCAN_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shipscan_command PRIVATE
   shipscan_core shipscan_report shipscan_report_exchange shipscan_files nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 
+if(SHIPSCAN_WITH_NATIVE)
+  target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_WITH_NATIVE)
+  target_link_libraries(shipscan_command PRIVATE shipscan_static_check shipscan_native shipscan_host Threads::Threads)
+endif()
+
 if(SKBUILD)
-  set_source_files_properties(python.cpp PROPERTIES COMPILE_DEFINITIONS SHIPSCAN_INSTALLED_BY_PIP)
+  target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_INSTALLED_BY_PIP)
   install(TARGETS shipscan_command RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
 else()
   # The installed command finds libdw and zlib where the build did, as in a conda environment.

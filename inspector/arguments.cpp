@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <initializer_list>
 
 #include "target.hpp"
 
@@ -20,8 +21,15 @@ std::optional<Format> format_named(std::string_view name) {
 
 void set_format(Arguments& arguments, const std::string& name) {
   const std::optional<Format> format = format_named(name);
-  if (!format) throw UsageError("'" + name + "' is not one of text, json, html and sarif");
+  if (!format) throw UsageError("'" + name + "' is not one of text, json, html, sarif");
   arguments.format = *format;
+}
+
+std::string one_of(const std::string& value, std::initializer_list<std::string_view> choices) {
+  if (std::ranges::count(choices, value) != 0) return value;
+  std::string list;
+  for (const std::string_view choice : choices) list.append(list.empty() ? "" : ", ").append(choice);
+  throw UsageError("'" + value + "' is not one of " + list);
 }
 
 struct Option {
@@ -36,7 +44,11 @@ using Text = const std::string&;
 
 constexpr auto kOptions = std::to_array<Option>({
     {"serializer", 0, "NAME", "cloudpickle, pickle, forking, ray or dill (default: the framework's own)",
-     [](Arguments& into, Text value) { into.serializer = value; }},
+     [](Arguments& into, Text value) {
+       into.serializer = one_of(value, {"cloudpickle", "pickle", "forking", "ray", "dill"});
+     }},
+    {"mode", 0, "MODE", "warn (the default), or error, which refuses before launch",
+     [](Arguments& into, Text value) { into.mode = one_of(value, {"warn", "error"}); }},
     {"python", 0, "PATH", "the interpreter that runs the script",
      [](Arguments& into, Text value) { into.python = value; }},
     {"type", 0, "NAME", "check this C++ class; may be repeated",
@@ -113,7 +125,6 @@ void take(const Option& option, Arguments& into) {
 
 Arguments parse_arguments(const Command& command, std::span<char*> words) {
   const OptionReader reader(command);
-  const bool runs_job = command.name == "run";
   Arguments arguments;
   bool format_given = false;
   int rest = 1;
@@ -127,11 +138,12 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     // From a script on, every word is the script's.
     const std::string word = words[static_cast<std::size_t>(rest)];
     if (key == ':') throw UsageError(word + " needs a value");
-    if (runs_job || (key == OptionReader::kOperand && command.name == "check" && names_a_script(word))) {
+    const bool operand = key == OptionReader::kOperand;
+    if (command.name == "run" ? operand || word == "-m" : operand && command.name == "check" && names_a_script(word)) {
       optind = rest;
       break;
     }
-    if (key != OptionReader::kOperand) throw UsageError(std::string(command.name) + " has no option " + word);
+    if (!operand) throw UsageError(std::string(command.name) + " has no option " + word);
     arguments.operands.push_back(word);
   }
   arguments.operands.insert(arguments.operands.end(), words.begin() + optind, words.end());

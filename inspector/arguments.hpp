@@ -30,6 +30,7 @@ struct Arguments {
   std::vector<std::string> types;
   std::vector<std::string> lambdas;
   std::string serializer;
+  std::string mode;
   std::string python;
 };
 

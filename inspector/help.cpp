@@ -27,11 +27,13 @@ examples:
   shipscan check --format sarif train.py --epochs 1
 )";
 
-constexpr std::string_view kRun = R"(usage: shipscan run [--python PATH] SCRIPT.py [ARGS...]
-       shipscan run [--python PATH] -m MODULE [ARGS...]
+constexpr std::string_view kRun = R"(usage: shipscan run [OPTIONS] SCRIPT.py [ARGS...]
+       shipscan run [OPTIONS] -m MODULE [ARGS...]
+       shipscan run [OPTIONS] COMMAND [ARGS...]
 
 Runs a whole Python job as if it began with shipscan.install(): every ship point that fails or is
 large explains itself. A healthy job prints nothing more. The exit status is the job's own.
+COMMAND is a launcher of Python processes, such as torchrun.
 )";
 
 constexpr std::string_view kSize = R"(usage: shipscan size [OPTIONS] PATH
@@ -68,7 +70,7 @@ Explains a finding's code, such as tls-context. With no code, lists them all.
 constexpr auto kCommands = std::to_array<Command>({
     {"check", "check a C++ program or a Python script before it is launched", kCheck,
      "serializer python type lambda max-bytes silence format output top no-source quiet", check},
-    {"run", "run a Python job, with a check at every ship point", kRun, "python", run},
+    {"run", "run a Python job, with a check at every ship point", kRun, "mode python", run},
     {"size", "show where the bytes are in a saved file or a checkpoint folder", kSize,
      "max-bytes silence format output top no-source quiet", size},
     {"diff", "show what grew between two files or reports, and new findings", kDiff,

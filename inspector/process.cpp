@@ -82,7 +82,7 @@ std::optional<std::string> find_program(const std::string& name) {
   const char* path = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): the command has one thread
   std::istringstream folders(path != nullptr ? path : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const std::filesystem::path candidate = std::filesystem::path(folder.empty() ? "." : folder) / name;
+    std::string candidate = std::filesystem::path(folder.empty() ? "." : folder) / name;
     if (is_program(candidate)) return candidate;
   }
   return std::nullopt;

@@ -86,6 +86,7 @@ std::optional<Report> check_in_python(const Arguments& arguments) {
 int run(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("run needs a script, or -m and a module");
   std::vector<std::string> words = package_command(arguments, "run");
+  if (!arguments.mode.empty()) words.insert(words.end(), {"--mode", arguments.mode});
   words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
   become(words);
 }

@@ -6,6 +6,7 @@ if(NOT SHIPSCAN_WITH_NATIVE)
 endif()
 add_subdirectory(host)
 add_subdirectory(native)
+add_subdirectory(native/static_check)
 
 add_library(shipscan $<TARGET_OBJECTS:shipscan_core> $<TARGET_OBJECTS:shipscan_report>
                      $<TARGET_OBJECTS:shipscan_host> $<TARGET_OBJECTS:shipscan_native>)

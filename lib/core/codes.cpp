@@ -78,6 +78,8 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
     {Code::not_verified, "not-verified", kWarning,
      "the trial load could not be given the definitions in the main script",
      "move the classes and functions that this uses to a module, and verify again"},
+    {Code::needs_run, "needs-run", kWarning, "only a run can tell whether this can be shipped",
+     "call shipscan::require() on the task where it is shipped, or in a test"},
 });
 
 constexpr bool in_enum_order() {

@@ -28,3 +28,4 @@ shipscan_add_part(shipscan_report_exchange EXCLUDE_FROM_ALL
   saved_report.cpp
 )
 target_link_libraries(shipscan_report_exchange PUBLIC shipscan_report PRIVATE nlohmann_json::nlohmann_json)
+set_target_properties(shipscan_report_exchange PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

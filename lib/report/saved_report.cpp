@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
@@ -15,6 +16,7 @@ namespace shipscan::report {
 namespace {
 
 constexpr int kDeepestTree = 200;
+constexpr double kLargestExactDouble = 0x1p53;
 
 [[noreturn]] void reject(const std::string& cause) { throw std::runtime_error("not a shipscan report: " + cause); }
 
@@ -46,15 +48,18 @@ const Json& required(const Json& object, const std::string& key) {
 
 bool has(const Json& object, const std::string& key) { return object.contains(key) && !object[key].is_null(); }
 
-std::string text_at(const Json& object, const std::string& key) {
-  if (!has(object, key)) return {};
+std::string text_at(const Json& object, const std::string& key, std::string_view fallback = {}) {
+  if (!has(object, key)) return std::string(fallback);
   if (!object[key].is_string()) reject("\"" + key + "\" is not a string");
   return object[key].get<std::string>();
 }
 
 std::uint64_t number_at(const Json& object, const std::string& key) {
   const Json& value = required(object, key);
-  if (!value.is_number_unsigned()) reject("\"" + key + "\" is not a whole number from 0 up");
+  // Tools that keep all numbers as doubles may write 12 as 12.0.
+  const double real = value.is_number_float() ? value.get<double>() : -1;
+  const bool whole = real >= 0 && real <= kLargestExactDouble && real == std::floor(real);
+  if (!value.is_number_unsigned() && !whole) reject("\"" + key + "\" is not a whole number from 0 up");
   return value.get<std::uint64_t>();
 }
 
@@ -105,7 +110,8 @@ std::vector<Finding> findings_at(const Json& object, const std::string& key) {
     const std::string severity = text_at(json, "severity");
     if (severity != "error" && severity != "warning") reject("\"severity\" is neither error nor warning");
     findings.push_back({*code, severity == "error" ? Severity::error : Severity::warning, text_at(json, "path"),
-                        text_at(json, "type"), text_at(json, "detail"), text_at(json, "message"), text_at(json, "help"),
+                        text_at(json, "type"), text_at(json, "detail"), text_at(json, "message", info(*code).message),
+                        text_at(json, "help", info(*code).help),
                         has(json, "location") ? std::optional(location_of(json["location"])) : std::nullopt,
                         number_or(json, "count", 1), texts_at(json, "notes")});
   }

@@ -80,6 +80,19 @@ class Report:
         """The whole report, with its size tree."""
         return self._json
 
+    def to_html(self) -> str:
+        """One page that needs no network: the findings, a treemap and the size tree. A notebook shows the same."""
+        from shipscan._walker import html_page
+
+        return html_page(self._json, self._text)
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        # In a frame of its own, the page and the notebook cannot reach each other's styles or scripts.
+        frame = 'sandbox="allow-scripts" title="shipscan report" style="width: 100%; height: 44rem; border: 0"'
+        return f'<iframe {frame} srcdoc="{escape(self.to_html())}"></iframe>'
+
     def __repr__(self) -> str:
         return self._text
 

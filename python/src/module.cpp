@@ -11,6 +11,7 @@
 
 #include "core/path.hpp"
 #include "core/units.hpp"
+#include "report/html.hpp"
 #include "walker.hpp"
 
 namespace shipscan::python {
@@ -98,6 +99,8 @@ NB_MODULE(_walker, module) {
              "keep_objects"_a);
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a);
   module.def("format_bytes", &core::format_bytes);
+  module.def("html_page",
+             [](const std::string& json, const std::string& text) { return report::html_page(json, text); });
 }
 
 }  // namespace shipscan::python

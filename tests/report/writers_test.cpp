@@ -5,6 +5,7 @@
 #include <string>
 
 #include "core/recorder.hpp"
+#include "report/printable.hpp"
 #include "support/reports.hpp"
 
 namespace shipscan::test {
@@ -66,6 +67,13 @@ silenced[lock]: train.dataset
 TEST(Text, TheCaretCountsCharactersAndControlCodesAreDropped) {
   const std::string text = sample("größe\x1b= dataset").to_text();
   EXPECT_NE(text.find("| größe = dataset\n    |         ^^^^^^^ "), std::string::npos) << text;
+}
+
+TEST(Text, NamesAreSpelledOutUnlessTheyArePrintableUtf8) {
+  EXPECT_EQ(report::printable("größe 📦 <b>"), "größe 📦 <b>");
+  EXPECT_EQ(report::printable("\x1b[2J\n\u009b\u2028"), R"(\x1b[2J\x0a\x9b\u2028)");
+  // A stray byte, an overlong escape, a surrogate, and a character that is cut short.
+  EXPECT_EQ(report::printable("\x9b \xC0\x9B \xED\xA0\x80 \xE2\x82"), R"(\x9b \xc0\x9b \xed\xa0\x80 \xe2\x82)");
 }
 
 TEST(Json, HasTheDocumentedKeys) {

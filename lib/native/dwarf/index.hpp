@@ -26,6 +26,8 @@ class Index {
   /// The namespace, class or function that an entry is nested in.
   [[nodiscard]] Die parent_of(const Die& die);
 
+  [[nodiscard]] std::span<const Die> units() const { return units_; }
+
   /// Whether some unit keeps its debug info in a .dwo file, which is not read.
   [[nodiscard]] bool has_split_units() const { return has_split_units_; }
 

@@ -28,6 +28,13 @@ Module::Module(const dl_phdr_info& info) : loader_name_(info.dlpi_name), bias_(i
   }
 }
 
+Module::Module(const std::filesystem::path& file) : bias_(0), opened_(true), path_(file), binary_(file) {
+  // A debug file lies beside the binary itself, and not beside a link to it.
+  if (!binary_) return;
+  path_ = std::filesystem::canonical(file);
+  open_debug_info();
+}
+
 void Module::open() {
   if (opened_ || segments_.empty()) return;
   opened_ = true;
@@ -45,8 +52,10 @@ void Module::open() {
   } else if (is_executable()) {
     binary_ = ElfFile("/proc/self/exe");
   }
-  if (!binary_) return;
+  if (binary_) open_debug_info();
+}
 
+void Module::open_debug_info() {
   if (binary_.dwarf() == nullptr) debug_file_ = binary_.debug_file(path_);
   const ElfFile& described = debug_file_ ? debug_file_ : binary_;
   if (described.dwarf() != nullptr && described.needs_supplement()) {

@@ -28,6 +28,8 @@ enum class DebugInfo : std::uint8_t { present, absent, split, file_gone };
 class Module {
  public:
   explicit Module(const dl_phdr_info& info);
+  /// A file that is not loaded. It has types, and no addresses.
+  explicit Module(const std::filesystem::path& file);
   Module(const Module&) = delete;
   Module& operator=(const Module&) = delete;
 
@@ -43,6 +45,7 @@ class Module {
 
  private:
   void open();
+  void open_debug_info();
 
   std::string loader_name_;
   abi::Address bias_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "native/abi/memory.hpp"
@@ -13,6 +14,9 @@ class Program {
  public:
   /// Takes over what `earlier`, if not null, has already read of modules that are surely still the same.
   explicit Program(const Program* earlier);
+
+  /// A program that is only a file.
+  explicit Program(std::shared_ptr<Module> file) : modules_{std::move(file)} {}
 
   /// False once a library has been loaded or unloaded.
   [[nodiscard]] bool is_current() const;

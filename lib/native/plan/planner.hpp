@@ -42,6 +42,8 @@ class Planner {
   static void declare(const std::function<void(const dwarf::Program&, Declarations&)>& change);
 
   Planner(const Planner* earlier, Declarations declarations);
+  Planner(dwarf::Program program, Declarations declarations)
+      : program_(std::move(program)), declarations_(std::move(declarations)) {}
 
   [[nodiscard]] const dwarf::Program& program() const { return program_; }
   [[nodiscard]] const Declarations& declarations() const { return declarations_; }

@@ -53,6 +53,8 @@ function drawFindings(report, diff) {
   for (const root of report.tree.children) {
     list.append(element("p", "", "Checked: ", element("code", "path", root.name), ` ${describe(root)}`));
   }
+  const limits = "Only a run can tell sizes, which handles are open, and what classes from other libraries hold.";
+  list.append(element("p", "faint", limits));
 }
 
 function drawChanges(changes) {

@@ -63,7 +63,10 @@ class Treemap {
 
   tile(tag, { node, x, y, width, height }) {
     const roomy = width > 36 && height > 18;
-    const label = roomy && element("span", "label", element("b", "", node.name), ` ${formatBytes(node.bytes)}`);
+    const size = element("span", "", formatBytes(node.bytes));
+    const label = roomy && element("span", "label", element("b", "", node.name), size);
+    // A size that does not fit beside the name goes below it, if no parts are drawn there, or is left out.
+    if (label && height > 40 && (tag === "span" || node.children.length === 0)) label.classList.add("tall");
     const tile = element(tag, node.kind === "remainder" ? "tile remainder" : "tile", label);
     Object.assign(tile.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     const facts = [node.path, formatBytes(node.bytes), formatShare(node.bytes, this.root.bytes), describe(node)];

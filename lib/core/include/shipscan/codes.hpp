@@ -45,6 +45,7 @@ enum class Code : std::uint8_t {
   fork_shared_handle,
   estimated_size,
   not_verified,
+  needs_run,
 };
 
 struct CodeInfo {

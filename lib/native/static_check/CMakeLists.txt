@@ -1,0 +1,11 @@
+# Only the command links this.
+shipscan_add_part(shipscan_static_check EXCLUDE_FROM_ALL
+  check_program.cpp
+  declared.cpp
+  derived_classes.cpp
+  roots.cpp
+  survey.cpp
+  type_walker.cpp
+)
+target_link_libraries(shipscan_static_check PUBLIC shipscan_native)
+set_target_properties(shipscan_static_check PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

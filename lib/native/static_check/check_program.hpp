@@ -1,0 +1,21 @@
+// Checks a program's types from its debug info. Nothing is loaded or run.
+#pragma once
+
+#include <shipscan/report.hpp>
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace shipscan::static_check {
+
+/// Which types to check. With none named, all that the program passes to inspect, require, pack or launch.
+struct Selection {
+  std::vector<std::string> types;    ///< Names of classes or typedefs, with as many of their scopes as is wanted.
+  std::vector<std::string> lambdas;  ///< "FILE:LINE".
+};
+
+/// Throws std::runtime_error, whose one line names the file and the cause, if there is nothing that it can check.
+[[nodiscard]] Report check_program(const std::filesystem::path& file, const Selection& selection);
+
+}  // namespace shipscan::static_check

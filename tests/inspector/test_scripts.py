@@ -1,0 +1,102 @@
+"""`check` and `run` on Python programs: what the command adds to the package. These also run on what pip installs."""
+
+import json
+import signal
+import subprocess
+import sys
+import textwrap
+import venv
+
+import pytest
+from command import SHIPSCAN, as_json, brief, complaint, shipscan
+
+JOB = """
+    import sys, threading
+    from concurrent.futures import ProcessPoolExecutor
+
+    class Dataset:
+        def __init__(self):
+            self.rows = bytes(5000)
+            self.guard = threading.Lock() if "--lock" in sys.argv else None
+
+    dataset = Dataset()
+    if __name__ == "__main__":
+        print("arguments:", sys.argv[1:])
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(id, dataset).result()
+        open("finished", "w").close()
+"""
+
+
+@pytest.fixture
+def write(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    return lambda source: (tmp_path / "job.py").write_text(textwrap.dedent(source))
+
+
+def test_a_script_keeps_its_arguments_and_its_prints_stay_out_of_the_report(write, tmp_path):
+    write(JOB)
+    result = shipscan("check", "-f", "json", "job.py", "--lock", "--format", "png", "-h", status=1)
+    [found] = json.loads(result.stdout)["findings"]
+    assert (found["code"], found["path"].rpartition(".")[2]) == ("lock", "guard")
+    assert "arguments: ['--lock', '--format', 'png', '-h']" in result.stderr
+    assert "note: --format goes to the script" in result.stderr
+    assert not (tmp_path / "finished").exists()
+    assert list((tmp_path / "scratch").glob("shipscan*")) == []
+
+
+def test_the_options_hold_for_scripts_names_and_modules(write):
+    write(JOB)
+    assert shipscan("check", "job.py").stdout.startswith("shippable with forking")
+    assert shipscan("check", "--quiet", "--silence=lock", "job.py", "--lock").stdout == ""
+    assert brief(as_json("check", "--max-bytes=5kB", "job.py:dataset", status=1)["findings"]) == [
+        "payload-too-large dataset"
+    ]
+    assert as_json("check", "job:dataset", "--serializer", "pickle")["serializer"] == "pickle"
+    assert "are for C++" in complaint("check", "--type=Dataset", "job.py")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("raise ValueError('no data')", "ValueError: no data"),
+        ("import os; os._exit(0)", "Python ended with status 0 before anything was checked"),
+        ("import os; os.kill(os.getpid(), 9)", "Python was ended by signal 9"),
+    ],
+)
+def test_a_script_that_dies_has_not_been_checked(write, source, cause):
+    write(source)
+    result = shipscan("check", "job.py", status=2)
+    assert (result.stdout, cause in result.stderr) == ("", True)
+
+
+def test_an_interpreter_without_the_package_is_named(write, tmp_path, monkeypatch):
+    write(JOB)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    venv.create(tmp_path / "bare", symlinks=True)
+    for command in ("check", "run"):
+        assert "bare/bin/python cannot import shipscan" in complaint(command, "--python=bare/bin/python", "job.py")
+    assert "there is no program" in complaint("run", "--python=python0", "job.py")
+
+
+def test_stopping_the_command_stops_the_script(write, tmp_path):
+    write("import os, signal; print(os.getpid(), flush=True); signal.pause()")
+    with subprocess.Popen([SHIPSCAN, "check", "job.py"], stderr=subprocess.PIPE, text=True) as command:
+        assert command.stderr.readline().strip().isdigit()
+        command.terminate()
+        command.stderr.read()  # It ends only when the script has let go of the pipe too.
+    assert command.returncode == 128 + signal.SIGTERM
+    assert list((tmp_path / "scratch").glob("shipscan*")) == []
+
+
+def test_run_explains_a_failure_and_passes_on_the_status(write, tmp_path):
+    write(JOB)
+    assert "error[lock]" in shipscan("run", "job.py", "--lock", status=1).stderr
+    assert "NotShippable" in shipscan("run", "--mode", "error", "-m", "job", "--lock", status=1).stderr
+    healthy = shipscan("run", "job.py", "--help")
+    assert (healthy.stdout, healthy.stderr) == ("arguments: ['--help']\n", "")
+    assert (tmp_path / "finished").exists()
+    write("import sys; print(sys.prefix); sys.exit(7)")
+    assert shipscan("run", "job.py", status=7).stdout == f"{sys.prefix}\n"
