@@ -28,9 +28,11 @@ else()
   find_package(nlohmann_json 3.9 REQUIRED)
 endif()
 
-if(SKBUILD)  # PyPI's copy is gone once pip has built the wheel, so it is linked in.
+# pip builds against PyPI's copy of zlib, and the command then runs with the system's, as a manylinux wheel may. PyPI's
+# static library is no use: it is not position-independent.
+if(SKBUILD)
   list(TRANSFORM CMAKE_PREFIX_PATH APPEND /cmeel.prefix OUTPUT_VARIABLE ZLIB_ROOT)
-  find_library(ZLIB_LIBRARY libz.a HINTS ${ZLIB_ROOT} PATH_SUFFIXES lib64 lib REQUIRED)
+  find_library(ZLIB_LIBRARY libz.so HINTS ${ZLIB_ROOT} PATH_SUFFIXES lib64 lib REQUIRED)
 endif()
 find_package(ZLIB REQUIRED)
 
