@@ -137,9 +137,18 @@ def test_keys_that_are_data_and_values_stay_out_of_the_report(file):
         for letters in zip("abcdefghij" * 7, sorted("abcdefg" * 10), strict=True)
     }
     value = {"alice@secret.example": bytes(50_000), "password": "secret", "vectors": vectors, "\x1b[2Jsecret": 1}
+    value["vocabulary"] = {f"secret_{i}": np.int64(i) for i in range(100)}
     report = sizes(file, value)
     assert "secret" not in str(report.report)
     assert report["['vectors'][*]"]["count"] == 70
+
+
+def test_a_value_keeps_its_row_after_a_sibling_that_fills_the_tree(file):
+    def tree(depth):
+        return Holder(**{f"child{depth}_{i}": tree(depth - 1) for i in range(30 if depth else 0)})
+
+    report = sizes(file, {"tree": tree(3), "big": bytes(10**6)})
+    assert (report.report["largest"][0]["path"], report["['big']"]["count"]) == ("saved['big']", 1)
 
 
 def test_a_long_chain_folds_onto_itself(file):

@@ -76,6 +76,7 @@ def test_other_kinds_of_tensor(file, save):
 def test_a_whole_module_has_the_paths_of_its_state_dict(file, save):
     save(network(), file)
     report = Sizes(file)
+    assert report[".2"]["type"] == "torch.nn.modules.linear.Linear"
     for name, tensor in network().state_dict().items():
         assert report.data(f".{name}") == tensor.nbytes
 

@@ -47,8 +47,9 @@ std::string_view class_name(const Graph& graph, ValueId id) {
   for (const auto& [maker, made] : kMakers) {
     if (callee.ends_with(maker)) return made;
   }
-  const ValueId type =
-      std::ranges::count(kFactories, callee) != 0 ? graph.argument(id, 0) : graph.part(id, Role::callable);
+  ValueId type = std::ranges::count(kFactories, callee) != 0 ? graph.argument(id, 0) : graph.part(id, Role::callable);
+  // The legacy torch.save writes a module's class with its source: ("module", class, file, source).
+  if (graph[type].kind == Kind::persistent) type = graph.item(graph.part(type, Role::support), 1);
   // cloudpickle and dill write a class by value, as a call with (metaclass, name, ...).
   const bool by_value =
       graph.callee(type).ends_with("._make_skeleton_class") || graph.callee(type).ends_with("._create_type");
@@ -73,7 +74,8 @@ bool is_library_type(std::string_view name) {
 }
 
 bool is_array(const Graph& graph, ValueId id) {
-  return graph[id].kind == Kind::object && (!tensor_type(graph, id).empty() || !numpy_type(graph, id).empty());
+  if (graph[id].kind != Kind::object || is_numpy_scalar(graph, id)) return false;
+  return !tensor_type(graph, id).empty() || !numpy_type(graph, id).empty();
 }
 
 bool is_module(const Graph& graph, ValueId id) {

@@ -60,6 +60,8 @@ Array reconstructed(const Graph& graph, ValueId id) {
 
 }  // namespace
 
+bool is_numpy_scalar(const Graph& graph, ValueId id) { return calls_numpy(graph, id, "multiarray.scalar"); }
+
 bool is_joblib_array(const Graph& graph, ValueId id) {
   return graph.callee(id).ends_with("joblib.numpy_pickle.NumpyArrayWrapper");  // scikit-learn once had a copy.
 }
@@ -74,7 +76,7 @@ std::string_view numpy_type(const Graph& graph, ValueId id) {
     type = graph.item(graph.argument(id, 1), 0);
   } else if (calls_numpy(graph, id, "._mareconstruct")) {
     return "numpy.ma.MaskedArray";
-  } else if (calls_numpy(graph, id, "multiarray.scalar")) {
+  } else if (is_numpy_scalar(graph, id)) {
     return "numpy.generic";
   } else if (!calls_numpy(graph, id, "numeric._frombuffer")) {
     return {};
@@ -92,8 +94,7 @@ Array numpy_array(const Graph& graph, ValueId id) {
   if (calls_numpy(graph, id, "numeric._frombuffer")) {
     return {detail_of(graph, graph.argument(id, 1), graph.argument(id, 2)), content_of(graph, graph.argument(id, 0))};
   }
-  if (calls_numpy(graph, id, "multiarray.scalar"))
-    return {dtype_of(graph, graph.argument(id, 0)).value_or(Dtype{}).name};
+  if (is_numpy_scalar(graph, id)) return {dtype_of(graph, graph.argument(id, 0)).value_or(Dtype{}).name};
   return reconstructed(graph, id);
 }
 

@@ -14,6 +14,7 @@ namespace shipscan::files::pickle {
 
 [[nodiscard]] Array numpy_array(const Graph& graph, ValueId id);
 
+[[nodiscard]] bool is_numpy_scalar(const Graph& graph, ValueId id);
 [[nodiscard]] bool is_joblib_array(const Graph& graph, ValueId id);
 
 /// What follows a joblib array's opcodes.

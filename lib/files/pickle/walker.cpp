@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "core/path.hpp"
@@ -40,6 +41,7 @@ struct Frame {
   bool folded = false;               // The row is in a "[*]".
   bool named = false;                // Keys may have rows of their own.
   bool entered = false;              // A child's row is current.
+  bool reserving = false;            // Rows are made, and nothing is counted in them.
   bool child_folded = false;
   Part child = Part::whole;  // For the value that follows a key.
   std::uint32_t position = 0;
@@ -107,7 +109,7 @@ class Walker {
       array.detail = view->detail;
     } else if (const std::optional<StorageId> storage = storage_id(graph_, id)) {
       hold({*storage, shown ? storage->bytes : 0, ""});  // Else it is met inside a view, which has been counted.
-    } else if (shown && is_array(graph_, id)) {
+    } else if (shown && (is_array(graph_, id) || is_numpy_scalar(graph_, id))) {
       array = tensor_type(graph_, id).empty() ? numpy_array(graph_, id) : tensor_array(graph_, id);
     } else {
       if (shown && !whole) frame.part = Part::content;
@@ -142,8 +144,18 @@ class Walker {
       const bool free = few && (frame.folded || frame.part == Part::state || frames_.empty());
       frame.named =
           free || ((few || frame.part == Part::state || holds_arrays(frame.id)) && breakdown_.may_name(elements));
+      if (frame.named && !frame.folded) reserve_rows(frame);
     }
     frames_.push_back(frame);
+  }
+
+  // The size tree has only so many rows. What lies deep below one key must not leave the next key without one.
+  void reserve_rows(Frame frame) {
+    frame.reserving = true;
+    for (SlotId id = frame.next; id != kNothing; id = graph_.slot(id).next) {
+      if (graph_.slot(id).role == Role::key) enter(frame, graph_.slot(id));
+      if (std::exchange(frame.entered, false)) recorder_.leave();
+    }
   }
 
   [[nodiscard]] bool holds_arrays(ValueId dict) const {
@@ -203,12 +215,13 @@ class Walker {
   }
 
   Part enter_named(Frame& frame, std::string_view name, const core::Type* owner) {
-    recorder_.enter(breakdown_.edge(name, owner), any_);
+    recorder_.enter(breakdown_.edge(name, owner), any_, frame.reserving ? 0 : 1);
     frame.entered = true;
     return Part::whole;
   }
 
   Part enter_element(Frame& frame, const core::Element& element) {
+    if (frame.reserving) return Part::whole;
     recorder_.enter_element(breakdown_.any_element(), any_, element);
     frame.entered = true;
     frame.child_folded = !element.own_row;

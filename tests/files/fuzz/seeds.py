@@ -49,8 +49,10 @@ def seeds():
     pickles += [cloudpickle.dumps(lambda: shared), pickles[4] * 2, written(lambda file: joblib.dump(arrays, file))]
     zips = [written(functools.partial(torch.save, each)) for each in saved]
     zips.append(written(lambda file: torch.jit.save(torch.jit.trace(layers[0], torch.ones(1)), file)))
-    # A storage's size is taken from its id, so that a small file can claim a large one, and on a GPU.
-    zips.append(zips[0].replace(b"cpu", b"mps").replace(b"K\x0ctq", b"J\0\0\x10\0t", 1))
+    zips.append(zips[0].replace(b"cpu", b"mps"))
+    # Without its data, a small input can have a view of a large storage.
+    with zipfile.ZipFile(io.BytesIO(written(functools.partial(torch.save, torch.ones(10**5)[:6].chunk(2))))) as archive:
+        pickles.append(archive.read("archive/data.pkl").replace(b"cpu", b"mps"))
     legacy = [written(functools.partial(torch.save, each, _use_new_zipfile_serialization=False)) for each in saved]
     npy = [written(functools.partial(np.save, arr=each)) for each in arrays.values()]
     header = safetensors.torch.save({"a.weight": base, "b": torch.ones(2, 2)}, {"format": "pt"})
