@@ -55,6 +55,13 @@ def _elements(container: Any) -> Iterator[tuple[object, Way]]:
     return ((value, (i, "")) for i, value in enumerate(base.__iter__(container) if base else ()))
 
 
+def _is_method(step: dis.Instruction) -> bool:
+    """Whether it looks up an attribute that is about to be called, unlike `options.cuda`."""
+    if sys.version_info < (3, 12):
+        return step.opname == "LOAD_METHOD"
+    return step.opname == "LOAD_ATTR" and bool((step.arg or 0) & 1)
+
+
 def calls_for_gpu(function: object) -> bool:
     """Whether the user's function, or a data set's way of making an item, says `.cuda()` or names a CUDA device."""
     if type(function) is types.MethodType:
@@ -65,11 +72,9 @@ def calls_for_gpu(function: object) -> bool:
     code = function.__code__
     if is_library_file(code.co_filename) or "cpu" in code.co_consts:  # It may well choose between the two.
         return False
-    steps = itertools.pairwise(dis.get_instructions(code))
-    return any(type(each) is str and re.fullmatch(r"cuda(:\d*)?", each) for each in code.co_consts) or any(
-        step.argval == "cuda" and (after.argval == "set_device" or after.opname not in ("LOAD_ATTR", "LOAD_METHOD"))
-        for step, after in steps
-    )
+    if any(type(each) is str and re.fullmatch(r"cuda(:\d*)?", each) for each in code.co_consts):
+        return True
+    return any(_is_method(step) and step.argval == "cuda" for step in dis.get_instructions(code))
 
 
 class Search:

@@ -13,7 +13,7 @@ import socket
 import time
 import types
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -65,7 +65,7 @@ def _new_storages(batch: object) -> dict[int, int]:
                 used = sizes.get(storage._cdata, 0) + each.numel() * each.element_size()
                 sizes[storage._cdata] = min(used, storage.nbytes())
         elif not isinstance(each, _LEAVES) and len(seen) < _MOST_OBJECTS:
-            elements = each.values() if isinstance(each, Mapping) else each if isinstance(each, (list, tuple)) else ()
+            elements = each.values() if isinstance(each, dict) else each if isinstance(each, (list, tuple)) else ()
             for part in (*elements, *(value for _, value in stored_attributes(each))):
                 if id(part) not in seen:
                     seen.add(id(part))
@@ -107,7 +107,7 @@ class _Collate:
             return _GO
         deadline = time.monotonic() + _LONGEST_WAIT
         while time.monotonic() < deadline:
-            with contextlib.suppress(BlockingIOError):
+            with contextlib.suppress(OSError):
                 return self._channel.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)  # It stays for the other workers.
             time.sleep(_POLL)
         return self._unanswered

@@ -38,6 +38,8 @@ def _imported(name: str) -> None:
             module, _, function = hook.partition(".")
             getattr(importlib.import_module(f"shipscan._frameworks.{module}"), function)(sys.modules[name])
     for module in [each for each in _waiting if each.startswith(f"{name}.") and "." not in name]:
+        if sys.modules.get(module) is not None:  # It ran before its package could be told for a framework.
+            _imported(module)
         with speech.contained(f"attach to {module}"):
             if os.path.isdir(package.__path__[0]) and not _exists(package, module):
                 raise ModuleNotFoundError(f"this version of {name} has no such module")
