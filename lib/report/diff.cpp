@@ -72,7 +72,7 @@ std::string signed_bytes(std::uint64_t before, std::uint64_t after) {
 
 std::string headline(const Diff& diff) {
   const std::uint64_t change = distance(diff.old_bytes, diff.new_bytes);
-  std::string text = "the same size, " + format_bytes(diff.new_bytes);
+  std::string text = diff.new_bytes > 0 ? "the same size, " + format_bytes(diff.new_bytes) : "no sizes to compare";
   if (change > 0) {
     text = (diff.new_bytes > diff.old_bytes ? "grew by " : "shrank by ") + format_bytes(change);
     if (change < diff.old_bytes) text += " (" + core::format_share(change, diff.old_bytes) + ")";

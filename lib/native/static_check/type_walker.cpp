@@ -107,7 +107,7 @@ void TypeWalker::follow(const Plan& target, bool one_object) {
   const auto* handle = target.as<shape::Handle>();
   if (target.as<shape::Refused>() != nullptr && target.size == 0) {
     return needs_run(target.is_class ? "what this points at: the binary does not define " + target.type.name
-                                     : "whether this is null, and no other pointer to an unknown type can be shipped");
+                                     : "what this points at, if it is not null");
   }
   const core::Type* owner = recorder_->edge().owner;
   const bool has_extent = owner != nullptr && declared_->with_extents.contains(owner->name);
