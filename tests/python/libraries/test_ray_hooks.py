@@ -1,8 +1,9 @@
-"""The hooks on a real Ray cluster. Ray Train and Ray Tune are in test_cases.py."""
+"""The hooks on a real Ray cluster. test_cases.py runs Ray Train and Ray Tune."""
 
 import pytest
 import torch
 from jobs import passes
+from sandbox import sandboxed
 
 
 def on(cluster, folder, source):
@@ -87,6 +88,40 @@ def test_a_worker_that_lacks_shipscan_runs_the_task_and_the_users_own_hook(clust
         task = ray.remote(lambda: ("shipscan" in sys.modules, os.environ["OWN"]))
         assert ray.get(task.remote()) == (False, "ran")
         """,
+    )
+
+
+def test_trainable_classes_waiting_parameters_and_the_first_version_of_ray_train(tmp_path):
+    passes(
+        tmp_path,
+        """
+        shipscan.install(mode="error", warn_bytes=10_000)
+        import ray
+        from ray import train, tune
+        from ray.train.data_parallel_trainer import DataParallelTrainer
+        guard, rows = threading.Lock(), bytes(20_000)
+        class Trial(tune.Trainable):
+            def step(self):
+                return guard
+        def loop(config):
+            return guard
+        def objective(config, data):
+            pass
+        def refused(action):
+            outcome, found = failure(action)
+            return outcome == "refused" and found
+
+        wrapped = tune.with_resources(tune.with_parameters(Trial, data=rows), {"cpu": 1})
+        assert refused(lambda: tune.Tuner(wrapped)) == ["lock Trial.step.guard"]
+        assert refused(lambda: tune.Tuner(tune.with_parameters(objective, data=[guard]))) == ["lock objective.data[0]"]
+        trainer = DataParallelTrainer(loop, train_loop_config={"rows": rows}, scaling_config=train.ScalingConfig())
+        expected = ["lock loop.guard", "large-capture loop.config['rows']"]
+        assert refused(trainer.fit) == refused(lambda: tune.Tuner(trainer)) == expected
+        assert not ray.is_initialized()
+        """,
+        quiet=False,
+        prefix=sandboxed("64m"),
+        env={"RAY_TRAIN_V2_ENABLED": "0", "RAY_USAGE_STATS_ENABLED": "0", "HOME": str(tmp_path)},
     )
 
 
