@@ -46,7 +46,9 @@ Declared declared_in(const Survey& survey) {
     }
     if (function == "declare_single") declared.declarations.singles.insert(dwarf::identity(type));
     if (function == "declare_extent") declared.with_extents.insert(dwarf::spelled(type));
-    if (function == "declare_codec") declared.coded.insert(canonical(type));
+    if (function == "declare_codec" || function == "use_cereal" || function == "use_boost") {
+      declared.coded.insert(canonical(type));
+    }
     if (function == "declare_rebuilt") holders.push_back(type);
   }
   std::set<std::string> anchored;
