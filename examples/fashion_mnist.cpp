@@ -11,31 +11,11 @@
 #include <string_view>
 #include <vector>
 
-#include "idx_file.hpp"
+#include "fashion_net.hpp"
 
 namespace {
 
-namespace nn = torch::nn;
-
 constexpr std::int64_t kBatch = 64;
-
-struct Net : nn::Module {
-  torch::Tensor forward(torch::Tensor x) {
-    x = torch::max_pool2d(torch::relu(conv1(x)), 2);
-    x = torch::max_pool2d(torch::relu(conv2(x)), 2);
-    return fc2(torch::relu(fc1(x.flatten(1))));
-  }
-
-  nn::Conv2d conv1 = register_module("conv1", nn::Conv2d(1, 16, 5));
-  nn::Conv2d conv2 = register_module("conv2", nn::Conv2d(16, 32, 5));
-  nn::Linear fc1 = register_module("fc1", nn::Linear(512, 128));
-  nn::Linear fc2 = register_module("fc2", nn::Linear(128, 10));
-};
-
-torch::Tensor load(const std::filesystem::path& path, torch::Dtype dtype) {
-  IdxFile idx = read_idx(path);
-  return torch::from_blob(idx.bytes.data(), idx.shape, torch::kUInt8).to(dtype);
-}
 
 int run(const std::filesystem::path& data) {
   const torch::Tensor all_images = load(data / "train-images-idx3-ubyte", torch::kFloat32).div_(255).unsqueeze(1);

@@ -1,6 +1,5 @@
 add_executable(shipscan_command
   arguments.cpp
-  cgroup.cpp
   check.cpp
   diff.cpp
   doctor.cpp
@@ -29,6 +28,8 @@ target_link_libraries(shipscan_command PRIVATE
 if(SHIPSCAN_WITH_NATIVE)
   target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_WITH_NATIVE)
   target_link_libraries(shipscan_command PRIVATE shipscan_static_check shipscan_native shipscan_host Threads::Threads)
+else()
+  target_sources(shipscan_command PRIVATE ../lib/host/cgroup.cpp)
 endif()
 
 if(SKBUILD)

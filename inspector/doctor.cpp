@@ -10,10 +10,10 @@
 #include <utility>
 #include <vector>
 
-#include "cgroup.hpp"
 #include "commands.hpp"
 #include "core/units.hpp"
 #include "gpus.hpp"
+#include "host/cgroup.hpp"
 #include "output.hpp"
 #include "process.hpp"
 #include "report/json.hpp"
@@ -98,7 +98,7 @@ Topic shared_memory() {
 Topic memory() {
   const Amount total = from_meminfo("MemTotal");
   const Amount available = from_meminfo("MemAvailable");
-  const Amount group = cgroup_memory_limit();
+  const Amount group = host::cgroup_memory_limit();
   const Amount address_space = limit_on(RLIMIT_AS);
   Topic topic{"memory",
               "Memory",

@@ -37,6 +37,8 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
      "give the candidate types different names"},
     {Code::unsupported_type, "unsupported-type", kError, "shipscan cannot read this type",
      "ship the data in a standard container and build this value on the worker"},
+    {Code::unregistered_type, "unregistered-type", kError, "the serializer does not know this derived class",
+     "register the class with the serializer"},
     {Code::autograd_graph, "autograd-graph", kError, "a tensor's autograd history cannot leave its process",
      "ship tensor.detach(), or compute the tensor on the worker"},
     {Code::generator, "generator", kError, "a running generator cannot be serialized",

@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,9 @@ class Recorder {
 
   void add_bytes(std::uint64_t bytes) { sizes_.add(row(), {.bytes = bytes}); }
 
+  /// For a cost that is certain only later.
+  void add_bytes(RowId row, std::uint64_t bytes) { sizes_.add(row, {.bytes = bytes}); }
+
   /// Says how many elements the current value holds.
   void add_items(std::uint64_t items);
 
@@ -62,7 +66,13 @@ class Recorder {
 
   /// For a problem that is certain only later: keep the place, and report to it then.
   [[nodiscard]] Place place() const { return place_of(steps_); }
-  void report(const Place& place, const Problem& problem) { findings_.add(place, problem); }
+  void report(const Place& place, const Problem& problem) {
+    ++reported_[problem.code];
+    findings_.add(place, problem);
+  }
+
+  /// How often each code has been reported, before grouping and silencing.
+  [[nodiscard]] const std::map<Code, std::uint64_t>& reported() const { return reported_; }
 
   /// Adds a note to the finding that was reported at `place`.
   void note(const Place& place, Code code, const std::string& text) { findings_.note(place, code, text); }
@@ -89,6 +99,7 @@ class Recorder {
   Edge root_edge_;
   SizeTree sizes_;
   FindingLog findings_;
+  std::map<Code, std::uint64_t> reported_;
   std::vector<Step> steps_;
   std::vector<OpenRow> rows_;  // One for each step.
   std::uint64_t serial_ = 0;

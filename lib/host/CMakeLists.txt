@@ -1,7 +1,9 @@
 shipscan_add_part(shipscan_host
+  cgroup.cpp
   cuda_driver.cpp
   descriptors.cpp
   memory_map.cpp
   memory_probe.cpp
 )
 target_link_libraries(shipscan_host PUBLIC shipscan_core)
+set_target_properties(shipscan_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

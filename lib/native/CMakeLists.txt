@@ -1,12 +1,15 @@
 shipscan_add_part(shipscan_native
+  abi/checksum.cpp
   abi/itanium.cpp
   abi/libstdcxx.cpp
+  abi/libstdcxx_build.cpp
   declare.cpp
   dwarf/die.cpp
   dwarf/dynamic_type.cpp
   dwarf/elf_file.cpp
   dwarf/index.cpp
   dwarf/layout.cpp
+  dwarf/lifetime.cpp
   dwarf/module.cpp
   dwarf/program.cpp
   dwarf/source_origin.cpp
@@ -14,9 +17,22 @@ shipscan_add_part(shipscan_native
   dwarf/type_names.cpp
   dwarf/type_search.cpp
   dwarf/type_text.cpp
-  inspect.cpp
+  globals.cpp
+  pack/admission.cpp
+  pack/cargo.cpp
+  pack/links.cpp
+  pack/pack.cpp
+  pack/read_values.cpp
+  pack/reader.cpp
+  pack/sink.cpp
+  pack/steps.cpp
+  pack/teardown.cpp
+  pack/write_values.cpp
+  pack/writer.cpp
+  plan/constructed_values.cpp
   plan/descriptor_names.cpp
   plan/handle_table.cpp
+  plan/key_order.cpp
   plan/known_types.cpp
   plan/planner.cpp
   plan/record_plans.cpp
@@ -25,15 +41,34 @@ shipscan_add_part(shipscan_native
   plan/standard_holders.cpp
   plan/standard_plans.cpp
   plan/type_plans.cpp
+  survey.cpp
   walk/claims.cpp
   walk/coverage.cpp
+  walk/elements.cpp
+  walk/manifest.cpp
   walk/plain_bytes.cpp
   walk/pointer_ledger.cpp
   walk/problems.cpp
+  walk/regions.cpp
   walk/walk_containers.cpp
+  walk/walk_manifest.cpp
   walk/walk_pointers.cpp
   walk/walk_shared.cpp
   walk/walker.cpp
 )
+# One unit for each folder: the files are short, and the standard headers that they share are not.
+get_target_property(sources shipscan_native SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP "native_${folder}")
+endforeach()
+set_target_properties(shipscan_native PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_include_directories(shipscan_native PUBLIC include)
 target_link_libraries(shipscan_native PUBLIC shipscan_host LibDw::LibDw PRIVATE ZLIB::ZLIB)
+
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(XXHASH_INCLUDE_DIR)
+  target_include_directories(shipscan_native SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+else()
+  shipscan_skip("the fast checksum" "xxHash")
+endif()

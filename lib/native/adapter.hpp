@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,9 +14,18 @@
 #include "core/recorder.hpp"
 #include "host/memory_probe.hpp"
 #include "native/plan/plan.hpp"
-#include "native/walk/claims.hpp"
+#include "native/walk/regions.hpp"
 
 namespace shipscan::native {
+
+class Reader;
+class Writer;
+
+/// What is known of the processes that will unpack.
+struct Receiver {
+  bool lacks_gpu = false;
+  std::string name = "the receiver";
+};
 
 /// Something inside an adapted value that the walker goes on to. It must stay in place for the whole inspection.
 struct AdaptedPart {
@@ -36,7 +47,10 @@ struct AdaptedValue {
 struct AdapterTools {
   core::Recorder* recorder;
   host::MemoryProbe* memory;
-  Claims* claims;  ///< A buffer claimed here is charged once, and pointers into it are fine.
+  const Receiver* receiver;
+
+  /// Makes pointers into a buffer fine, and gives the bytes of it that nobody has been charged for yet.
+  std::function<std::uint64_t(abi::Range, Hold)> claim_bytes;
 };
 
 /// One adapter object serves one inspection.
@@ -54,6 +68,32 @@ class Adapter {
   virtual bool finish_pass(core::Recorder& recorder) = 0;
 };
 
+/// One of these serves one pack(). For each value it writes as many bytes as the Adapter recorded.
+class AdapterWriter {
+ public:
+  AdapterWriter() = default;
+  AdapterWriter(const AdapterWriter&) = delete;
+  AdapterWriter& operator=(const AdapterWriter&) = delete;
+  virtual ~AdapterWriter() = default;
+
+  virtual void write(const shape::Adapted& type, const void* object, Writer& writer) = 0;
+};
+
+/// One of these serves one unpack().
+class AdapterReader {
+ public:
+  AdapterReader() = default;
+  AdapterReader(const AdapterReader&) = delete;
+  AdapterReader& operator=(const AdapterReader&) = delete;
+  virtual ~AdapterReader() = default;
+
+  /// Constructs the value.
+  virtual void read(const shape::Adapted& type, void* object, Reader& reader) = 0;
+
+  /// Called once every value has been read and every pointer set.
+  virtual void finish() = 0;
+};
+
 struct AdapterRule {
   /// A library's member that paths show as if it were the user's, under `shown`; or pass through, if that is empty.
   struct OpenMember {
@@ -65,6 +105,9 @@ struct AdapterRule {
   std::vector<std::string_view> types;  ///< How their tidy, qualified names start.
   std::vector<OpenMember> open_members;
   std::unique_ptr<Adapter> (*make)();
+  std::unique_ptr<AdapterWriter> (*make_writer)();
+  std::unique_ptr<AdapterReader> (*make_reader)();
+  void (*destroy)(std::size_t type_index, void* object);
 };
 
 /// `rule` must live as long as the process.

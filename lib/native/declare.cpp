@@ -1,3 +1,4 @@
+#include <shipscan/codec.hpp>
 #include <shipscan/declare.hpp>
 
 #include <algorithm>
@@ -70,6 +71,17 @@ detail::Extent extent_from_member(const Die& type, std::string_view name) {
   };
 }
 
+// Typedefs and qualifiers aside.
+bool is_same_type(Die first, Die second) {
+  for (;; first = first.type(), second = second.type()) {
+    first = first.stripped();
+    second = second.stripped();
+    if (first.tag() != DW_TAG_pointer_type || second.tag() != DW_TAG_pointer_type) break;
+  }
+  if (first.tag() == DW_TAG_subroutine_type) return second.tag() == DW_TAG_subroutine_type;
+  return dwarf::comparable(dwarf::spelled(first)) == dwarf::comparable(dwarf::spelled(second));
+}
+
 // Without debug info the declaration is dropped, and the pointer stays a finding.
 void add_extent(detail::Anchor anchor, std::string_view pointer,
                 const std::function<detail::Extent(const Die&)>& make) {
@@ -89,11 +101,15 @@ void add_extent(detail::Anchor anchor, std::string_view pointer,
 }  // namespace
 
 void detail::register_handle(Anchor type, Code code, std::string help, LiveTest is_live) {
-  const native::shape::Handle handle{handle_problem(code, std::move(help)), std::move(is_live)};
+  const bool has_members = is_live != nullptr;
+  const native::shape::Handle handle{handle_problem(code, std::move(help)), std::move(is_live), 0, has_members};
   Planner::declare([&](const Program& program, Declarations& declarations) {
     const dwarf::Lookup lookup = declared_type(program, type);
     if (lookup.type) {
-      declarations.handles_by_type[dwarf::identity(lookup.type)] = handle;
+      const std::string identity = dwarf::identity(lookup.type);
+      declarations.handles_by_type[identity] = handle;
+      declarations.codecs.erase(identity);
+      declarations.made.insert(native::handle_declaration(identity));
     } else {
       declarations.unreadable = native::problem_of(lookup, "a type given to register_handle");
     }
@@ -109,6 +125,7 @@ void register_handle(std::string_view type_name, Code code, std::string help) {
   const core::Problem problem = handle_problem(code, std::move(help));
   Planner::declare([&](const Program&, Declarations& declarations) {
     declarations.handles_by_name[dwarf::tidy(type_name)] = problem;
+    declarations.made.insert(native::handle_declaration(dwarf::tidy(type_name)));
   });
 }
 
@@ -123,6 +140,39 @@ void detail::declare_extent(Anchor type, std::string_view pointer, std::string_v
 void detail::declare_single(Anchor type) {
   Planner::declare([type](const Program& program, Declarations& declarations) {
     if (const Die die = declared_type(program, type).type) declarations.singles.insert(dwarf::identity(die));
+  });
+}
+
+void detail::declare_codec(Codec codec) {
+  Planner::declare([&codec](const Program& program, Declarations& declarations) {
+    const dwarf::Lookup lookup = declared_type(program, codec.value.type);
+    if (!lookup.type) {
+      declarations.unreadable = native::problem_of(lookup, "a type given a codec");
+      return;
+    }
+    const std::string identity = dwarf::identity(lookup.type);
+    declarations.codecs.insert_or_assign(identity, std::move(codec));
+    declarations.made.insert(native::codec_declaration(identity));
+  });
+}
+
+void detail::declare_rebuilt(Anchor holder, std::string_view member, Rebuild rebuild) {
+  Planner::declare([&](const Program& program, Declarations& declarations) {
+    const dwarf::Lookup lookup = declared_type(program, holder);
+    if (!lookup.type || lookup.type.is_declaration()) {
+      declarations.unreadable = native::problem_of(
+          {.outcome = dwarf::Lookup::Outcome::undescribed, .module = program.module_at(abi::address_of(holder))},
+          "a type given to declare_rebuilt");
+      return;
+    }
+    const Die field = member_named(lookup.type, member);
+    const Die made = declared_type(program, rebuild.member.type).type;
+    if (field.has(DW_AT_bit_size) || !is_same_type(field.type(), made)) {
+      reject(lookup.type, member, field, "the " + dwarf::spelled(made) + " that the function returns");
+    }
+    const std::string identity = dwarf::identity(lookup.type);
+    declarations.rebuilt.insert_or_assign({identity, std::string(member)}, std::move(rebuild));
+    declarations.made.insert(native::rebuilt_declaration(identity, std::string(member)));
   });
 }
 

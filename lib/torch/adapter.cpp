@@ -2,11 +2,6 @@
 // names: a module's OrderedDicts, and an optimizer's map from parameter to state.
 #include "native/adapter.hpp"
 
-#include <ATen/core/Tensor.h>
-#include <c10/util/flat_hash_map.h>
-#include <torch/optim/optimizer.h>
-#include <torch/ordered_dict.h>
-
 #include <algorithm>
 #include <initializer_list>
 #include <map>
@@ -21,11 +16,9 @@
 #include "core/path.hpp"
 #include "native/plan/wire.hpp"
 #include "native/walk/problems.hpp"
+#include "torch/adapted_types.hpp"
+#include "torch/tensor_format.hpp"
 #include "torch/tensors.hpp"
-
-namespace torch::nn {
-class Module;
-}  // namespace torch::nn
 
 namespace shipscan::torch_adapter {
 namespace {
@@ -34,13 +27,6 @@ using native::AdaptedPart;
 using native::AdaptedValue;
 using native::AdapterTools;
 using Parts = std::vector<AdaptedPart>;
-
-using TensorDict = torch::OrderedDict<std::string, at::Tensor>;
-using ModuleDict = torch::OrderedDict<std::string, std::shared_ptr<torch::nn::Module>>;
-using StateMap = ska::flat_hash_map<void*, std::unique_ptr<torch::optim::OptimizerParamState>>;
-
-// In the order of the rule's types.
-enum class Adapted : std::uint8_t { tensor, tensor_base, tensor_dict, module_dict, state_map };
 
 class TorchAdapter : public native::Adapter {
  public:
@@ -81,7 +67,7 @@ class TorchAdapter : public native::Adapter {
       if (parameter == parameters_.end()) {
         met_nameless_.insert(identity);
       } else if (parameter->second.entry != value.object) {
-        tools.recorder->add_bytes(kTensorNumber);
+        tools.recorder->add_bytes(sizeof(Number));
         return {};
       }
     }
@@ -105,7 +91,7 @@ class TorchAdapter : public native::Adapter {
       tools.recorder->report(native::problems::dangling("not a live container"));
       return {};
     }
-    tools.recorder->add_bytes(native::wire::kLength);
+    tools.recorder->add_bytes((2 * native::wire::kLength) + dict.key_description().size());
     const std::string prefix = prefixes_[value.holder];
     Parts parts;
     for (const auto& item : dict) {
@@ -136,7 +122,7 @@ class TorchAdapter : public native::Adapter {
     Parts parts;
     for (const auto& [order, state, name] : states) {
       parts.push_back({&value.arguments[1]->get(), state, &edge_named(std::string(core::kAnyElement)),
-                       core::Element{parts.size(), name, !name.empty()}, kTensorNumber});
+                       core::Element{parts.size(), name, !name.empty()}, sizeof(Number)});
     }
     return parts;
   }
@@ -174,7 +160,10 @@ bool register_torch(std::initializer_list<Anchor> /*types_to_describe*/) noexcep
                        {"torch::optim::Optimizer", "state_", "state"},
                        {"torch::data::Example", "data", "data"},
                        {"torch::data::Example", "target", "target"}},
-      .make = []() -> std::unique_ptr<native::Adapter> { return std::make_unique<torch_adapter::TorchAdapter>(); }};
+      .make = []() -> std::unique_ptr<native::Adapter> { return std::make_unique<torch_adapter::TorchAdapter>(); },
+      .make_writer = &torch_adapter::make_writer,
+      .make_reader = &torch_adapter::make_reader,
+      .destroy = &torch_adapter::destroy};
   native::register_adapter(*rule);
   return true;
 }

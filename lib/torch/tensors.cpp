@@ -11,12 +11,10 @@
 #include "native/abi/itanium.hpp"
 #include "native/plan/wire.hpp"
 #include "native/walk/problems.hpp"
+#include "torch/tensor_format.hpp"
 
 namespace shipscan::torch_adapter {
 namespace {
-
-constexpr std::uint64_t kTensorHeader = 20;  // dtype, device, flags, rank, offset and the storage's number
-constexpr std::uint64_t kDimension = 16;     // size and stride
 
 bool is_oversized(std::uint64_t storage, std::uint64_t used) {
   constexpr std::uint64_t kSmallestWaste = 256'000;
@@ -28,6 +26,10 @@ std::string describe(const at::TensorBase& tensor) {
   std::string shape;
   for (const std::int64_t size : tensor.sizes()) shape += (shape.empty() ? "" : ", ") + std::to_string(size);
   return (tensor.is_sparse() ? "sparse " : "") + text + "[" + shape + "] on " + tensor.device().str();
+}
+
+std::uint64_t shape_bytes(const at::TensorBase& tensor) {
+  return sizeof(TensorHeader) + (kDimension * static_cast<std::uint64_t>(tensor.dim()));
 }
 
 core::Problem unsupported(const std::string& what) {
@@ -58,7 +60,7 @@ const void* identity_of(const void* tensor) {
 const void* Tensors::record(const void* object, const native::AdapterTools& tools) {
   const auto& tensor = *static_cast<const at::TensorBase*>(object);
   core::Recorder& recorder = *tools.recorder;
-  recorder.add_bytes(kTensorNumber);
+  recorder.add_bytes(sizeof(Number));
   if (!tensor.defined()) return nullptr;
   const abi::Address impl = abi::address_of(identity_of(object));
   if (!abi::complete_object(impl, *tools.memory) || !tools.memory->readable(impl, sizeof(c10::TensorImpl))) {
@@ -84,9 +86,18 @@ const void* Tensors::record_new(const at::TensorBase& tensor, const native::Adap
     recorder.report(unsupported(tensor.is_nested() ? "a nested tensor" : "a quantized tensor"));
     return nullptr;
   }
+  if (tensor.has_names() || tensor._is_zerotensor()) {
+    recorder.report(unsupported(tensor.has_names() ? "a tensor with named dimensions" : "a zero tensor with no data"));
+    return nullptr;
+  }
   recorder.set_detail(describe(tensor));
+  if (tensor.is_cuda() && tools.receiver->lacks_gpu) {
+    recorder.report({Code::device_mismatch, "this tensor is on a GPU, and " + tools.receiver->name + " has none",
+                     "ship tensor.cpu(), or give the receiver a GPU", describe(tensor)});
+  }
   if (tensor.is_sparse()) {
     const auto& sparse = *static_cast<const at::SparseTensorImpl*>(tensor.unsafeGetTensorImpl());
+    recorder.add_bytes(shape_bytes(tensor));
     record_data(sparse.indices(), tools);
     record_data(sparse.values(), tools);
   } else if (tensor.layout() == c10::kStrided && tensor.has_storage()) {
@@ -99,7 +110,7 @@ const void* Tensors::record_new(const at::TensorBase& tensor, const native::Adap
 
 void Tensors::record_data(const at::TensorBase& tensor, const native::AdapterTools& tools) {
   core::Recorder& recorder = *tools.recorder;
-  recorder.add_bytes(kTensorHeader + (kDimension * static_cast<std::uint64_t>(tensor.dim())));
+  recorder.add_bytes(shape_bytes(tensor));
   if (tensor.is_meta()) return;
   const c10::Storage& memory = tensor.storage();
   const auto [entry, added] = storages_.try_emplace(memory.unsafeGetStorageImpl(), Storage{recorder.row()});
@@ -120,8 +131,8 @@ void Tensors::record_data(const at::TensorBase& tensor, const native::AdapterToo
       storage.charged = 0;
       return;
     }
-    const native::Claims::Claim claim = tools.claims->claim(data, true);
-    storage.charged = claim.repeated ? 0 : native::uncounted(claim.overlap, data);
+    if (is_borrowed(memory)) recorder.add_bytes(native::wire::kPointer);
+    storage.charged = tools.claim_bytes(data, is_borrowed(memory) ? native::Hold::storage : native::Hold::owner);
   }
   recorder.add_bytes(native::wire::kLength + storage.charged);
   if (is_oversized(storage.charged, own)) views_.push_back({entry->first, recorder.place(), describe(tensor)});

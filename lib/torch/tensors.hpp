@@ -16,9 +16,6 @@ class TensorBase;
 
 namespace shipscan::torch_adapter {
 
-/// A reference to a tensor, which is all that a second holder costs.
-inline constexpr std::uint64_t kTensorNumber = 4;
-
 /// The identity of a tensor: the address of its TensorImpl, which is also an optimizer's key for it.
 [[nodiscard]] const void* identity_of(const void* tensor);
 

@@ -35,6 +35,9 @@ foreach(build IN LISTS builds)
     deep_structures_test.cpp
     dynamic_types_test.cpp
     handles_test.cpp
+    pack_graphs_test.cpp
+    pack_refusals_test.cpp
+    pack_values_test.cpp
     pointers_test.cpp
     sizes_test.cpp
     smart_pointers_test.cpp

@@ -148,7 +148,7 @@ TEST(Holders, ValuesWithPointersInsideAreFine) {
   const Report report = scan(Values());
   EXPECT_EQ(summary(report), "");
   EXPECT_EQ(node_at(report, "Values.path").bytes, kLength + 20);
-  EXPECT_EQ(node_at(report, "Values.text").bytes, kLength + 12);
+  EXPECT_EQ(node_at(report, "Values.text").bytes, kLength + 12 + 56);
 }
 
 TEST(Allocators, OneWithStateIsRefusedAndItsElementsAreStillWalked) {

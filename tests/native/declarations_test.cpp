@@ -95,7 +95,7 @@ TEST(DeclareExtent, ByMemberByNumberAndByFunction) {
 
   const Report report = scan(buffers);
   EXPECT_EQ(summary(report), "file-handle Buffers.logs_[*].file x2");
-  EXPECT_EQ(node_at(report, "Buffers.values_").bytes, 8U + 8 + 400);
+  EXPECT_EQ(node_at(report, "Buffers.values_").bytes, 8U + kRegion + 400);
   EXPECT_EQ(node_at(report, "Buffers.cells_").detail, "6 elements");
   EXPECT_TRUE(findings(Buffers(values.data(), -1)).starts_with("dangling-pointer Buffers.values_;"));
 }
@@ -121,7 +121,7 @@ TEST(DeclareSingle, PointersToTheClassAreFollowed) {
   const std::vector<const Config*> configs{&config, &config};
   declare_single<Config>();
   EXPECT_EQ(findings(configs), "");
-  EXPECT_EQ(payload(configs), 8U + 16 + 8 + 3);
+  EXPECT_EQ(payload(configs), 8U + 16 + kRegion + 8 + 3);
 }
 
 }  // namespace

@@ -123,13 +123,13 @@ TEST(Files, AStreamIsAHandleWhileItIsOpen) {
     std::ifstream in;
   };
   Journal journal;
-  EXPECT_EQ(findings(journal), "");
+  EXPECT_EQ(findings(journal.in), "");
   journal.open("/dev/null");
   journal.in.open("/dev/null");
   EXPECT_EQ(findings(journal), "file-handle Journal; file-handle Journal.in");
   journal.close();
   journal.in.close();
-  EXPECT_EQ(findings(journal), "");
+  EXPECT_EQ(findings(journal), "unsupported-type Journal");  // Closed, it would have to be constructed.
 }
 
 TEST(Files, AReferenceToAStreamLeadsToTheRealOne) {

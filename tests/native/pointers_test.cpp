@@ -124,7 +124,7 @@ TEST(References, APartAndItsWholeAreChargedAndReportedOnceInEitherOrder) {
   const auto whole_first = [&whole, &data = whole.data, &log = whole.log] { return &data == &whole.data && log.file; };
   EXPECT_EQ(findings(part_first), "file-handle task.log.file");
   EXPECT_EQ(findings(whole_first), "file-handle task.whole.log.file");
-  EXPECT_EQ(payload(part_first), (3U * 8) + 1008 + 8);
+  EXPECT_EQ(payload(part_first), (3U * 8) + kRegion + 1008 + 8);
   EXPECT_EQ(payload(whole_first), payload(part_first));
 }
 
@@ -145,10 +145,10 @@ TEST(References, AChildLeadsToTheParentThatOwnsIt) {
 TEST(Views, OnlyTheViewedRangeIsShippedAndOverlapsCountOnce) {
   const std::vector<float> data(10'000);
   const std::span all(data);
-  EXPECT_EQ(payload(all.subspan(10, 100)), 16U + 400);
-  EXPECT_EQ(payload(all.first<7>()), 16U + 28);
-  EXPECT_EQ(payload(std::array{all.subspan(0, 100), all.subspan(50, 100)}), 32U + 600);
-  EXPECT_EQ(payload([view = all.first(100), &data] { return view[0] + data[0]; }), 16U + 8 + 8 + 40'000);
+  EXPECT_EQ(payload(all.subspan(10, 100)), 16U + kRegion + 400);
+  EXPECT_EQ(payload(all.first<7>()), 16U + kRegion + 28);
+  EXPECT_EQ(payload(std::array{all.subspan(0, 100), all.subspan(50, 100)}), 32U + kRegion + 600);
+  EXPECT_EQ(payload([view = all.first(100), &data] { return view[0] + data[0]; }), 16U + 8 + kRegion + 8 + 40'000);
 }
 
 TEST(Views, AViewOfAnObjectsBytesDoesNotHideItsHandle) {
@@ -162,7 +162,7 @@ TEST(Views, ManyOverlappingWindowsEachCostOnlyWhatIsNew) {
   std::vector<std::span<const std::string>> windows;
   windows.reserve(20'000);
   for (std::size_t i = 0; i < 20'000; ++i) windows.push_back(std::span(words).subspan(i, 20'001));
-  EXPECT_EQ(payload(windows), 8U + (20'000 * 16) + (40'000 * 9));
+  EXPECT_EQ(payload(windows), 8U + (20'000 * 16) + kRegion + (40'000 * 9));
 }
 
 TEST(Views, ViewedObjectsAreWalked) {

@@ -55,7 +55,5 @@ def test_every_code_is_in_the_docs():
     documented = re.findall(
         r"^\| `([a-z-]+)` \| (error|warning) \|", (ROOT / "docs/report.md").read_text(), re.MULTILINE
     )
-    reserved = re.findall(r"`([a-z-]+)`", (ROOT / "docs/report.md").read_text().split("These codes are reserved")[1])
     assert documented
-    assert set(documented) <= {(name, severity.lower()) for name, severity in table}
-    assert {name for name, _ in table} <= {name for name, _ in documented} | set(reserved)
+    assert set(documented) == {(name, severity.lower()) for name, severity in table}

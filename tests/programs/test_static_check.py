@@ -62,6 +62,13 @@ def test_it_finds_what_a_run_finds_when_every_handle_is_open(compiler, prefix, c
     assert "through the derived class Remote" in notes["task.job.sink.sock"]
 
 
+def test_members_with_a_declared_way_out_fail_nothing(compiler, prefix, check, tmp_path):
+    flags = ["-std=c++20", "-O2", *FULL[compiler], "-I", prefix / "include", "-shared", "-fPIC"]
+    run(compiler, *flags, SOURCES / "declared.cpp", "-o", tmp_path / "declared.so")
+    report = check(tmp_path / "declared.so", status=1)
+    assert findings(report) == [("file-handle", "task.reader.trace"), ("needs-run", "task.logger")]
+
+
 def test_a_type_is_checked_in_a_program_that_never_linked_shipscan(plain, check):
     for name, root in [("data::FileLoader", "FileLoader"), ("::data::Loader<_IO_FILE *>", "Loader"), ("Loader",) * 2]:
         report = check(plain, "--type", name, status=1, cwd=plain.parent)
@@ -104,6 +111,12 @@ def test_what_cannot_be_checked_is_never_called_clean(plain, check, tmp_path):
 
 def test_libtorchs_types_pass_where_the_adapter_is_linked(build_dir, check):
     assert check(build_dir / "examples/fashion_mnist", status=0)["tree"]["children"]
+
+
+def test_only_the_refused_task_of_the_data_parallel_example_is_refused(build_dir, check):
+    [(code, path)] = findings(check(build_dir / "examples/data_parallel", status=1))
+    assert code == "tls-context"
+    assert path.startswith("task.dataset.client.")
 
 
 def test_the_check_fails_the_build_of_the_refused_example_until_it_is_fixed(prefix, tmp_path):

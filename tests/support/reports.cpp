@@ -40,6 +40,18 @@ Report checked(Report report) {
   return report;
 }
 
+void check_promise(const Report& report, const volatile void* object, const detail::RootType& type,
+                   const Options& options) {
+  if (!report.ok() || !report.silenced().empty()) return;
+  std::vector<std::byte> bytes;
+  detail::pack(object, type.type, options, bytes);
+  EXPECT_EQ(bytes.size(), report.total_bytes());
+  const std::shared_ptr<void> copy = detail::unpack(bytes, type);
+  const Report again = detail::inspect(copy.get(), type.type, options);
+  EXPECT_EQ(summary(again), summary(report));
+  EXPECT_EQ(again.total_bytes(), report.total_bytes());
+}
+
 std::string summary(const Report& report) {
   std::string text;
   for (const Finding& finding : report.findings()) {

@@ -11,9 +11,15 @@ namespace shipscan::test {
 /// Fails the running test unless children sum to their parent everywhere, and the largest rows fit in the total.
 Report checked(Report report);
 
+/// Fails the running test unless "ok" holds: the object packs to the size reported, and so does its unpacked copy.
+void check_promise(const Report& report, const volatile void* object, const detail::RootType& type,
+                   const Options& options);
+
 template <typename T>
 Report scan(const T& object, const Options& options = {}) {
-  return checked(shipscan::inspect(object, options));
+  Report report = checked(shipscan::inspect(object, options));
+  if constexpr (!std::is_function_v<T>) check_promise(report, std::addressof(object), detail::root_type<T>(), options);
+  return report;
 }
 
 /// "socket task.sock_; file-handle task.files[*] x3", in the report's order.
@@ -27,8 +33,11 @@ std::string findings(const T& object, const Options& options = {}) {
 /// The node with this path. Fails the test, and gives an empty node, if there is none.
 const SizeNode& node_at(const Report& report, std::string_view path);
 
-/// What a packed closure starts with.
-inline constexpr std::uint64_t kHeader = 48;
+/// What the root, and each value that is only referred to, costs besides its contents.
+inline constexpr std::uint64_t kRegion = 16;
+
+/// What every packed closure has.
+inline constexpr std::uint64_t kHeader = 56 + kRegion;
 
 template <typename T>
 std::uint64_t payload(const T& object) {

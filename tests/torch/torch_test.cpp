@@ -15,6 +15,7 @@
 #include "files/read_path.hpp"
 #include "support/reports.hpp"
 #include "support/resources.hpp"
+#include "support/shipping.hpp"
 
 namespace shipscan::test {
 namespace {
@@ -23,7 +24,7 @@ namespace nn = torch::nn;
 namespace optim = torch::optim;
 
 // Shapes, names and flags, beside the data.
-constexpr std::uint64_t kBookkeeping = 200;
+constexpr std::uint64_t kBookkeeping = 300;
 
 void expect_about(std::uint64_t bytes, std::uint64_t data) {
   EXPECT_GE(bytes, data);
@@ -206,6 +207,61 @@ TEST(Optimizers, EachOfLibTorchsIsReadWithoutItsModel) {
     EXPECT_EQ(summary(report), "") << report;
     EXPECT_GT(report.total_bytes(), 2 * weight);
   }
+}
+
+TEST(PackTensors, IdentityAndSharedStorageSurvive) {
+  const torch::Tensor whole = torch::arange(12.0).reshape({3, 4});
+  std::vector<float> values{1, 2};
+  const torch::Tensor weight = torch::ones({2}).requires_grad_();
+  (weight * 3).sum().backward();
+  const auto task = [column = whole.select(1, 2), whole, same = whole, blob = torch::from_blob(values.data(), {2}),
+                     &values, weight, sparse = torch::eye(3).to_sparse(), first = whole.data_ptr<float>(),
+                     conjugate = torch::complex(whole[0], whole[1]).conj()] {
+    column[1] = -1;
+    values[1] = 5;
+    return text(whole[1][2].item<float>(), same.is_same(whole), blob[1].item<float>(), weight.requires_grad(),
+                weight.grad()[0].item<float>(), sparse.to_dense().sum().item<float>(), first == whole.data_ptr<float>(),
+                torch::imag(conjugate)[0].item<float>());
+  };
+  EXPECT_EQ(run_elsewhere(task), "-1 1 5 1 3 3 1 -4");
+}
+
+TEST(PackTensors, ABlobOutlivesItsHandle) {
+  std::vector<float> values{1, 2};
+  const torch::Tensor copy = *unpack<torch::Tensor>(packed(torch::from_blob(values.data(), {2})));
+  const std::vector<float> in_its_place(2, 9);
+  EXPECT_EQ(copy.sum().item<float>(), 3) << in_its_place[0];
+}
+
+TEST(PackTensors, OneOnAGpuArrivesOnAGpu) {
+  if (!torch::cuda::is_available()) GTEST_SKIP() << "needs a GPU and LibTorch's CUDA build";
+  const auto task = [x = torch::arange(6.0, torch::kCUDA).slice(0, 2)] {
+    return text(x.device(), x.sum().item<float>());
+  };
+  EXPECT_EQ(run_elsewhere(task), "cuda:0 14");
+}
+
+TEST(PackModules, TrainingGoesOnElsewhereWithTheSameLosses) {
+  const auto model = std::make_shared<Block>();
+  const auto adam = std::make_shared<optim::Adam>(model->parameters(), 0.01);
+  const auto train = [adam, model, schedule = std::make_shared<optim::StepLR>(*adam, 2, 0.5),
+                      inputs = torch::rand({16, 1, 8, 8}), labels = torch::randint(100, {16})] {
+    torch::manual_seed(1);  // For the dropout.
+    std::ostringstream losses;
+    for (int step = 0; step < 5; ++step) {
+      adam->zero_grad();
+      const torch::Tensor loss = torch::cross_entropy_loss(model->forward(inputs), labels);
+      loss.backward();
+      adam->step();
+      schedule->step();
+      losses << std::hexfloat << loss.item<float>() << ' ';
+    }
+    return losses.str();
+  };
+  const std::string first = train();
+  const std::string elsewhere = run_elsewhere(train);
+  EXPECT_EQ(elsewhere, train());
+  EXPECT_NE(elsewhere, first);
 }
 
 }  // namespace

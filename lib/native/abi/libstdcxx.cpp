@@ -19,17 +19,21 @@ constexpr std::size_t kRight = 3 * kWord;
 constexpr std::size_t kTreeLinks = 4 * kWord;
 constexpr int kTallestTree = 128;
 
-std::size_t link_bytes(Storage storage) {
-  if (storage == Storage::tree) return kTreeLinks;
-  return storage == Storage::list ? 2 * kWord : kWord;
-}
-
 // The link that follows the last node.
 Address end_node(Storage storage, Address header) {
   return storage == Storage::list || storage == Storage::tree ? header : 0;
 }
 
 }  // namespace
+
+std::size_t link_bytes(Storage storage) {
+  if (storage == Storage::tree) return kTreeLinks;
+  return storage == Storage::list ? 2 * kWord : kWord;
+}
+
+std::size_t deque_block_length(std::size_t element_size) {
+  return std::max<std::size_t>(kDequeBlockBytes / element_size, 1);
+}
 
 BlockCursor::BlockCursor(const ContainerLayout& layout, Address container, std::size_t element_size,
                          std::size_t alignment)
@@ -103,7 +107,7 @@ std::optional<Block> BlockCursor::next_deque_block(host::MemoryProbe& memory) {
   if (position_ > last_slot || !memory.readable(position_, kWord)) return fail(position_);
 
   const Address block = load_word(position_);
-  const Address block_end = block + (std::max<std::size_t>(kDequeBlockBytes / element_size_, 1) * element_size_);
+  const Address block_end = block + (deque_block_length(element_size_) * element_size_);
   done_ = position_ == last_slot;
   const Address begin = first ? load_word(start + kCurrent) : block;
   const Address end = done_ ? load_word(finish + kCurrent) : block_end;
@@ -175,6 +179,19 @@ SHIPSCAN_CALLS_STAND_IN Address any_target(Address manager, Address any) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   reinterpret_cast<void (*)(int, const void*, void*)>(manager)(kAccess, pointer_to<void>(any), &result);
   return result;
+}
+
+SHIPSCAN_CALLS_STAND_IN void destroy_function_target(Address manager, Address function) {
+  constexpr int kDestroyFunctor = 3;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  reinterpret_cast<bool (*)(void*, const void*, int)>(manager)(storage_at(function), storage_at(function),
+                                                               kDestroyFunctor);
+}
+
+SHIPSCAN_CALLS_STAND_IN void destroy_any_target(Address manager, Address any) {
+  constexpr int kDestroy = 3;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  reinterpret_cast<void (*)(int, const void*, void*)>(manager)(kDestroy, storage_at(any), nullptr);
 }
 
 }  // namespace shipscan::abi

@@ -28,7 +28,14 @@ struct ContainerLayout {
   Storage storage{};
   std::size_t first = 0;
   std::size_t second = 0;
+  bool cached_hashes = false;  ///< Each node of a hash table keeps its hash, behind its element.
 };
+
+/// The bytes in front of the element in a node.
+[[nodiscard]] std::size_t link_bytes(Storage storage);
+
+/// How many elements a deque keeps in one block.
+[[nodiscard]] std::size_t deque_block_length(std::size_t element_size);
 
 /// Adjacent elements. In a node, the links lie between `begin` and `elements`.
 struct Block {
@@ -87,5 +94,7 @@ inline constexpr std::size_t kControlBlockHeader = 2 * kWord;
 /// found in the debug info to be the library's own.
 [[nodiscard]] Address function_target(Address manager, Address function);
 [[nodiscard]] Address any_target(Address manager, Address any);
+void destroy_function_target(Address manager, Address function);
+void destroy_any_target(Address manager, Address any);
 
 }  // namespace shipscan::abi

@@ -1,4 +1,4 @@
-// The only place that reads the inspected object's bytes. Callers probe an address before they read from it.
+// The only place that reads or writes an object's raw bytes. Callers probe an address before they read from it.
 #pragma once
 
 #include <cstddef>
@@ -34,6 +34,17 @@ template <typename T>
 }
 
 [[nodiscard]] inline Address load_word(Address address) { return load<Address>(address); }
+
+[[nodiscard]] inline void* storage_at(Address address) {
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+template <typename T>
+void store(Address address, T value) {
+  __builtin_memcpy(storage_at(address), &value, sizeof value);
+}
+
+inline void store_word(Address address, Address value) { store(address, value); }
 
 /// A signed integer of 1, 2, 4 or 8 bytes.
 [[nodiscard]] inline std::int64_t load_signed(Address address, std::size_t width) {

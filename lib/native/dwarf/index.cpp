@@ -61,6 +61,11 @@ std::span<const Die> Index::classes_named(std::string_view name) {
   return found != classes_.end() ? std::span<const Die>(found->second) : std::span<const Die>();
 }
 
+const std::unordered_map<std::uint64_t, Die>& Index::variables() {
+  while (units_read_ < units_.size()) read_unit(units_[units_read_++]);
+  return variables_;
+}
+
 Die Index::parent_of(const Die& die) {
   const std::vector<Scope>& scopes = read_unit(die.unit());
   const auto next =

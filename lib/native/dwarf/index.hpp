@@ -20,6 +20,9 @@ class Index {
   [[nodiscard]] Die variable_at(std::uint64_t address);
   [[nodiscard]] Die function_at(std::uint64_t address);
 
+  /// Every variable that has a fixed address, by that.
+  [[nodiscard]] const std::unordered_map<std::uint64_t, Die>& variables();
+
   /// The class definitions with this name, whatever their scope and template arguments.
   [[nodiscard]] std::span<const Die> classes_named(std::string_view name);
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "native/abi/memory.hpp"
@@ -37,6 +38,18 @@ class Module {
   [[nodiscard]] abi::Address bias() const { return bias_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
 
+  /// The name that the loader knows it by, without its folder. It needs no lock, and is empty for the executable.
+  [[nodiscard]] std::string_view short_name() const {
+    return std::string_view(loader_name_).substr(loader_name_.rfind('/') + 1);
+  }
+
+  /// Differs between builds: from the build id, or from the whole file if it has none.
+  [[nodiscard]] std::uint64_t fingerprint();
+
+  /// A number for one of its entries, which holds in every process of this build, and the way back.
+  [[nodiscard]] std::uint64_t place_of(const Die& entry) const;
+  [[nodiscard]] Die entry_at(std::uint64_t place);
+
   /// The file's name, for messages.
   [[nodiscard]] std::string name();
   [[nodiscard]] DebugInfo debug_info();
@@ -50,6 +63,8 @@ class Module {
   std::string loader_name_;
   abi::Address bias_;
   std::vector<Segment> segments_;
+  std::vector<abi::Range> notes_{};
+  std::optional<std::uint64_t> fingerprint_{};
 
   bool opened_ = false;
   std::filesystem::path path_;

@@ -26,6 +26,8 @@ class Program {
   [[nodiscard]] bool is_constant(abi::Address address) const;
   [[nodiscard]] bool is_code(abi::Address address) const;
 
+  [[nodiscard]] Module& executable() const { return *modules_.front(); }
+
   /// All modules, `first` before the others.
   [[nodiscard]] std::vector<Module*> modules(Module& first) const;
 

@@ -54,6 +54,13 @@ HandleTest if_held() {
   return test<Lock>([](const Lock& lock) { return is_held(lock); });
 }
 
+// One that holds no lock may still point at its mutex.
+HandleTest if_owns_lock() {
+  HandleTest owns = test<std::unique_lock<std::mutex>>([](const auto& lock) { return lock.owns_lock(); });
+  owns.has_members = true;
+  return owns;
+}
+
 // A pthread_t keeps its value after a join. It points at glibc's record of the thread, which knows if it has ended.
 bool is_running(pthread_t thread) {
   constexpr std::size_t kRecordBytes = 1024;
@@ -128,11 +135,7 @@ std::vector<HandleRow> make_table() {
        "wake and join the waiting threads before shipping",
        if_held<pthread_cond_t>()},
       {{"std::lock_guard", "std::scoped_lock"}, Code::lock},
-      {{"std::unique_lock", "std::shared_lock"},
-       Code::lock,
-       {},
-       {},
-       test<std::unique_lock<std::mutex>>([](const auto& lock) { return lock.owns_lock(); })},
+      {{"std::unique_lock", "std::shared_lock"}, Code::lock, {}, {}, if_owns_lock()},
 
       // Threads
       {{"std::thread"}, Code::thread, {}, {}, test<std::thread>([](const auto& thread) { return thread.joinable(); })},

@@ -16,6 +16,7 @@ struct HandleTest {
   bool (*is_live)(const void* object) = nullptr;
   std::size_t size = 0;
   bool polymorphic = false;
+  bool has_members = false;  ///< A closed one is read like any class.
 };
 
 struct HandleRow {

@@ -1,12 +1,11 @@
 #include "native/plan/known_types.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <sstream>
 #include <utility>
 
 #include "native/abi/memory.hpp"
 #include "native/dwarf/type_text.hpp"
+#include "native/plan/constructed_values.hpp"
 #include "native/plan/handle_table.hpp"
 
 namespace shipscan::native {
@@ -21,33 +20,8 @@ const HandleRow* find_row(std::string_view name) {
 
 core::Problem problem_in(const HandleRow& row) { return {row.code, std::string(row.message), std::string(row.help)}; }
 
-template <typename Text>
-abi::Range range_of(const Text& text) {
-  const abi::Address begin = abi::address_of(text.data());
-  return {begin, begin + (text.size() * sizeof(*text.data()))};
-}
-
-template <typename T>
-Plan text_plan() {
-  const auto text = [](const void* object) {
-    if constexpr (std::is_same_v<T, std::filesystem::path>) {
-      return range_of(static_cast<const T*>(object)->native());
-    } else {
-      return range_of(static_cast<const T*>(object)->view());
-    }
-  };
-  return {.type = {}, .shape = shape::Text{text}, .size = sizeof(T), .polymorphic = std::is_polymorphic_v<T>};
-}
-
 std::optional<Plan> standard_value(std::string_view name) {
-  if (name == "std::filesystem::path") return text_plan<std::filesystem::path>();
-  if (name == "std::ostringstream") return text_plan<std::ostringstream>();
-  if (name == "std::istringstream") return text_plan<std::istringstream>();
-  if (name == "std::stringstream") return text_plan<std::stringstream>();
-  if (name == "std::basic_stringbuf<char>") return text_plan<std::stringbuf>();
-  if (name == "std::basic_ostringstream<wchar_t>") return text_plan<std::wostringstream>();
-  if (name == "std::basic_istringstream<wchar_t>") return text_plan<std::wistringstream>();
-  if (name == "std::basic_stringstream<wchar_t>") return text_plan<std::wstringstream>();
+  if (const Plan* constructed = constructed_value(name)) return *constructed;
   if (name == "std::thread::id") return Plan{.type = {}, .size = abi::kWord, .plain = true};
   return std::nullopt;
 }
@@ -59,7 +33,8 @@ std::optional<Plan> handle_class(const Declarations& declarations, const std::st
     }
     if (const HandleRow* row = find_row(key)) {
       return Plan{.type = {},
-                  .shape = shape::Handle{problem_in(*row), row->test.is_live, row->last_constant},
+                  .shape = shape::Handle{problem_in(*row), row->test.is_live, row->last_constant, row->test.has_members,
+                                         constructed_value(key)},
                   .size = row->test.size,
                   .polymorphic = row->test.polymorphic};
     }
@@ -93,6 +68,9 @@ std::optional<shape::Handle> known_typedef(const Declarations& declarations, con
   const auto own = declarations.handles_by_name.find(name);
   const HandleRow* row = own == declarations.handles_by_name.end() ? find_row(name) : nullptr;
   if (own == declarations.handles_by_name.end() && row == nullptr) return std::nullopt;
+  // The class behind a name like std::ofstream knows more than the name does.
+  if (row != nullptr && (underlying.as<shape::Handle>() != nullptr || underlying.as<shape::Coded>() != nullptr))
+    return std::nullopt;
   core::Problem problem = row != nullptr ? problem_in(*row) : own->second;
   if (row != nullptr && row->test.is_live != nullptr) {
     if (row->test.size != underlying.size) return std::nullopt;

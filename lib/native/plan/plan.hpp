@@ -2,12 +2,14 @@
 // never changes, so any number of threads can follow it with no lock and no further use of libdw.
 #pragma once
 
+#include <shipscan/codec.hpp>
 #include <shipscan/declare.hpp>
 
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -16,6 +18,11 @@
 
 #include "core/labels.hpp"
 #include "native/abi/libstdcxx.hpp"
+#include "native/plan/key_order.hpp"
+
+namespace shipscan::dwarf {
+class Module;
+}  // namespace shipscan::dwarf
 
 namespace shipscan::native {
 
@@ -89,19 +96,21 @@ struct Container {
   abi::ContainerLayout layout;
   const LazyPlan* element;
   const core::Edge* edge;
+  std::shared_ptr<const KeyOrder> keys{};  ///< Of a map or a set.
 };
 
 struct Pointer {
   enum class Kind : std::uint8_t {
     reference,  ///< Also a captured `this`: one object, never null.
     raw,
-    unique,        ///< Owns one object.
-    unique_array,  ///< Owns an unknown number.
+    unique,        ///< Owns one object, which travels right behind it.
+    counted,       ///< The same, inside a shared pointer's control block.
+    unique_array,  ///< Owns an unknown number, from new[].
+    buffer,        ///< Owns an unknown number, from malloc().
     custom,        ///< Has a deleter of the user's: one object if it is a class, else unknown.
   };
   Kind kind;
   const LazyPlan* target;
-  std::uint64_t wire_bytes;
 };
 
 /// std::shared_ptr and std::weak_ptr.
@@ -117,6 +126,9 @@ struct Erased {
   std::size_t manager_offset;
   std::string_view manager_name;
   abi::Address (*target)(abi::Address manager, abi::Address object);
+  void (*destroy)(abi::Address manager, abi::Address object);
+  std::size_t storage_offset;  ///< Of the value, or of the pointer to it.
+  std::size_t invoker_offset;  ///< 0 if it has none.
 };
 
 /// A pointer to a function, a member function or a virtual table.
@@ -135,11 +147,30 @@ struct Handle {
   core::Problem problem;
   detail::LiveTest is_live;
   abi::Address last_constant = 0;  ///< Pointers up to this value are constants that mean the same everywhere.
+  bool has_members = false;        ///< One that is not live is an ordinary class.
+  const Plan* closed = nullptr;    ///< How one that is not live travels. Null: as its bytes.
 };
 
-/// A standard type that is rebuilt from its text, such as a path.
+/// A standard type that is constructed from its text, such as a path, and from a few bytes of settings.
 struct Text {
+  static constexpr std::size_t kMostSettings = 64;
+
   abi::Range (*text)(const void* object);
+  std::size_t settings_size;
+  void (*save_settings)(const void* object, void* settings);
+  void (*construct)(void* object, std::string_view text, const void* settings);
+  void (*destroy)(void* object);
+};
+
+/// A class with a codec of the user's.
+struct Coded {
+  const detail::Codec* codec;
+  const LazyPlan* stand_in;
+};
+
+/// A member that is left behind, and made anew on the receiver.
+struct Rebuilt {
+  const detail::Rebuild* rebuild;
 };
 
 /// A union with a member that needs care. Nothing says which member is in use.
@@ -162,7 +193,13 @@ struct Refused {
 
 using Shape = std::variant<shape::Bytes, shape::Record, shape::Array, shape::Choice, shape::Container, shape::Pointer,
                            shape::Shared, shape::Erased, shape::Code, shape::Descriptor, shape::Handle, shape::Text,
-                           shape::Union, shape::Adapted, shape::Refused>;
+                           shape::Coded, shape::Rebuilt, shape::Union, shape::Adapted, shape::Refused>;
+
+/// Names a plan to another process of the same build.
+struct Origin {
+  dwarf::Module* module = nullptr;
+  std::uint64_t entry = 0;  ///< Fits in 48 bits. Only the Planner knows what it means.
+};
 
 struct Plan {
   core::Type type;
@@ -176,15 +213,34 @@ struct Plan {
   bool hinted = false;  ///< It is a descriptor, or a container of them, by the name that it was reached under.
   bool plain = false;   ///< Copying `data_size` bytes is all there is to shipping it.
   bool is_class = false;
-  bool polymorphic = false;  ///< It has a virtual table, so a pointer to it may lead to a derived class.
-  bool single = false;       ///< A raw pointer to it means one object.
-  bool singleton = false;    ///< Each process has its own in its image, as with std::type_info.
-  bool raw_storage = false;  ///< Plain, but with a byte array in which other objects could have been built.
+  bool polymorphic = false;         ///< It has a virtual table, so a pointer to it may lead to a derived class.
+  bool single = false;              ///< A raw pointer to it means one object.
+  bool singleton = false;           ///< Each process has its own in its image, as with std::type_info.
+  bool raw_storage = false;         ///< Plain, but with a byte array in which other objects could have been built.
+  bool written_destructor = false;  ///< The user's own destructor may free what its pointers lead to.
+  bool counted_in_arrays = false;   ///< `new T[n]` keeps the count in front of the elements.
+  bool own_allocation = false;      ///< It has an operator delete of its own.
+  bool holds_constructed = false;   ///< By value, something that has a codec, is rebuilt, or is made from its text.
+  Origin origin{};
+  std::string declaration{};  ///< The user's declaration that shaped it, which the receiver must have made too.
 
   template <typename Kind>
   [[nodiscard]] const Kind* as() const {
     return std::get_if<Kind>(&shape);
   }
 };
+
+/// Whether the receiver makes such a value with a constructor.
+[[nodiscard]] inline bool is_constructed(const Plan& plan) {
+  return plan.as<shape::Coded>() != nullptr || plan.as<shape::Rebuilt>() != nullptr ||
+         plan.as<shape::Text>() != nullptr;
+}
+
+/// Whether it is such a value, or holds one.
+[[nodiscard]] inline bool has_constructed(const Plan& plan) {
+  const auto* handle = plan.as<shape::Handle>();
+  const Plan& shipped = handle != nullptr && handle->closed != nullptr ? *handle->closed : plan;
+  return shipped.holds_constructed || is_constructed(shipped);
+}
 
 }  // namespace shipscan::native

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -41,9 +42,15 @@ class Planner {
   [[nodiscard]] static std::shared_ptr<Planner> current();
   static void declare(const std::function<void(const dwarf::Program&, Declarations&)>& change);
 
+  /// Serialises all use of libdw and of the declarations.
+  [[nodiscard]] static std::unique_lock<std::recursive_mutex> lock();
+
   Planner(const Planner* earlier, Declarations declarations);
   Planner(dwarf::Program program, Declarations declarations)
       : program_(std::move(program)), declarations_(std::move(declarations)) {}
+
+  /// Plans that show every member, for readers that follow another serializer.
+  [[nodiscard]] std::shared_ptr<Planner> without_codecs();
 
   [[nodiscard]] const dwarf::Program& program() const { return program_; }
   [[nodiscard]] const Declarations& declarations() const { return declarations_; }
@@ -52,11 +59,15 @@ class Planner {
   [[nodiscard]] const Plan& for_anchor(abi::Address anchor);
   [[nodiscard]] const Plan& for_vtable(abi::Address vtable);
   [[nodiscard]] const Plan& for_manager(abi::Address manager, std::string_view name);
+  [[nodiscard]] const Plan& for_origin(Origin origin);
   [[nodiscard]] const ControlBlock& control_block(abi::Address vtable);
+  [[nodiscard]] static std::uint64_t fingerprint(dwarf::Module& module);
 
   // For the functions that build plans, which already hold the lock.
   [[nodiscard]] const Plan& plan_of(const dwarf::Die& type, Hint hint = Hint::none);
   [[nodiscard]] const LazyPlan* lazy(const dwarf::Die& type, Hint hint = Hint::none);
+  [[nodiscard]] const LazyPlan* lazy(abi::Address anchor);
+  [[nodiscard]] static Origin origin_of(const dwarf::Die& type, Hint hint);
   [[nodiscard]] const Plan* keep(Plan plan) { return &plans_.emplace_back(std::move(plan)); }
   [[nodiscard]] const core::Edge* keep(core::Edge edge) { return &edges_.emplace_back(std::move(edge)); }
 
@@ -66,6 +77,7 @@ class Planner {
  private:
   dwarf::Program program_;
   Declarations declarations_;
+  std::shared_ptr<Planner> without_codecs_;
   std::deque<Plan> plans_;
   std::deque<LazyPlan> lazy_plans_;
   std::deque<core::Edge> edges_;

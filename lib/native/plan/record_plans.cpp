@@ -168,6 +168,16 @@ class RecordBuilder {
 
   const Plan* plan_of_member(const Die& member, const std::string& name) {
     const Die type = member.type();
+    const auto& rebuilt = planner_->declarations().rebuilt;
+    if (const auto found = rebuilt.empty() ? rebuilt.end() : rebuilt.find({dwarf::identity(type_), name});
+        found != rebuilt.end()) {
+      const std::size_t size = found->second.member.size;
+      return planner_->keep(Plan{.type = {dwarf::spelled(type)},
+                                 .shape = shape::Rebuilt{&found->second},
+                                 .size = size,
+                                 .data_size = size,
+                                 .declaration = rebuilt_declaration(found->first.first, name)});
+    }
     if (closure_ && name == "this" && type.stripped().tag() == DW_TAG_pointer_type) {
       Plan self = pointer_plan(*planner_, shape::Pointer::Kind::reference, type.stripped().type(), Hint::none);
       return planner_->keep(std::move(self));
@@ -259,6 +269,7 @@ Plan plan_of_fields(const std::vector<Field>& fields, std::size_t size) {
     if (field.plan->data_size > 0 || unknown) plan.data_size = std::max(plan.data_size, end);
     if (!field.plan->plain) {
       record.steps.push_back(field);
+      plan.holds_constructed = plan.holds_constructed || has_constructed(*field.plan);
     } else if (field.plan->data_size > 0) {
       record.plain_fields.push_back(field);
       add_run(record.runs, {field.offset, end});

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "core/path.hpp"
+#include "native/dwarf/source_origin.hpp"
+#include "native/dwarf/type_names.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/standard_type.hpp"
 #include "native/plan/type_plans.hpp"
@@ -55,13 +57,43 @@ std::size_t fixed_extent(const Die& span) {
   throw UnknownLayout{};
 }
 
+bool caches_hashes(const Die& table) {
+  const std::vector<Die> arguments = dwarf::template_arguments(table);
+  const std::string_view traits = arguments.empty() ? "" : arguments.back().stripped().name();
+  if (!traits.starts_with("_Hashtable_traits<")) throw UnknownLayout{};
+  return traits.starts_with("_Hashtable_traits<true");
+}
+
+// Rebuilding also sets these members, and finds them by their distance in words from the row's `first`.
+void check_other_members(const StandardType& type, const ContainerRow& row, const abi::ContainerLayout& layout) {
+  const auto expect = [&](std::string_view member, std::ptrdiff_t words) {
+    const auto distance = static_cast<std::ptrdiff_t>(type.member(member).offset - layout.first);
+    if (distance != words * static_cast<std::ptrdiff_t>(abi::kWord)) throw UnknownLayout{};
+  };
+  if (row.kind == Kind::string) expect("_M_local_buf", 2);
+  if (layout.storage == Storage::vector) expect("_M_impl._M_end_of_storage", 2);
+  if (layout.storage == Storage::bits) expect("_M_impl._M_end_of_storage", 4);
+  if (layout.storage == Storage::deque) expect("_M_impl._M_map", -2);
+  if (layout.storage == Storage::list) expect("_M_impl._M_node._M_size", 2);
+  if (layout.storage == Storage::tree) expect("_M_t._M_impl._M_node_count", 4);
+  if (layout.storage == Storage::hash) {
+    expect("_M_h._M_buckets", -2);
+    expect("_M_h._M_rehash_policy", 2);
+    expect("_M_h._M_single_bucket", 4);
+  }
+}
+
 abi::ContainerLayout layout_of(const StandardType& type, const ContainerRow& row) {
   const Part first = type.member(row.first);
   if (type.name == "std::span" && !dwarf::find_member(type.die, row.second)) {
     return {Storage::fixed, first.offset, fixed_extent(type.die)};
   }
   const bool bits = first.type.stripped().name() == "_Bit_iterator";
-  return {bits ? Storage::bits : row.storage, first.offset, row.second.empty() ? 0 : type.member(row.second).offset};
+  const abi::ContainerLayout layout{bits ? Storage::bits : row.storage, first.offset,
+                                    row.second.empty() ? 0 : type.member(row.second).offset,
+                                    row.storage == Storage::hash && caches_hashes(type.member("_M_h").type)};
+  check_other_members(type, row, layout);
+  return layout;
 }
 
 Die element_of(const StandardType& type, const ContainerRow& row, Storage storage) {
@@ -98,6 +130,27 @@ std::vector<Part> functors_of(const StandardType& type, const ContainerRow& row)
   return functors;
 }
 
+// Empty for a specialisation that the user wrote.
+std::string functor_name(const Die& functor) {
+  const Die type = functor.stripped();
+  const std::string name = dwarf::template_name(type);
+  return name.starts_with("std::") && !type.file().empty() && !dwarf::is_library_file(type.file()) ? "" : name;
+}
+
+KeyOrder::Functor key_functor(const StandardType& type, const ContainerRow& row) {
+  using Functor = KeyOrder::Functor;
+  const std::size_t position = row.kind == Kind::map ? 2 : 1;
+  const std::string name = functor_name(argument_of(type.die, position));
+  if (row.storage == Storage::hash) {
+    if (name.starts_with("absl::")) return Functor::seeded;
+    const bool standard = name == "std::hash" && functor_name(argument_of(type.die, position + 1)) == "std::equal_to";
+    return standard ? Functor::less : Functor::other;
+  }
+  if (name == "std::less") return Functor::less;
+  if (name == "std::greater") return Functor::greater;
+  return name == "std::owner_less" ? Functor::owner_less : Functor::other;
+}
+
 }  // namespace
 
 std::optional<Plan> container_plan(const StandardType& type) {
@@ -107,8 +160,11 @@ std::optional<Plan> container_plan(const StandardType& type) {
 
   const abi::ContainerLayout layout = layout_of(type, *row);
   const Hint hint = type.hint == Hint::ignore_names ? Hint::none : element_hint(type.hint);
-  const shape::Container container{row->kind, layout, planner.lazy(element_of(type, *row, layout.storage), hint),
-                                   planner.keep(core::Edge{std::string(core::kAnyElement)})};
+  shape::Container container{row->kind, layout, planner.lazy(element_of(type, *row, layout.storage), hint),
+                             planner.keep(core::Edge{std::string(core::kAnyElement)})};
+  if (row->storage == Storage::tree || row->storage == Storage::hash) {
+    container.keys = std::make_shared<KeyOrder>(planner.lazy(argument_of(type.die, 0)), key_functor(type, *row));
+  }
   Plan plan = type.with_extras(type.plan(container), 0, functors_of(type, *row));
 
   plan.hinted = hint != Hint::none;

@@ -6,6 +6,7 @@
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/record_plans.hpp"
+#include "native/plan/refusals.hpp"
 #include "native/plan/standard_type.hpp"
 #include "native/plan/type_plans.hpp"
 
@@ -32,7 +33,8 @@ PointerKind kind_by_deleter(const Die& deleter, bool array) {
   const bool standard = name.starts_with("std::default_delete<");
   // Whatever goes to free() came from malloc(), which is for buffers.
   const bool frees = name.starts_with("void(*)(void*)") || name.starts_with("void(&)(void*)");
-  if (array || frees || (standard && name.ends_with("[]>"))) return PointerKind::unique_array;
+  if (frees) return PointerKind::buffer;
+  if (array || (standard && name.ends_with("[]>"))) return PointerKind::unique_array;
   return standard ? PointerKind::unique : PointerKind::custom;
 }
 
@@ -63,12 +65,10 @@ Plan shared_pointer(const StandardType& type) {
                                  name.starts_with("std::weak_ptr<"), name.ends_with("]>")});
 }
 
-// The pointer inside a control block costs nothing: the shared pointers have paid.
 Plan owned_pointer(const StandardType& type, PointerKind kind, const Part& pointer) {
-  if (pointer.type.stripped().tag() != DW_TAG_pointer_type) return {.type = {}, .plain = true};  // std::nullptr_t
-  Plan plan = pointer_plan(*type.planner, kind, pointee_of(pointer), Hint::none);
-  std::get<shape::Pointer>(plan.shape).wire_bytes = 0;
-  return plan;
+  if (pointer.type.stripped().tag() != DW_TAG_pointer_type) return type.planner->plan_of(pointer.type);  // nullptr_t
+  const PointerKind owner = kind == PointerKind::unique ? PointerKind::counted : kind;
+  return pointer_plan(*type.planner, owner, pointee_of(pointer), Hint::none);
 }
 
 Plan block_with_pointer(const StandardType& type) {
@@ -92,6 +92,12 @@ Plan block_in_place(const StandardType& type) {
   const Part storage = type.member(in_union ? "_M_obj" : "_M_impl._M_storage");
   const Field object{&type.planner->plan_of(argument_of(type.die, 0)), storage.offset};
   return type.plan(plan_of_fields({object}, type.plan({}).size).shape);
+}
+
+// std::make_shared<T[]> puts its block behind the elements.
+Plan block_after_array(const StandardType& type) {
+  return type.plan(unsupported("an array from std::make_shared cannot be rebuilt",
+                               "use a std::vector, or std::shared_ptr<T[]>(new T[count])"));
 }
 
 Plan choice(const StandardType& type, const Part& index, const std::vector<Field>& alternatives) {
@@ -124,11 +130,13 @@ Plan variant(const StandardType& type) {
 
 Plan function(const StandardType& type) {
   if (type.member("_M_functor").offset != 0) throw UnknownLayout{};
-  return type.plan(shape::Erased{type.member("_M_manager").offset, "_M_manager", &abi::function_target});
+  return type.plan(shape::Erased{type.member("_M_manager").offset, "_M_manager", &abi::function_target,
+                                 &abi::destroy_function_target, 0, type.member("_M_invoker").offset});
 }
 
 Plan any(const StandardType& type) {
-  return type.plan(shape::Erased{type.member("_M_manager").offset, "_S_manage", &abi::any_target});
+  return type.plan(shape::Erased{type.member("_M_manager").offset, "_S_manage", &abi::any_target,
+                                 &abi::destroy_any_target, type.member("_M_storage").offset, 0});
 }
 
 Plan reference_wrapper(const StandardType& type) {
@@ -151,6 +159,7 @@ constexpr auto kHolders = std::to_array<HolderRow>({
     {"std::_Sp_counted_ptr", block_with_pointer},
     {"std::_Sp_counted_deleter", block_with_deleter},
     {"std::_Sp_counted_ptr_inplace", block_in_place},
+    {"std::_Sp_counted_array", block_after_array},
     {"std::optional", optional},
     {"std::variant", variant},
     {"std::function", function},

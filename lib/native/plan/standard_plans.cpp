@@ -65,11 +65,12 @@ std::vector<Part> parts_of_type(const Part& whole, const Die& wanted) {
 }
 
 const Plan* refuse_allocator(Planner& planner, const Die& allocator) {
-  if (dwarf::is_empty_class(allocator)) return nullptr;
-  return planner.keep(
-      Plan{.type = {},
-           .shape = unsupported("this uses an allocator with state, which the worker would lack",
-                                "copy the elements into a container with the default allocator, and ship that")});
+  const std::string name = dwarf::template_name(allocator.stripped());
+  if (name == "std::allocator" || name == "__gnu_cxx::new_allocator") return nullptr;
+  return planner.keep(Plan{.type = {},
+                           .shape = unsupported("this has an allocator of its own, which shipscan cannot call",
+                                                "copy the elements into a container with the default allocator, or "
+                                                "give the type a codec with shipscan::declare_codec")});
 }
 
 std::optional<Plan> standard_plan(Planner& planner, const Die& type, Hint hint) {

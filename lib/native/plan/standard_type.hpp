@@ -39,7 +39,7 @@ struct StandardType {
 /// The members and bases of type `wanted` within the standard library's own parts of `whole`.
 [[nodiscard]] std::vector<dwarf::Part> parts_of_type(const dwarf::Part& whole, const dwarf::Die& wanted);
 
-/// A refused plan if the allocator has state, which the worker would lack.
+/// A refused plan unless the allocator is the default one.
 [[nodiscard]] const Plan* refuse_allocator(Planner& planner, const dwarf::Die& allocator);
 
 [[nodiscard]] std::optional<Plan> container_plan(const StandardType& type);

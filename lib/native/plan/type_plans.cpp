@@ -8,6 +8,7 @@
 #include "core/path.hpp"
 #include "native/adapter.hpp"
 #include "native/dwarf/layout.hpp"
+#include "native/dwarf/lifetime.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_search.hpp"
 #include "native/dwarf/type_text.hpp"
@@ -16,7 +17,6 @@
 #include "native/plan/record_plans.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/plan/standard_plans.hpp"
-#include "native/plan/wire.hpp"
 
 namespace shipscan::native {
 namespace {
@@ -49,14 +49,19 @@ Plan enum_plan(Planner& planner, const Die& type) {
   const auto& handles = planner.declarations().handles_by_type;
   const auto handle = handles.empty() ? handles.end() : handles.find(dwarf::identity(type));
   const std::size_t size = size_of(type) != 0 ? size_of(type) : planner.plan_of(type.type()).size;
-  return sized(type, handle != handles.end() ? Shape(scalar_handle(handle->second.problem, size)) : shape::Bytes{},
-               size);
+  if (handle == handles.end()) return sized(type, shape::Bytes{}, size);
+  Plan plan = sized(type, scalar_handle(handle->second.problem, size), size);
+  plan.declaration = handle_declaration(handle->first);
+  return plan;
 }
 
 Plan typedef_plan(Planner& planner, const Die& type, Hint hint) {
   const Hint own = hint == Hint::ignore_names || hint == Hint::descriptor ? Hint::none : hint_of_type(type.name());
   Plan plan = planner.plan_of(type.type(), own != Hint::none ? own : hint);
-  if (auto handle = known_typedef(planner.declarations(), dwarf::qualified_name(type), plan)) {
+  const std::string name = dwarf::qualified_name(type);
+  if (auto handle = known_typedef(planner.declarations(), name, plan)) {
+    if (planner.declarations().handles_by_name.contains(name)) plan.declaration = handle_declaration(name);
+    plan.origin = {};
     plan.shape = std::move(*handle);
     plan.plain = plan.raw_storage = false;
   }
@@ -81,6 +86,8 @@ Plan array_plan(Planner& planner, const Die& type, Hint hint) {
                  count * element->size);
     plan.type.name = name.insert(brackets, "[" + std::to_string(count) + "]");
     plan.plain = element->plain;
+    plan.counted_in_arrays = element->counted_in_arrays;
+    plan.holds_constructed = has_constructed(*element);
     plan.raw_storage = element->raw_storage || (element->plain && element->size == 1 && count >= kSmallestStorage);
   }
   return plan;
@@ -110,13 +117,28 @@ bool is_opened_by_adapter(const Declarations& declarations, const std::string& n
   });
 }
 
+std::optional<Plan> declared_plan(Planner& planner, const Die& type) {
+  const Declarations& declarations = planner.declarations();
+  if (declarations.handles_by_type.empty() && declarations.codecs.empty()) return std::nullopt;
+  const std::string identity = dwarf::identity(type);
+  if (const auto found = declarations.codecs.find(identity); found != declarations.codecs.end()) {
+    const detail::Codec& codec = found->second;
+    return Plan{.type = {},
+                .shape = shape::Coded{&codec, planner.lazy(abi::address_of(codec.stand_in.type))},
+                .size = codec.value.size,
+                .data_size = codec.value.size,
+                .polymorphic = codec.polymorphic,
+                .declaration = codec_declaration(identity)};
+  }
+  const auto handle = declarations.handles_by_type.find(identity);
+  if (handle == declarations.handles_by_type.end()) return std::nullopt;
+  return Plan{.type = {}, .shape = handle->second, .declaration = handle_declaration(identity)};
+}
+
 // A class that is not read member by member, for which a declaration is enough.
 std::optional<Plan> named_plan(Planner& planner, const Die& type, const std::string& name) {
   const Declarations& declarations = planner.declarations();
-  if (!declarations.handles_by_type.empty()) {
-    const auto handle = declarations.handles_by_type.find(dwarf::identity(type));
-    if (handle != declarations.handles_by_type.end()) return Plan{.type = {}, .shape = handle->second};
-  }
+  if (auto declared = declared_plan(planner, type)) return declared;
   if (auto shape = adapted(planner, type, name)) return Plan{.type = {}, .shape = std::move(*shape)};
   return is_opened_by_adapter(declarations, name) ? std::nullopt : known_class(declarations, name);
 }
@@ -136,6 +158,14 @@ void find_derived(Planner& planner, const Die& base, Plan& plan) {
 Plan class_plan(Planner& planner, const Die& type, Hint hint) {
   const std::string name = dwarf::qualified_name(type);
   std::optional<Plan> plan = named_plan(planner, type, name);
+  auto* handle = plan ? std::get_if<shape::Handle>(&plan->shape) : nullptr;
+  if (handle != nullptr && handle->has_members) {
+    if (type.is_declaration()) {
+      plan.reset();
+    } else {
+      handle->closed = planner.keep(record_plan(planner, type, Hint::ignore_names));
+    }
+  }
   if (!plan && type.is_declaration()) {
     const dwarf::Lookup definition = dwarf::definition_of(planner.program(), type);
     if (definition.type) return planner.plan_of(definition.type, hint);
@@ -156,7 +186,13 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
   plan->singleton = name == "std::type_info" || name == "std::error_category" || name == "std::source_location::__impl";
   if (!plan->polymorphic && !plan->type.library) find_derived(planner, type, *plan);
   const auto& singles = planner.declarations().singles;
-  plan->single = !singles.empty() && singles.contains(dwarf::identity(type));
+  plan->single =
+      (is_standard(name) && name.ends_with("mutex")) || (!singles.empty() && singles.contains(dwarf::identity(type)));
+  plan->counted_in_arrays = !dwarf::is_trivially_destructible(type);
+  if (!is_standard(name)) {
+    plan->written_destructor = dwarf::has_written_destructor(type);
+    plan->own_allocation = dwarf::has_own_operator_delete(type);
+  }
   return std::move(*plan);
 }
 
@@ -200,14 +236,15 @@ Plan plan_by_tag(Planner& planner, const Die& type, Hint hint) {
 
 const Plan* make_plan(Planner& planner, const Die& type, Hint hint) {
   if (dwarf::is_qualifier(type.tag())) return &planner.plan_of(type.type(), hint);
-  return planner.keep(plan_by_tag(planner, type, hint));
+  Plan plan = plan_by_tag(planner, type, hint);
+  // A typedef or a declaration keeps the origin of the definition, whose library the receiver must have.
+  if (plan.origin.module == nullptr) plan.origin = Planner::origin_of(type, hint);
+  return planner.keep(std::move(plan));
 }
 
 Plan pointer_plan(Planner& planner, PointerKind kind, const Die& target, Hint hint) {
-  const bool owns_one = kind == PointerKind::unique || kind == PointerKind::custom;
   return {.type = {dwarf::spelled(target) + "*"},
-          .shape = shape::Pointer{kind, planner.lazy(target, hint == Hint::ignore_names ? Hint::none : hint),
-                                  owns_one ? wire::kFlag : wire::kPointer},
+          .shape = shape::Pointer{kind, planner.lazy(target, hint == Hint::ignore_names ? Hint::none : hint)},
           .size = abi::kWord,
           .data_size = abi::kWord,
           .alignment = abi::kWord};

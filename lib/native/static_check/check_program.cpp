@@ -10,13 +10,13 @@
 #include <utility>
 
 #include "core/recorder.hpp"
-#include "native/dwarf/type_text.hpp"
 #include "native/plan/planner.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/static_check/declared.hpp"
 #include "native/static_check/roots.hpp"
 #include "native/static_check/survey.hpp"
 #include "native/static_check/type_walker.hpp"
+#include "native/survey.hpp"
 
 namespace shipscan::static_check {
 namespace {
@@ -44,14 +44,6 @@ void require_debug_info(dwarf::Module& module) {
   const core::Problem problem =
       native::problem_of({.outcome = dwarf::Lookup::Outcome::undescribed, .module = &module}, "");
   throw std::runtime_error(problem.message + "; " + problem.help);
-}
-
-// As inspect() names a root, so that a path means the same to both.
-std::string name_of(const native::Plan& root) {
-  if (root.identity == "lambda" || root.identity.starts_with("std::function<")) return "task";
-  const std::string name = dwarf::without_arguments(root.type.name);
-  if (!root.is_class || root.type.library || name.empty() || name.ends_with(')')) return "object";
-  return std::string(dwarf::split_scopes(name).back());
 }
 
 // Every unit that uses a type describes it again, so the same findings come up many times.
@@ -96,7 +88,7 @@ Report check_module(const std::shared_ptr<dwarf::Module>& module, const Selectio
   const Options options;
   for (const dwarf::Die& root : roots) {
     const native::Plan& plan = planner.plan_of(root);
-    core::Recorder recorder(options, "shipscan", name_of(plan), plan.type);
+    core::Recorder recorder(options, "shipscan", native::root_name(plan), plan.type);
     TypeWalker(recorder, declared, derived).walk(plan);
     results.add(recorder.finish(), plan.type.name, roots.size() > 1);
   }

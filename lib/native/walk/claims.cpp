@@ -29,6 +29,13 @@ Claims::Claim Claims::claim(abi::Range range, bool plain) {
   return {false, overlap.counted.empty() ? nullptr : &overlaps_.emplace_back(std::move(overlap))};
 }
 
+bool Claims::touches(abi::Range range) const {
+  Ranges parts;
+  objects_.collect(range, parts);
+  bytes_.collect(range, parts);
+  return !parts.empty();
+}
+
 bool Claims::holds(abi::Address address, const Plan& plan) const {
   const abi::Range range{address, address + std::max<std::size_t>(plan.data_size, 1)};
   if (range.end < range.begin) return false;

@@ -34,6 +34,8 @@ class Claims {
   /// Whether a value of this type at this address lies within what has been claimed.
   [[nodiscard]] bool holds(abi::Address address, const Plan& plan) const;
 
+  [[nodiscard]] bool touches(abi::Range range) const;
+
  private:
   Coverage objects_;
   Coverage bytes_;

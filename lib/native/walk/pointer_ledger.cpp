@@ -13,8 +13,8 @@ bool PointerLedger::is_outside(abi::Address address, const Plan& target, const C
 
 bool PointerLedger::is_buried(abi::Address address, const Plan& target) {
   if (target.plain || !target.is_class) return false;
-  objects_.push_back(address);
-  return buried_.contains(address);
+  objects_.push_back({address, address + std::max<std::size_t>(target.data_size, 1)});
+  return buried_.contains({address, objects_.back().size()});
 }
 
 void PointerLedger::note_owner(abi::Range range) {
@@ -41,8 +41,8 @@ bool PointerLedger::lands(const Pointer& pointer, const Claims& claims) {
 bool PointerLedger::find_buried() {
   const std::size_t known = buried_.size();
   if (!objects_.empty()) normalise(byte_arrays_);
-  for (const abi::Address object : objects_) {
-    if (bytes_within(byte_arrays_, {object, object + 1}) != 0) buried_.insert(object);
+  for (const abi::Range object : objects_) {
+    if (bytes_within(byte_arrays_, object) == object.size()) buried_.emplace(object.begin, object.size());
   }
   return buried_.size() > known;
 }

@@ -3,6 +3,7 @@
 // finding is then made where the pointer is met, with its path at hand. A healthy object takes one pass.
 #pragma once
 
+#include <set>
 #include <unordered_set>
 #include <utility>
 #include <vector>
@@ -52,12 +53,13 @@ class PointerLedger {
 
   bool first_pass_ = true;
   std::unordered_set<abi::Address> inside_;
-  std::unordered_set<abi::Address> buried_;
+  std::set<std::pair<abi::Address, std::size_t>>
+      buried_;  // With their sizes: what holds the array may start there too.
 
   // Of the current pass.
   std::vector<Pointer> assumed_;
   std::vector<Pointer> blamed_;
-  std::vector<abi::Address> objects_;
+  std::vector<abi::Range> objects_;
   Ranges byte_arrays_;
   std::vector<std::pair<abi::Address, const Plan*>> ends_;
   bool ends_sorted_ = false;

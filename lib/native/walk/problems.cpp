@@ -1,5 +1,6 @@
 #include "native/walk/problems.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "native/plan/record_plans.hpp"
@@ -45,6 +46,42 @@ core::Problem descriptor(const host::Descriptor& open) {
 core::Problem buried_object() {
   return {Code::unsupported_type, "this points at an object that was built inside a byte array",
           "hold the object in a std::optional, a std::vector or a smart pointer instead"};
+}
+
+core::Problem tangled() {
+  return {Code::unsupported_type, "this overlaps other shipped data in a way that cannot be rebuilt",
+          "keep the view within its container's elements and of their type, or ship a copy"};
+}
+
+core::Problem two_owners() {
+  return {Code::dangling_pointer, "something else owns this memory too, so one of the two is stale",
+          "let one of them own it, or share it with std::shared_ptr"};
+}
+
+core::Problem own_allocation() {
+  return {Code::unsupported_type, "this class has an operator new and delete of its own, which shipscan cannot call",
+          "hold it by value or with std::make_shared, or give its holder a codec with shipscan::declare_codec"};
+}
+
+core::Problem unrepeatable_order(KeyOrder::Functor functor) {
+  if (functor == KeyOrder::Functor::seeded) {
+    return {Code::unsupported_type, "this table's hashes differ from one process to the next",
+            "use std::hash, or give the type a codec with shipscan::declare_codec"};
+  }
+  return {Code::unsupported_type,
+          "the keys hold addresses, which will change, and shipscan cannot call their comparator or hasher",
+          "key it by a name, a number or the bare pointer, or give the type a codec with shipscan::declare_codec"};
+}
+
+core::Problem constructed_base(std::string_view base) {
+  return {Code::unsupported_type, "this derives from " + std::string(base) + ", which can only be built as a whole",
+          "make the base a member, or give the derived class a codec with shipscan::declare_codec"};
+}
+
+core::Problem threw(std::string_view what) {
+  constexpr std::size_t kLongest = 120;
+  what = what.substr(0, std::min(what.find('\n'), kLongest));
+  return {.code = Code::reducer_raised, .message = "this value's serialization code threw: " + std::string(what)};
 }
 
 core::Problem unknown_union_member(const core::Recorder& recorder) {

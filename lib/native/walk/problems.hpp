@@ -15,6 +15,12 @@ namespace shipscan::native::problems {
 [[nodiscard]] core::Problem device_pointer(const host::DeviceMemory& memory);
 [[nodiscard]] core::Problem descriptor(const host::Descriptor& open);
 [[nodiscard]] core::Problem buried_object();
+[[nodiscard]] core::Problem tangled();
+[[nodiscard]] core::Problem two_owners();
+[[nodiscard]] core::Problem own_allocation();
+[[nodiscard]] core::Problem unrepeatable_order(KeyOrder::Functor functor);
+[[nodiscard]] core::Problem constructed_base(std::string_view base);
+[[nodiscard]] core::Problem threw(std::string_view what);
 [[nodiscard]] core::Problem generated_code();
 
 /// The help for these depends on whose member the recorder is in.

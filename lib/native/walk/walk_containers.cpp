@@ -1,39 +1,16 @@
 // The part of Walker that goes through arrays, containers and views.
 #include <algorithm>
 
-#include "core/path.hpp"
 #include "native/plan/wire.hpp"
+#include "native/walk/elements.hpp"
 #include "native/walk/plain_bytes.hpp"
 #include "native/walk/problems.hpp"
 #include "native/walk/walker.hpp"
 
 namespace shipscan::native {
-namespace {
 
 using abi::Storage;
 using Kind = shape::Container::Kind;
-
-// A map with no more keys than this is taken for a record, and each key gets a row.
-constexpr std::uint64_t kFewKeys = 32;
-
-// A map's element is a pair, but the user thinks of its second half.
-const core::Type& mapped_type(const Plan& pair) {
-  if (const auto* record = pair.as<shape::Record>()) {
-    for (const auto* fields : {&record->steps, &record->plain_fields}) {
-      if (!fields->empty() && fields->back().offset > 0) return fields->back().plan->type;
-    }
-  }
-  return pair.type;
-}
-
-const shape::Container* text_key(const Plan& pair) {
-  const auto* record = pair.as<shape::Record>();
-  if (record == nullptr || record->steps.empty() || record->steps.front().offset != 0) return nullptr;
-  const Plan& key = *record->steps.front().plan;
-  return key.identity == "std::string" || key.identity == "std::string_view" ? key.as<shape::Container>() : nullptr;
-}
-
-}  // namespace
 
 void Walker::visit(const Value& value, const shape::Array& array) {
   recorder_.add_items(array.count);
@@ -48,29 +25,38 @@ void Walker::visit(const Value& value, const shape::Container& container) {
   if (abi::BlockCursor::is_empty(layout, value.at)) {
     const Address spare = layout.storage == Storage::vector ? abi::load_word(value.at + layout.first) : 0;
     if (spare != 0) ledger_.note_end(spare, nullptr);
+    // An empty view may still mark a position.
+    const Address position = container.kind == Kind::view ? abi::load_word(value.at + layout.first) : 0;
+    if (position != 0 && !need_module_at(position)) manifest_.has_inner_pointers = true;
     return;
   }
   if (container.kind == Kind::string) return visit_string(value, container);
 
   const Plan& element = container.element->get();
   if (container.kind == Kind::view) {
+    holder_may_free_ = value.holder != nullptr && value.holder->written_destructor;
     const auto block = abi::BlockCursor(layout, value.at, element.size, element.alignment).next(memory_);
     const dwarf::Program& program = inspection_.planner->program();
     if (block && program.is_constant(block->begin) &&
-        program.is_constant(block->begin + (block->count * element.size) - 1))
+        program.is_constant(block->begin + (block->count * element.size) - 1)) {
+      need_module_at(block->begin);
       return;
+    }
+  }
+  if (container.keys && container.keys->fate() == KeyOrder::Fate::lost &&
+      (layout.storage == Storage::hash || abi::associative_size(layout, value.at) > 1)) {
+    recorder_.report(problems::unrepeatable_order(container.keys->functor()));
   }
   if (const auto* refused = element.as<shape::Refused>(); refused != nullptr && element.size == 0) {
     return recorder_.report(refused->problem);
   }
   if (element.size == 0) return visit(Value{&element, value.at});  // A handle that is only declared.
   if (layout.storage == Storage::bits) recorder_.set_detail("packed into bits");
-  tasks_.emplace_back(
-      Elements{.element = &element,
-               .edge = container.edge,
-               .container = &container,
-               .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
-               .few = container.kind == Kind::map && abi::associative_size(layout, value.at) <= kFewKeys});
+  tasks_.emplace_back(Elements{.element = &element,
+                               .edge = container.edge,
+                               .container = &container,
+                               .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
+                               .few = has_few_keys(container, value.at)});
 }
 
 // For integers that were first reached under a name that said nothing of descriptors.
@@ -101,7 +87,7 @@ void Walker::visit_string(const Value& value, const shape::Container& string) {
   }
   // The terminator is not shipped, but a pointer to it is a pointer into the string.
   if (!memory_.present(text.begin, text.size() + unit)) return report_unreadable(text.begin);
-  if (const auto overlap = claim({text.begin, text.end + unit}, true, Hold::owner)) {
+  if (const auto overlap = claim({text.begin, text.end + unit}, nullptr, Hold::owner)) {
     recorder_.add_bytes(uncounted(*overlap, text));
   }
 }
@@ -110,7 +96,10 @@ bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) 
   const Plan& element = *elements.element;
   const abi::Range values{block.elements, block.elements + (block.count * element.size)};
   const abi::Range whole{block.begin, values.end};
-  if (block.count == 0) return true;
+  if (block.count == 0) {
+    if (hold != Hold::owner) claim(values, &element, hold);
+    return true;
+  }
   if (!(element.plain ? memory_.present(whole.begin, whole.size()) : memory_.readable(whole.begin, whole.size()))) {
     report_unreadable(whole.begin);
     return false;
@@ -121,8 +110,10 @@ bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) 
   }
   recorder_.add_items(block.count);
   const bool is_node = block.begin != block.elements;
-  const auto overlap = claim(whole, element.plain && !is_node, hold);
-  if (!overlap) return true;
+  const std::uint64_t second_owners = second_owners_;
+  const auto overlap = claim(whole, &element, hold, is_node);
+  if (element.plain && hold == Hold::owner && !is_node) ledger_.note_byte_array(values);
+  if (!overlap) return second_owners_ == second_owners;  // The rest of a stale container is no better.
 
   if (!element.plain) {
     elements.at = values.begin;
@@ -150,7 +141,9 @@ void Walker::step(Elements& elements) {
   if (elements.left > 0) {
     const bool is_map = container != nullptr && container->kind == Kind::map;
     const Plan& element = *elements.element;
-    recorder_.enter_element(*elements.edge, is_map ? mapped_type(element) : element.type, element_at(elements));
+    recorder_.enter_element(*elements.edge, is_map ? mapped_type(element) : element.type,
+                            is_map ? map_element(element, elements.at, elements.position, elements.few, memory_)
+                                   : core::Element{elements.position});
     const Value value{&element, elements.at, elements.overlap};
     elements.at += element.size;
     --elements.left;
@@ -168,26 +161,13 @@ void Walker::step(Elements& elements) {
       report_unreadable(*damage);
     }
   }
-  if (!block || !open_block(elements, *block, container->kind == Kind::view ? Hold::borrower : Hold::owner)) {
+  if (!block || !open_block(elements, *block, container->kind == Kind::view ? Hold::view : Hold::owner)) {
     return tasks_.pop_back();
   }
   if (container->layout.storage == Storage::hash) recorder_.add_bytes(wire::kHashNode);
-  if (container->layout.storage == Storage::vector) {
+  if (container->layout.storage == Storage::vector || container->kind == Kind::view) {
     ledger_.note_end(block->elements + (block->count * elements.element->size), elements.element);
   }
-}
-
-core::Element Walker::element_at(const Elements& elements) {
-  constexpr std::size_t kLongestKey = 128;
-  core::Element element{elements.position};
-  const bool is_map = elements.container != nullptr && elements.container->kind == Kind::map;
-  if (const shape::Container* key = is_map ? text_key(*elements.element) : nullptr) {
-    const Address text = abi::load_word(elements.at + key->layout.first);
-    const std::size_t length = abi::load_word(elements.at + key->layout.second);
-    if (length <= kLongestKey && memory_.readable(text, length)) element.key = abi::text_at(text, length);
-    element.own_row = elements.few && core::looks_like_name(element.key);
-  }
-  return element;
 }
 
 }  // namespace shipscan::native

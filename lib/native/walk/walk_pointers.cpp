@@ -11,7 +11,7 @@
 namespace shipscan::native {
 namespace {
 
-using Kind = shape::Pointer::Kind;
+using PointerKind = shape::Pointer::Kind;
 
 // Packing can loosen an alignment without a trace in the debug info, so nothing beyond a word's is demanded.
 bool is_aligned(abi::Address address, const Plan& plan) { return address % std::min(plan.alignment, abi::kWord) == 0; }
@@ -28,34 +28,60 @@ bool ends_sibling_array(const Plan* holder, abi::Address holder_at, abi::Address
          (std::ranges::any_of(record->plain_fields, ends_there) || std::ranges::any_of(record->steps, ends_there));
 }
 
+Hold hold_for(PointerKind kind) {
+  switch (kind) {
+    case PointerKind::reference:
+      return Hold::reference;
+    case PointerKind::raw:
+      return Hold::pointer;
+    case PointerKind::unique:
+      return Hold::owner;
+    case PointerKind::unique_array:
+      return Hold::array_deleter;
+    case PointerKind::buffer:
+      return Hold::buffer_deleter;
+    default:
+      return Hold::deleter;
+  }
+}
+
 }  // namespace
 
 void Walker::visit(const Value& value, const shape::Pointer& pointer) {
-  recorder_.add_bytes(pointer.wire_bytes);
+  recorder_.add_bytes(pointer.kind == PointerKind::unique ? wire::kFlag : wire::kPointer);
   const Address address = abi::load_word(value.at);
   if (address == 0) {
-    if (pointer.kind == Kind::reference) recorder_.report(problems::dangling("null"));
+    if (pointer.kind == PointerKind::reference) recorder_.report(problems::dangling("null"));
     return;
   }
   const Plan& target = pointer.target->get();
-  if (!leads_on(target, address, pointer.kind == Kind::reference || pointer.kind == Kind::unique)) return;
-  if (value.extent) return follow_array(target, address, *value.extent);
+  const bool deletes = pointer.kind == PointerKind::unique || pointer.kind == PointerKind::counted;
+  const Lead lead = lead_of(target, address, deletes || pointer.kind == PointerKind::reference);
+  if (lead == Lead::to_constant && deletes) recorder_.report(problems::dangling("not allocated with new"));
+  if (lead != Lead::on) return;
 
-  if (pointer.kind == Kind::raw) return visit_unowned(value, target, address);
-  if (pointer.kind == Kind::unique_array || (pointer.kind == Kind::custom && !target.is_class)) {
+  const Hold hold = hold_for(pointer.kind);
+  holder_may_free_ = value.holder != nullptr && value.holder->written_destructor && hold != Hold::reference;
+  if (value.extent && !deletes) return follow_array(target, address, *value.extent, hold);
+  if (pointer.kind == PointerKind::raw) return visit_unowned(value, target, address);
+  if (hold == Hold::array_deleter || hold == Hold::buffer_deleter ||
+      (pointer.kind == PointerKind::custom && !target.is_class)) {
     if (!memory_.readable(address, 1)) return report_unreadable(address);
     return recorder_.report(problems::unknown_extent(recorder_, target));
   }
-  follow(target, address, pointer.kind == Kind::reference ? Hold::borrower : Hold::owner, value.whole_row);
+  if (const auto object = hold == Hold::owner && target.polymorphic ? dynamic_value(address) : std::nullopt) {
+    recorder_.add_bytes(wire::kPointer + (object->at != address ? wire::kOffset : 0));  // Its type, and the base.
+  }
+  follow(target, address, hold, value.whole_row);
 }
 
 // Reports a pointer that must not be followed, and lets one pass that means the same in every process.
-bool Walker::leads_on(const Plan& target, Address address, bool must_be_defined) {
-  const dwarf::Program& program = inspection_.planner->program();
-  if (target.singleton && program.module_at(address) != nullptr) return false;
+Walker::Lead Walker::lead_of(const Plan& target, Address address, bool must_be_defined) {
+  if (target.singleton && need_module_at(address)) return Lead::to_constant;
   if (const auto* handle = target.as<shape::Handle>(); handle != nullptr && !handle->is_live) {
-    if (address > handle->last_constant) recorder_.report(handle->problem);
-    return false;
+    if (address <= handle->last_constant) return Lead::to_constant;
+    recorder_.report(handle->problem);
+    return Lead::reported;
   }
   if (const auto* refused = target.as<shape::Refused>(); refused != nullptr && target.size == 0) {
     if (const auto device = memory_.device_memory(address)) {
@@ -64,15 +90,19 @@ bool Walker::leads_on(const Plan& target, Address address, bool must_be_defined)
       recorder_.report(refused->incomplete && !must_be_defined ? problems::opaque(recorder_, target)
                                                                : refused->problem);
     }
-    return false;
+    return Lead::reported;
   }
-  return !program.is_constant(address);
+  return inspection_.planner->program().is_constant(address) && need_module_at(address) ? Lead::to_constant : Lead::on;
 }
 
 void Walker::visit_unowned(const Value& value, const Plan& target, Address address) {
   const bool one_object = target.polymorphic ? dynamic_value(address).has_value() : target.single;
-  if (one_object) return follow(target, address, Hold::borrower, value.whole_row);
-  if (ends_sibling_array(value.holder, value.holder_at, address, target)) return;
+  if (one_object) return follow(target, address, Hold::pointer, value.whole_row);
+  manifest_.has_inner_pointers = true;
+  if (ends_sibling_array(value.holder, value.holder_at, address, target)) {
+    manifest_.past_ends.insert(value.at);
+    return;
+  }
   if (!ledger_.is_outside(address, target, claims_)) {
     if (ledger_.is_buried(address, target)) recorder_.report(problems::buried_object());
     return;
@@ -102,8 +132,11 @@ void Walker::follow(const Plan& target, Address address, Hold hold, bool whole_r
     if (whole_row) recorder_.set_type(derived.type);
     return follow(derived, address - target.offset_in_derived, hold, whole_row);
   }
-  if (!target.polymorphic) return follow_exact(target, address, hold, whole_row);
-  if (const std::optional<Value> object = dynamic_value(address)) return follow_dynamic(*object, hold, whole_row);
+  if (const auto object = target.polymorphic ? dynamic_value(address) : Value{&target, address}) {
+    check_allocation(*object->plan, hold);
+    return target.polymorphic ? follow_dynamic(*object, hold, whole_row)
+                              : follow_exact(target, address, hold, whole_row);
+  }
   if (!memory_.readable(address, 1)) return report_unreadable(address);
   recorder_.report(problems::dangling(is_aligned(address, target) ? "not a live object" : "misaligned"));
 }
@@ -117,41 +150,37 @@ void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool whole_ro
   const std::size_t size = plan.data_size;
   if (!(plan.plain ? memory_.present(at, size) : memory_.readable(at, size))) return report_unreadable(at);
   // The root, or a reference to a plain value, may well be a member of a packed class.
-  if (!is_aligned(at, plan) && hold != Hold::root && (!plan.plain || hold != Hold::borrower)) {
+  if (!is_aligned(at, plan) && hold != Hold::root && (!plan.plain || hold == Hold::owner || hold == Hold::guess)) {
     return recorder_.report(problems::dangling("misaligned"));
   }
-  const std::optional<const Overlap*> overlap = size > 0 ? claim({at, at + size}, plan.plain, hold) : nullptr;
+  const std::optional<const Overlap*> overlap = claim({at, at + size}, &plan, hold);
   if (!overlap) {
-    if (ledger_.is_buried(at, plan)) recorder_.report(problems::buried_object());
     if (plan.hinted) check_descriptors_again({&plan, at});
     return;
   }
   schedule({.plan = &plan, .at = at, .overlap = *overlap, .whole_row = whole_row});
 }
 
-void Walker::follow_array(const Plan& element, Address address, std::uint64_t count) {
+// The receiver allocates with the global operator new, so nothing may free the object in another way.
+void Walker::check_allocation(const Plan& plan, Hold hold) {
+  const bool may_free = hold != Hold::root && hold != Hold::reference && hold != Hold::view && hold != Hold::guess;
+  if (plan.own_allocation && may_free) recorder_.report(problems::own_allocation());
+}
+
+void Walker::follow_array(const Plan& element, Address address, std::uint64_t count, Hold hold) {
   static const auto* const edge = new core::Edge{std::string(core::kAnyElement)};
-  recorder_.add_bytes(wire::kLength);
-  if (count == 1) return follow(element, address, Hold::borrower, false);
+  if (hold == Hold::pointer || hold == Hold::deleter) {
+    if (count == detail::kOneObject) return follow(element, address, hold, false);
+    hold = hold == Hold::pointer ? Hold::pointer_to_array : Hold::array_deleter;
+  }
+  if (count == detail::kOneObject) count = 1;
   if (count > (UINTPTR_MAX - address) / std::max<std::size_t>(element.size, 1)) {
     return recorder_.report(problems::dangling("its declared extent is negative or too large"));
   }
+  check_allocation(element, hold);
   ledger_.note_end(address + (count * element.size), &element);
   Elements elements{&element, edge};
-  if (open_block(elements, {address, address, count}, Hold::borrower)) tasks_.emplace_back(elements);
-}
-
-// Nothing if all of the range is already someone else's; else the part of it that is, or null.
-std::optional<const Overlap*> Walker::claim(abi::Range range, bool plain, Hold hold) {
-  constexpr std::size_t kWorthNaming = 4096;
-  const Claims::Claim claim = claims_.claim(range, plain);
-  if (hold != Hold::guess && (claim.repeated || claim.overlap != nullptr)) ledger_.note_owner(range);
-  if (claim.repeated) {
-    if (const auto owner = owners_.find(range.begin); owner != owners_.end()) recorder_.share(owner->second);
-    return std::nullopt;
-  }
-  if (hold == Hold::borrower || range.size() >= kWorthNaming) owners_.try_emplace(range.begin, recorder_.row());
-  return claim.overlap;
+  if (open_block(elements, {address, address, count}, hold)) tasks_.emplace_back(elements);
 }
 
 // Near the root, targets are walked where they are met, which gives exact paths. Deeper down, a target that is reached
@@ -171,7 +200,7 @@ void Walker::schedule(const Value& value) {
 }
 
 void Walker::visit(const Value& value, const shape::Erased& erased) {
-  recorder_.add_bytes(wire::kCode);
+  recorder_.add_bytes(wire::kPointer);
   const Address manager = abi::load_word(value.at + erased.manager_offset);
   if (manager == 0) return;
   const Plan*& held = managers_[{manager, erased.manager_name}];
@@ -179,12 +208,19 @@ void Walker::visit(const Value& value, const shape::Erased& erased) {
   // Only a manager that the debug info vouches for is called.
   if (const auto* refused = held->as<shape::Refused>()) return recorder_.report(refused->problem);
 
-  if (erased.target == &abi::function_target) recorder_.add_bytes(wire::kCode);  // Its invoker.
+  need_module_at(manager);
+  if (erased.invoker_offset != 0) {
+    recorder_.add_bytes(wire::kPointer);
+    if (!need_module_at(abi::load_word(value.at + erased.invoker_offset))) {
+      return recorder_.report(problems::dangling("not a live object"));
+    }
+  }
   if (value.whole_row) recorder_.set_type(held->type);
   const Address target = erased.target(manager, value.at);
   if (value.at <= target && target < value.at + value.plan->size) {
     tasks_.emplace_back(Value{.plan = held, .at = target, .overlap = value.overlap, .whole_row = false});
   } else {
+    check_allocation(*held, Hold::owner);
     follow_exact(*held, target, Hold::owner, false);
   }
 }

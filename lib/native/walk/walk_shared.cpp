@@ -17,30 +17,56 @@ void Walker::visit(const Value& value, const shape::Shared& shared) {
 
   const Plan& target = shared.target->get();
   const bool unknown_type = target.as<shape::Refused>() != nullptr && target.size == 0;
-  if (pointer != 0 && (!unknown_type || block == 0 || shared.array) && !leads_on(target, pointer, false)) return;
-  if (pointer != 0 && shared.array && !value.extent)
+  const bool may_be_handle = pointer != 0 && (!unknown_type || block == 0 || shared.array);
+  const Lead lead = may_be_handle ? lead_of(target, pointer, false) : Lead::on;
+  if (lead == Lead::reported) return;
+  if (pointer != 0 && lead == Lead::on && shared.array && !value.extent) {
     return recorder_.report(problems::unknown_extent(recorder_, target));
+  }
 
-  bool accounted = pointer == 0;
+  bool accounted = pointer == 0 || lead == Lead::to_constant;
   if (block != 0 && claims_.claim({block, block + abi::kControlBlockHeader}, false).repeated) {
     const auto owner = shared_owners_.find(block);
     if (owner != shared_owners_.end() && !shared.weak) recorder_.share(owner->second.row);
-    if (owner != shared_owners_.end() && owner->second.object == pointer) return;
-    accounted = accounted || value.extent;
+    if (owner != shared_owners_.end() && owner->second.object == pointer && pointer != 0) return;
+    accounted = accounted || value.extent || (owner != shared_owners_.end() && owner->second.pointer == pointer);
   } else if (block != 0) {
-    recorder_.add_bytes(wire::kBlockKind);
-    if (!abi::has_one_holder(block)) shared_owners_.emplace(block, SharedOwner{recorder_.row(), pointer});
     const auto owned = accounted || value.extent ? std::nullopt : owned_in_plain_sight(target, pointer, block, *kind);
-    if (owned && target.polymorphic) return follow_dynamic(*owned, Hold::owner, value.whole_row);
-    if (owned) return follow_exact(target, pointer, Hold::owner, value.whole_row);
-    accounted = visit_control_block(value, block, pointer) || accounted;
+    const Address in_place = owned && kind->kind == ControlBlock::Kind::in_place ? owned->at : 0;
+    if (!abi::has_one_holder(block)) shared_owners_.emplace(block, SharedOwner{recorder_.row(), pointer, in_place});
+    if (owned) follow_shared(value, target, *owned, block, *kind);
+    if (owned && pointer == in_place) return;
+    accounted = owned || visit_control_block(value, block, pointer) || accounted;
   }
 
   recorder_.add_bytes(wire::kPointer);
   if (accounted) return;
-  if (value.extent) return follow_array(target, pointer, *value.extent);
+  if (value.extent) return follow_array(target, pointer, *value.extent, Hold::pointer_to_array);
   if (!unknown_type) return visit_unowned(value, target, pointer);
+  manifest_.has_inner_pointers = true;
   if (ledger_.is_outside(pointer, target, claims_)) recorder_.report(problems::opaque(recorder_, target));
+}
+
+void Walker::add_block(const SharedBlock& block) {
+  manifest_.blocks.push_back(block);
+  const bool is_new = shipped_kinds_.emplace(abi::load_word(block.at), block.plan, block.form).second;
+  recorder_.add_bytes(wire::kBlockKind + (is_new ? wire::kNewKind : 0));
+  need_module_at(abi::load_word(block.at));
+}
+
+void Walker::follow_shared(const Value& holder, const Plan& target, const Value& object, Address block,
+                           const ControlBlock& kind) {
+  const bool in_place = kind.kind == ControlBlock::Kind::in_place;
+  const Hold hold = in_place ? Hold::owner : Hold::deleter;
+  if (in_place) {
+    add_block({block, object.plan, SharedBlock::Form::in_place});
+  } else {
+    add_block({block, nullptr, SharedBlock::Form::pointer});
+    recorder_.add_bytes(wire::kPointer);
+    check_allocation(*object.plan, hold);
+  }
+  if (target.polymorphic) return follow_dynamic(object, hold, holder.whole_row);
+  follow_exact(target, object.at, hold, holder.whole_row);
 }
 
 const ControlBlock* Walker::control_block_at(Address block) {
@@ -50,7 +76,6 @@ const ControlBlock* Walker::control_block_at(Address block) {
   if (added && memory_.readable(vtable - abi::kWord, abi::kWord)) {
     const ControlBlock& kind = inspection_.planner->control_block(vtable);
     if (kind.kind != ControlBlock::Kind::invalid) entry->second = &kind;
-    recorder_.add_bytes(wire::kCode);
   }
   return entry->second;
 }
@@ -89,7 +114,8 @@ bool Walker::visit_control_block(const Value& holder, Address block, Address poi
     return true;
   }
   const abi::Range payload{block + abi::kControlBlockHeader, block + plan.size};
-  if (const auto overlap = claim(payload, false, Hold::owner)) {
+  add_block({block, &plan, SharedBlock::Form::described});
+  if (const auto overlap = claim(payload, &plan, Hold::owner, true)) {
     schedule({.plan = &plan, .at = block, .overlap = *overlap, .extent = holder.extent, .whole_row = holder.whole_row});
   }
   // A block that keeps a pointer keeps it last.

@@ -14,6 +14,7 @@ namespace shipscan::native {
 void Walker::walk(const Plan& root, Address at) {
   recorder_.add_bytes(wire::kHeader);
   if (const auto* refused = root.as<shape::Refused>()) return recorder_.report(refused->problem);
+  need(root.origin.module);
   follow(root, at, Hold::root, true);
   while (!tasks_.empty()) std::visit([this](auto& task) { step(task); }, tasks_.back());
 }
@@ -85,12 +86,14 @@ void Walker::enter(const core::Edge* edge, const Value& value) {
 void Walker::visit(const Value& value) {
   const Plan& plan = *value.plan;
   if (plan.plain) return charge_plain(plan, value.at, value.overlap);
+  if (is_constructed(plan)) constructed_.add({value.at, value.at + plan.data_size});
   if (value.overlap != nullptr && plan.data_size > 0 &&
       bytes_within(value.overlap->walked, {value.at, value.at + plan.data_size}) == plan.data_size) {
     if (const auto owner = owners_.find(value.at); owner != owners_.end()) recorder_.share(owner->second);
     if (plan.hinted) check_descriptors_again(value);
     return;
   }
+  if (!plan.declaration.empty()) need_declaration(plan);
   std::visit([&](const auto& shape) { visit(value, shape); }, plan.shape);
 }
 
@@ -130,6 +133,7 @@ void Walker::visit_virtual_base(const Value& record, const shape::Record::Virtua
   if (!at || *at < record.at || *at > record.at + record.plan->size) {
     return recorder_.report(problems::dangling("not a live object"));
   }
+  recorder_.add_bytes(wire::kOffset);
   visit({.plan = base.plan, .at = *at, .overlap = record.overlap, .is_base = true, .whole_row = false});
 }
 
@@ -147,16 +151,19 @@ void Walker::visit(const Value& value, const shape::Choice& choice) {
 }
 
 void Walker::visit(const Value& value, const shape::Code& code) {
-  using Kind = shape::Code::Kind;
-  recorder_.add_bytes(wire::kCode + (code.kind == Kind::method ? abi::kWord : 0));
-  if (code.kind == Kind::vtable) return;
-  const Address address = code.kind == Kind::method ? abi::method_address(value.at) : abi::load_word(value.at);
-  if (address == 0 || inspection_.planner->program().is_code(address)) return;
+  using CodeKind = shape::Code::Kind;
+  recorder_.add_bytes(wire::kPointer + (code.kind == CodeKind::method ? abi::kWord : 0));
+  const Address address = code.kind == CodeKind::method ? abi::method_address(value.at) : abi::load_word(value.at);
+  if (code.kind == CodeKind::vtable) {
+    if (!need_module_at(address)) recorder_.report(problems::dangling("not a live object"));
+    return;
+  }
+  if (address == 0 || (inspection_.planner->program().is_code(address) && need_module_at(address))) return;
   recorder_.report(memory_.readable(address, 1) ? problems::generated_code() : problems::dangling("not mapped"));
 }
 
 void Walker::visit(const Value& value, const shape::Descriptor& /*descriptor*/) {
-  recorder_.add_bytes(value.plan->size);
+  charge_plain(*value.plan, value.at, value.overlap);
   check_descriptor(*value.plan, value.at);
 }
 
@@ -167,14 +174,31 @@ void Walker::check_descriptor(const Plan& plan, Address at) {
 }
 
 void Walker::visit(const Value& value, const shape::Handle& handle) {
-  recorder_.add_bytes(value.plan->size);
-  if (!handle.is_live || handle.is_live(abi::pointer_to<void>(value.at))) recorder_.report(handle.problem);
+  const bool live = !handle.is_live || handle.is_live(abi::pointer_to<void>(value.at));
+  if (live) recorder_.report(handle.problem);
+  if (live || handle.closed == nullptr)
+    return recorder_.add_bytes(uncounted(value.overlap, {value.at, value.at + value.plan->size}));
+  Value closed = value;
+  closed.plan = handle.closed;
+  visit(closed);
 }
 
 void Walker::visit(const Value& value, const shape::Text& text) {
+  if (value.is_base && value.plan->polymorphic) return recorder_.report(problems::constructed_base("a stream"));
   const abi::Range range = text.text(abi::pointer_to<void>(value.at));
   if (range.end < range.begin || !memory_.present(range.begin, range.size())) return report_unreadable(range.begin);
-  recorder_.add_bytes(wire::kLength + range.size());
+  recorder_.add_bytes(wire::kLength + range.size() + text.settings_size);
+}
+
+void Walker::visit(const Value& value, const shape::Coded& coded) {
+  if (value.is_base) return recorder_.report(problems::constructed_base("a class with a codec"));
+  std::shared_ptr<const void>& stand_in = inspection_.stand_ins[{value.at, coded.codec}];
+  try {
+    if (!stand_in) stand_in = coded.codec->save(abi::pointer_to<void>(value.at));
+  } catch (const std::exception& error) {
+    return recorder_.report(problems::threw(error.what()));
+  }
+  follow_exact(coded.stand_in->get(), abi::address_of(stand_in.get()), Hold::owner, false);
 }
 
 void Walker::visit(const Value& value, const shape::Union& /*choice*/) {
@@ -188,7 +212,8 @@ void Walker::visit(const Value& value, const shape::Adapted& adapted) {
   if (!adapter) adapter = adapted.rule->make();
   const AdaptedValue subject{adapted.type_index, abi::pointer_to<void>(value.at),
                              abi::pointer_to<void>(value.holder_at), value.plan, adapted.arguments};
-  tasks_.emplace_back(Parts{adapter->visit(subject, {&recorder_, &memory_, &claims_})});
+  const auto claim = [this](abi::Range range, Hold hold) { return claim_bytes(range, hold); };
+  tasks_.emplace_back(Parts{adapter->visit(subject, {&recorder_, &memory_, &inspection_.receiver, claim})});
 }
 
 void Walker::visit(const Value& /*value*/, const shape::Refused& refused) { recorder_.report(refused.problem); }

@@ -7,6 +7,8 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
+#include <tuple>
 #include <unordered_map>
 #include <unordered_set>
 #include <variant>
@@ -19,6 +21,7 @@
 #include "native/plan/plan.hpp"
 #include "native/plan/planner.hpp"
 #include "native/walk/claims.hpp"
+#include "native/walk/manifest.hpp"
 #include "native/walk/pointer_ledger.hpp"
 
 namespace shipscan::native {
@@ -26,9 +29,16 @@ namespace shipscan::native {
 /// What the passes of one inspection share.
 struct Inspection {
   std::shared_ptr<Planner> planner;
+  Receiver receiver{};
   host::MemoryProbe memory{};
   PointerLedger ledger{};
   std::map<const AdapterRule*, std::unique_ptr<Adapter>> adapters{};
+  std::unordered_set<abi::Address> tangled{};  ///< Loans that an earlier pass found to fit into no allocation.
+
+  std::set<std::pair<abi::Address, abi::Address>> hidden{};  ///< And those that it found inside a constructed object.
+
+  /// What the codecs have returned, by value. Each is called once, and pack() writes what was walked.
+  std::map<std::pair<abi::Address, const detail::Codec*>, std::shared_ptr<const void>> stand_ins{};
 };
 
 class Walker {
@@ -38,7 +48,10 @@ class Walker {
 
   void walk(const Plan& root, abi::Address at);
 
-  [[nodiscard]] const Claims& claims() const { return claims_; }
+  /// Settles the loans, and records what they cost. Call it once, after walk().
+  [[nodiscard]] Manifest finish();
+
+  [[nodiscard]] std::size_t open_descriptors() const { return descriptors_.size(); }
 
  private:
   using Address = abi::Address;
@@ -82,11 +95,12 @@ class Walker {
   };
   using Task = std::variant<Leave, Value, Fields, Elements, Parts, Chain>;
 
-  enum class Hold : std::uint8_t { root, owner, borrower, guess };
+  enum class Lead : std::uint8_t { on, to_constant, reported };
 
   struct SharedOwner {
     core::RowId row;
-    Address object;
+    Address pointer;  // Of the first holder.
+    Address object;   // 0 unless it lies in the block.
   };
 
   // walker.cpp: the loop, and values that lie in place
@@ -104,6 +118,8 @@ class Walker {
   void visit(const Value& value, const shape::Descriptor& descriptor);
   void visit(const Value& value, const shape::Handle& handle);
   void visit(const Value& value, const shape::Text& text);
+  void visit(const Value& value, const shape::Coded& coded);
+  void visit(const Value& /*value*/, const shape::Rebuilt& /*rebuilt*/) {}
   void visit(const Value& value, const shape::Union& choice);
   void visit(const Value& value, const shape::Adapted& adapted);
   void visit(const Value& value, const shape::Refused& refused);
@@ -118,27 +134,36 @@ class Walker {
   void check_descriptors_again(const Value& value);
   void visit_string(const Value& value, const shape::Container& string);
   bool open_block(Elements& elements, const abi::Block& block, Hold hold);
-  core::Element element_at(const Elements& elements);
 
   // walk_pointers.cpp
   void visit(const Value& value, const shape::Pointer& pointer);
   void visit(const Value& value, const shape::Erased& erased);
-  bool leads_on(const Plan& target, Address address, bool must_be_defined);
+  Lead lead_of(const Plan& target, Address address, bool must_be_defined);
   void visit_unowned(const Value& value, const Plan& target, Address address);
   void follow(const Plan& target, Address address, Hold hold, bool whole_row);
   void follow_exact(const Plan& plan, Address at, Hold hold, bool whole_row);
   void follow_dynamic(const Value& object, Hold hold, bool whole_row);
-  void follow_array(const Plan& element, Address address, std::uint64_t count);
+  void follow_array(const Plan& element, Address address, std::uint64_t count, Hold hold);
+  void check_allocation(const Plan& plan, Hold hold);
   std::optional<Value> dynamic_value(Address address);
-  std::optional<const Overlap*> claim(abi::Range range, bool plain, Hold hold);
   void schedule(const Value& value);
   void report_unreadable(Address address);
+
+  // walk_manifest.cpp
+  std::optional<const Overlap*> claim(abi::Range range, const Plan* plan, Hold hold, bool has_links = false);
+  std::uint64_t claim_bytes(abi::Range range, Hold hold);
+  void need(dwarf::Module* module);
+  bool need_module_at(Address address);
+  void need_declaration(const Plan& plan);
 
   // walk_shared.cpp
   void visit(const Value& value, const shape::Shared& shared);
   const ControlBlock* control_block_at(Address block);
   std::optional<Value> owned_in_plain_sight(const Plan& target, Address pointer, Address block,
                                             const ControlBlock& kind);
+  void add_block(const SharedBlock& block);
+  void follow_shared(const Value& holder, const Plan& target, const Value& object, Address block,
+                     const ControlBlock& kind);
   bool visit_control_block(const Value& holder, Address block, Address pointer);
 
   Inspection& inspection_;
@@ -149,6 +174,14 @@ class Walker {
   std::deque<Task> tasks_;  // A deque, so that a task stays in place while it pushes others.
   std::vector<Chain*> chains_;
   Claims claims_;
+  Coverage owned_;
+  std::uint64_t second_owners_ = 0;
+  Coverage constructed_;  // Objects that the receiver constructs, and that nothing may be shipped into.
+  std::vector<Loan> loans_;
+  bool holder_may_free_ = false;  // Of the pointer or view that was visited last.
+  Manifest manifest_;
+  dwarf::Module* latest_module_ = nullptr;
+  std::set<std::tuple<Address, const Plan*, SharedBlock::Form>> shipped_kinds_;
   std::unordered_map<Address, core::RowId> owners_;  // Of what is likely to have other holders.
   std::unordered_map<Address, SharedOwner> shared_owners_;
 

@@ -25,6 +25,7 @@ enum class Code : std::uint8_t {
   no_debug_info,
   ambiguous_type,
   unsupported_type,
+  unregistered_type,
   autograd_graph,
   generator,
   local_object,

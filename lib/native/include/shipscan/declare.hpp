@@ -19,6 +19,8 @@ namespace detail {
 using LiveTest = std::function<bool(const void*)>;
 using Extent = std::function<std::size_t(const void*)>;
 void register_handle(Anchor type, Code code, std::string help, LiveTest is_live);
+/// The extent of a pointer that always means one object, as opposed to an array that happens to have one element.
+inline constexpr std::size_t kOneObject = (std::size_t{1} << 63U) + 1;
 void declare_extent(Anchor type, std::string_view pointer, Extent extent);
 void declare_extent(Anchor type, std::string_view pointer, std::string_view count);
 void declare_single(Anchor type);
@@ -53,7 +55,8 @@ template <typename T, typename Count>
 void declare_extent(std::string_view pointer, const Count& count) {
   const detail::Anchor type = detail::anchor_of<T>();
   if constexpr (std::is_integral_v<Count>) {
-    detail::declare_extent(type, pointer, [count](const void*) { return static_cast<std::size_t>(count); });
+    const std::size_t extent = count == 1 ? detail::kOneObject : static_cast<std::size_t>(count);
+    detail::declare_extent(type, pointer, [extent](const void*) { return extent; });
   } else if constexpr (std::is_convertible_v<const Count&, std::string_view>) {
     detail::declare_extent(type, pointer, std::string_view(count));
   } else {

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <shipscan/anchor.hpp>
+#include <shipscan/codec.hpp>
 #include <shipscan/declare.hpp>
 #include <shipscan/options.hpp>
+#include <shipscan/pack.hpp>
 #include <shipscan/report.hpp>
 
 #include <memory>

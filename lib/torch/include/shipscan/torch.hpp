@@ -1,5 +1,5 @@
-// Lets shipscan::inspect read LibTorch's tensors, modules and optimizers. Include it in any one file of the program
-// and link shipscan::torch. Tensor data is never read, copied or moved.
+// Lets shipscan inspect and pack LibTorch's tensors, modules and optimizers. Include it in any one file of the program
+// and link shipscan::torch. An inspection never reads, copies or moves tensor data.
 #pragma once
 
 #include <torch/nn.h>

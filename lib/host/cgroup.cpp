@@ -1,11 +1,11 @@
-#include "cgroup.hpp"
+#include "host/cgroup.hpp"
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <string>
 
-namespace shipscan::inspector {
+namespace shipscan::host {
 
 std::optional<std::uint64_t> cgroup_memory_limit() {
   namespace fs = std::filesystem;
@@ -31,4 +31,4 @@ std::optional<std::uint64_t> cgroup_memory_limit() {
   return lowest < kUnlimited ? std::optional(lowest) : std::nullopt;
 }
 
-}  // namespace shipscan::inspector
+}  // namespace shipscan::host

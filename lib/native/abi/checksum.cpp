@@ -1,0 +1,49 @@
+#include "native/abi/checksum.hpp"
+
+// xxHash keeps up with memcpy. Where it is not installed, zlib's two checksums do the job more slowly.
+#if __has_include(<xxhash.h>)
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+#else
+#include <zlib.h>
+#endif
+
+namespace shipscan::abi {
+
+#ifdef XXH_INLINE_ALL
+struct Checksum::State {
+  XXH3_state_t state{};
+
+  State() { XXH3_64bits_reset(&state); }
+  void add(const void* bytes, std::size_t size) { XXH3_64bits_update(&state, bytes, size); }
+  [[nodiscard]] std::uint64_t value() const { return XXH3_64bits_digest(&state); }
+};
+#else
+struct Checksum::State {
+  uLong crc = 0;
+  uLong adler = 1;
+
+  void add(const void* bytes, std::size_t size) {
+    crc = crc32_z(crc, static_cast<const Bytef*>(bytes), size);
+    adler = adler32_z(adler, static_cast<const Bytef*>(bytes), size);
+  }
+  [[nodiscard]] std::uint64_t value() const { return (crc << 32U) | adler; }
+};
+#endif
+
+Checksum::Checksum() : state_(std::make_unique<State>()) {}
+Checksum::~Checksum() = default;
+
+void Checksum::add(const void* bytes, std::size_t size) {
+  if (size > 0) state_->add(bytes, size);
+}
+
+std::uint64_t Checksum::value() const { return state_->value(); }
+
+std::uint64_t checksum_of(const void* bytes, std::size_t size) {
+  Checksum checksum;
+  checksum.add(bytes, size);
+  return checksum.value();
+}
+
+}  // namespace shipscan::abi

@@ -1,0 +1,199 @@
+// The part of Writer that goes through values and what they own. read_values.cpp is its mirror image.
+#include <array>
+#include <stdexcept>
+
+#include "native/abi/itanium.hpp"
+#include "native/abi/libstdcxx_build.hpp"
+#include "native/pack/format.hpp"
+#include "native/pack/writer.hpp"
+
+namespace shipscan::native {
+
+using abi::Storage;
+using Kind = Step::Kind;
+
+// NOLINTBEGIN(misc-no-recursion): descend() bounds it
+
+void Writer::descend(const Values& values) {
+  if (depth_ == format::kDeepest) return waiting_.push_back(values);
+  ++depth_;
+  for (std::uint64_t i = 0; i < values.count; ++i) write(*values.steps, values.at + (i * values.stride));
+  --depth_;
+}
+
+void Writer::part(const Plan& plan, const void* object) {
+  const Address at = abi::address_of(object);
+  owned({at, at + plan.size});
+  descend({&steps_.of(plan), at, 1, 0});
+}
+
+void Writer::write(const Steps& steps, Address object) {
+  for (const Step& step : steps) {
+    const Address at = object + step.offset;
+    if (step.kind == Kind::bytes) {
+      sink_.append(abi::pointer_to<void>(at), step.size);
+    } else if (step.kind == Kind::string) {
+      write_string(step, at);
+    } else {
+      write_other(step, at);
+    }
+  }
+}
+
+void Writer::write_string(const Step& step, Address at) {
+  const Address text = abi::load_word(at);
+  const std::uint64_t length = abi::load_word(at + abi::kWord);
+  const bool on_heap = text != abi::local_text(at);
+  sink_.put(length | (on_heap ? format::kOnHeap : 0));
+  sink_.append(abi::pointer_to<void>(text), length * step.size);
+  if (on_heap) owned({text, text + ((length + 1) * step.size)});
+}
+
+void Writer::write_elements(const Step& step, const Plan& element, const abi::Block& block) {
+  const std::uint64_t size = block.count * element.size;
+  owned({block.begin, block.elements + size});
+  if (element.plain) return sink_.append(abi::pointer_to<void>(block.elements), size);
+  if (block.count > 0) descend({&steps_.inside(step, element), block.elements, block.count, element.size});
+}
+
+void Writer::write_container(const Step& step, Address at) {
+  const auto& container = step.shape<shape::Container>();
+  const abi::ContainerLayout& layout = container.layout;
+  const Plan& element = container.element->get();
+  host::MemoryProbe& memory = survey_.inspection->memory;
+  const bool empty = abi::BlockCursor::is_empty(layout, at);
+  const abi::BlockCursor start(layout, at, element.size, element.alignment);
+
+  std::uint64_t count = 0;
+  if (layout.storage == Storage::bits) {
+    count = abi::bit_count(layout, at);
+  } else if (layout.storage == Storage::tree || layout.storage == Storage::hash || layout.storage == Storage::list) {
+    count = abi::associative_size(layout, at);
+  } else if (!empty) {
+    for (abi::BlockCursor cursor = start; const auto block = cursor.next(memory);) count += block->count;
+  }
+  const std::uint64_t skip = layout.storage == Storage::deque && !empty ? abi::deque_skip(layout, at, element.size) : 0;
+  sink_.put(count | (skip << format::kLowBits));
+  std::optional<abi::NodeHashes> hashes;
+  if (layout.storage == Storage::hash) {
+    sink_.put(abi::hash_table_of(layout, at));
+    if (!empty) hashes.emplace(layout, at, abi::ElementLayout{element.size, element.alignment});
+  }
+  if (empty) {
+    // A pointer to the start of its spare capacity must still equal data().
+    const Address spare = layout.storage == Storage::vector ? abi::load_word(at + layout.first) : 0;
+    if (layout.storage == Storage::vector) owned({spare, spare});
+    return;
+  }
+  for (abi::BlockCursor cursor = start; const auto block = cursor.next(memory);) {
+    if (hashes) sink_.put(hashes->next(block->begin));
+    if (block->count > 0) write_elements(step, element, *block);
+  }
+}
+
+void Writer::write_view(const Step& step, Address at) {
+  const abi::ContainerLayout& layout = step.shape<shape::Container>().layout;
+  const std::uint64_t count = layout.storage == Storage::fixed ? layout.second : abi::load_word(at + layout.second);
+  sink_.put(count);
+  pointer(abi::load_word(at + layout.first), count == 0);
+}
+
+void Writer::write_unique(const Step& step, Address at) {
+  const Address address = abi::load_word(at);
+  if (address == 0) return sink_.put(format::Unique::null);
+  const Plan& target = step.shape<shape::Pointer>().target->get();
+  if (!target.polymorphic) {
+    sink_.put(format::Unique::whole);
+    owned({address, address + target.size});
+    return descend({&steps_.inside(step, target), address, 1, 0});
+  }
+  const abi::CompleteObject object = abi::complete_object(address, survey_.inspection->memory).value();
+  const Plan*& plan = by_code_[object.vtable];
+  if (plan == nullptr) plan = &planner_.for_vtable(object.vtable);
+  sink_.put(object.at == address ? format::Unique::whole : format::Unique::base);
+  sink_.put(type_word(plan));
+  if (object.at != address) sink_.put(address - object.at);
+  part(*plan, abi::pointer_to<void>(object.at));
+}
+
+void Writer::write_erased(const Step& step, Address at) {
+  const auto& erased = step.shape<shape::Erased>();
+  const Address manager = abi::load_word(at + erased.manager_offset);
+  write_image(manager);
+  if (manager == 0) return;
+  if (erased.invoker_offset != 0) write_image(abi::load_word(at + erased.invoker_offset));
+  const Plan*& held = by_code_[manager];
+  if (held == nullptr) held = &planner_.for_manager(manager, erased.manager_name);
+  const Address target = erased.target(manager, at);
+  if (target == at + erased.storage_offset) return write(steps_.of(*held), target);
+  part(*held, abi::pointer_to<void>(target));
+}
+
+void Writer::write_other(const Step& step, Address at) {
+  const void* object = abi::pointer_to<void>(at);
+  switch (step.kind) {
+    case Kind::container:
+      return write_container(step, at);
+    case Kind::view:
+      return write_view(step, at);
+    case Kind::pointer:
+      return write_pointer(step, at);
+    case Kind::unique:
+      return write_unique(step, at);
+    case Kind::shared:
+      return write_shared(step, at);
+    case Kind::erased:
+      return write_erased(step, at);
+    case Kind::array: {
+      const auto& array = step.shape<shape::Array>();
+      const Steps& steps = steps_.inside(step, *array.element);
+      for (std::uint64_t i = 0; i < array.count; ++i) write(steps, at + (i * array.element->size));
+      return;
+    }
+    case Kind::choice: {
+      const auto& choice = step.shape<shape::Choice>();
+      sink_.append(abi::pointer_to<void>(at + choice.index_offset), choice.index_width);
+      if (const Field* held = chosen(choice, at)) write(steps_.of(*held->plan), at + held->offset);
+      return;
+    }
+    case Kind::code:
+      if (step.shape<shape::Code>().kind != shape::Code::Kind::method) return write_image(abi::load_word(at));
+      sink_.put(abi::method_address(at) != 0 ? image_word(abi::load_word(at)).value() : abi::load_word(at));
+      return sink_.put(abi::load_word(at + abi::kWord));
+    case Kind::virtual_bases:
+      for (const shape::Record::VirtualBase& base : step.shape<shape::Record>().virtual_bases) {
+        const Address found = virtual_base_of(at, base);
+        sink_.put(found - at);
+        write(steps_.of(*base.plan, true), found);
+      }
+      return;
+    case Kind::text: {
+      const auto& text = step.shape<shape::Text>();
+      const abi::Range range = text.text(object);
+      std::array<std::byte, shape::Text::kMostSettings> settings{};
+      text.save_settings(object, settings.data());
+      sink_.put(range.size());
+      sink_.append(abi::pointer_to<void>(range.begin), range.size());
+      return sink_.append(settings.data(), text.settings_size);
+    }
+    case Kind::coded: {
+      const auto& coded = step.shape<shape::Coded>();
+      return part(coded.stand_in->get(), survey_.inspection->stand_ins.at({at, coded.codec}).get());
+    }
+    case Kind::adapted: {
+      const auto& adapted = step.shape<shape::Adapted>();
+      std::unique_ptr<AdapterWriter>& adapter = adapters_[adapted.rule];
+      if (!adapter) adapter = adapted.rule->make_writer();
+      return adapter->write(adapted, object, *this);
+    }
+    case Kind::refused:
+      throw std::logic_error("shipscan: pack() met a value that inspect() did not: " +
+                             step.shape<shape::Refused>().problem.message);
+    default:
+      return;
+  }
+}
+
+// NOLINTEND(misc-no-recursion)
+
+}  // namespace shipscan::native

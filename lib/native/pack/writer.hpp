@@ -1,0 +1,90 @@
+// Writes the payload of a surveyed object. The survey has probed and vouched for everything that is read here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "native/adapter.hpp"
+#include "native/pack/places.hpp"
+#include "native/pack/sink.hpp"
+#include "native/pack/steps.hpp"
+#include "native/survey.hpp"
+
+namespace shipscan::native {
+
+class Writer {
+ public:
+  using Address = abi::Address;
+
+  Writer(Survey& survey, std::vector<std::byte>& payload);
+
+  void write_all();
+
+  // For adapters. Each has its counterpart in Reader.
+  [[nodiscard]] Sink& sink() { return sink_; }
+  void part(const Plan& plan, const void* object);  ///< What the Adapter gave as an AdaptedPart.
+  void owned(abi::Range range) {                    ///< What it claimed as Hold::owner.
+    if (manifest_.has_inner_pointers) inner_.push_back(places_.next(range));
+  }
+  void pointer(Address address, bool may_be_lost = false);
+
+ private:
+  struct Values {
+    const Steps* steps;
+    Address at;
+    std::uint64_t count;
+    std::size_t stride;
+  };
+  struct Pending {
+    std::uint64_t position;
+    Address address;
+    std::uint8_t past;  // 1 if the pointer belongs to what ends at its address.
+    bool may_be_lost;
+  };
+
+  // writer.cpp: the tables, and pointers
+  void write_needs();
+  void write_tables();
+  void write_contents();
+  [[nodiscard]] std::uint64_t type_word(const Plan* plan) const;
+  [[nodiscard]] std::optional<std::uint64_t> image_word(Address address) const;
+  [[nodiscard]] std::uint64_t place_word(const Pending& pointer) const;
+  void write_pointer(const Step& step, Address at);
+  void write_image(Address address);
+  void write_shared(const Step& step, Address at);
+
+  // write_values.cpp
+  void descend(const Values& values);
+  void write(const Steps& steps, Address object);
+  void write_elements(const Step& step, const Plan& element, const abi::Block& block);
+  void write_string(const Step& step, Address at);
+  void write_container(const Step& step, Address at);
+  void write_view(const Step& step, Address at);
+  void write_unique(const Step& step, Address at);
+  void write_erased(const Step& step, Address at);
+  void write_other(const Step& step, Address at);
+
+  Survey& survey_;
+  const Manifest& manifest_;
+  Planner& planner_;
+  Sink sink_;
+  StepCache steps_;
+  std::deque<Values> waiting_;
+  int depth_ = 0;
+
+  Places places_;
+  std::vector<Allocation> outer_;  // Regions and control blocks, by address.
+  std::vector<Allocation> inner_;
+  std::vector<Pending> pending_;
+
+  std::unordered_map<Address, const Plan*> by_code_;  // The types behind virtual tables and managers.
+  std::map<const AdapterRule*, std::unique_ptr<AdapterWriter>> adapters_;
+};
+
+}  // namespace shipscan::native

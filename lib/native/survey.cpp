@@ -1,0 +1,90 @@
+#include "native/survey.hpp"
+
+#include <shipscan/shipscan.hpp>
+
+#include <cerrno>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/recorder.hpp"
+#include "native/dwarf/type_text.hpp"
+#include "native/plan/planner.hpp"
+
+namespace shipscan::native {
+namespace {
+
+class ErrnoGuard {
+ public:
+  ErrnoGuard() = default;
+  ErrnoGuard(const ErrnoGuard&) = delete;
+  ErrnoGuard& operator=(const ErrnoGuard&) = delete;
+  ~ErrnoGuard() { errno = saved_; }
+
+ private:
+  int saved_ = errno;
+};
+
+// A descriptor's number can be written as it is, and a receiver's lack of a device does not hinder the writing.
+bool is_packable(const core::Recorder& recorder, const Walker& walker) {
+  std::uint64_t errors = 0;
+  for (const auto& [code, count] : recorder.reported()) {
+    if (info(code).severity == Severity::error && code != Code::device_mismatch) errors += count;
+  }
+  return errors == walker.open_descriptors();
+}
+
+}  // namespace
+
+// The variable's name is not known, so a user's class lends its own.
+std::string root_name(const Plan& root) {
+  if (root.identity == "lambda" || root.identity.starts_with("std::function<")) return "task";
+  const std::string name = dwarf::without_arguments(root.type.name);
+  if (!root.is_class || root.type.library || name.empty() || name.ends_with(')')) return "object";
+  return std::string(dwarf::split_scopes(name).back());
+}
+
+Survey survey(const volatile void* object, detail::Anchor type, const Options& options, const Receiver& receiver) {
+  const ErrnoGuard errno_guard;
+  std::shared_ptr<Planner> planner = Planner::current();
+  const Plan& root = planner->for_anchor(abi::address_of(type));
+  return survey(std::move(planner), root, abi::address_of(object), options, receiver);
+}
+
+Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
+              const Receiver& receiver) {
+  constexpr int kMostPasses = 4;
+  auto inspection = std::make_unique<Inspection>(Inspection{std::move(planner), receiver});
+  const auto& lost_declaration = inspection->planner->declarations().unreadable;
+
+  std::optional<Survey> result;
+  for (int pass = 1;; ++pass) {
+    core::Recorder recorder(options, "shipscan", root_name(root), root.type);
+    Walker walker(*inspection, recorder);
+    walker.walk(root, at);
+    if (lost_declaration && root.as<shape::Refused>() == nullptr) recorder.report(*lost_declaration);
+
+    const std::size_t known = inspection->tangled.size() + inspection->hidden.size();
+    Manifest manifest = walker.finish();
+    const bool settled = inspection->tangled.size() + inspection->hidden.size() == known;
+    const auto review = inspection->ledger.finish_pass(manifest.claims, !result && pass >= kMostPasses - 1);
+    bool again = review.improvable;
+    for (const auto& [rule, adapter] : inspection->adapters) again = adapter->finish_pass(recorder) || again;
+    const bool sound = review.sound && settled;
+    if (sound) {
+      const bool packable = is_packable(recorder, walker);
+      Report report = recorder.finish(
+          "capture only the part that the task needs (a reference ships its target too), or load it on the worker");
+      result = Survey{nullptr, &root, at, std::move(report), std::move(manifest), packable};
+    }
+    if (result && (!sound || !again || pass >= kMostPasses)) break;
+  }
+  result->inspection = std::move(inspection);
+  return *std::move(result);
+}
+
+}  // namespace shipscan::native
+
+shipscan::Report shipscan::detail::inspect(const volatile void* object, Anchor type, const Options& options) {
+  return native::survey(object, type, options).report;
+}

@@ -1,0 +1,110 @@
+// What a launched task knows of its place among the workers, and how it talks to the others.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+// Only a program that calls the functions over these needs LibTorch.
+namespace at {
+class Tensor;
+}  // namespace at
+namespace c10 {
+struct Device;
+}  // namespace c10
+namespace torch::nn {
+class Module;
+}  // namespace torch::nn
+
+namespace shipscan {
+
+namespace runtime {
+class Group;
+}  // namespace runtime
+
+enum class Reduce : std::uint8_t { sum, mean, min, max };
+
+/// The items from `begin` up to `end`.
+struct Shard {
+  std::int64_t begin;
+  std::int64_t end;
+
+  [[nodiscard]] std::int64_t size() const { return end - begin; }
+};
+
+namespace detail {
+
+enum class Number : std::uint8_t { i8, u8, i16, u16, i32, u32, i64, u64, f16, bf16, f32, f64 };
+
+template <typename T>
+constexpr Number number_of() {
+  static_assert(std::is_arithmetic_v<T> && !std::is_same_v<T, bool> && sizeof(T) <= 8, "all_reduce() takes numbers");
+  if constexpr (std::is_floating_point_v<T>) return sizeof(T) == 4 ? Number::f32 : Number::f64;
+  const int width = sizeof(T) == 8 ? 3 : static_cast<int>(sizeof(T) / 2);
+  return static_cast<Number>((2 * width) + (std::is_signed_v<T> ? 0 : 1));
+}
+
+}  // namespace detail
+
+/// Every worker must make the same collective calls, in the same order and with the same sizes, from the thread that
+/// the task was called on. Where they differ, the launch fails and says how. Each call works in place, and has finished
+/// when it returns.
+class Worker {
+ public:
+  explicit Worker(runtime::Group& group) : group_(&group) {}
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() = default;
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int size() const;
+  [[nodiscard]] int local_rank() const;  ///< Among the workers of this node.
+
+  /// The number of this worker's GPU, which is the current CUDA device. Nothing if the launch runs on CPUs.
+  [[nodiscard]] std::optional<int> device() const;
+
+  /// The same for LibTorch: the CPU unless the worker has a GPU and LibTorch can use it.
+  [[nodiscard]] c10::Device torch_device() const;
+
+  /// This worker's share of `count` items. The shares differ in size by at most one.
+  [[nodiscard]] Shard shard(std::int64_t count) const;
+
+  void barrier();
+
+  /// The span may be in host memory or in that of the worker's GPU. Reduce::mean is for floating point.
+  template <typename T, std::size_t N>
+  void all_reduce(std::span<T, N> values, Reduce reduce = Reduce::sum) {
+    static_assert(!std::is_const_v<T>, "all_reduce() writes its result into the span");
+    all_reduce(values.data(), values.size(), detail::number_of<T>(), reduce);
+  }
+  void all_reduce(const at::Tensor& tensor, Reduce reduce = Reduce::sum);
+
+  template <typename T, std::size_t N>
+  void broadcast(std::span<T, N> values, int from = 0) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>, "broadcast() overwrites the span's bytes");
+    broadcast(values.data(), values.size_bytes(), from);
+  }
+  void broadcast(const at::Tensor& tensor, int from = 0);
+
+  /// Sets each parameter's gradient to its mean over the workers. Call it between backward() and step(). A worker that
+  /// has none counts as zero, and a gradient that no worker has stays undefined.
+  void average_gradients(torch::nn::Module& module);
+
+  /// One worker on each node calls `prepare`, and all wait until those have finished.
+  template <typename Prepare>
+  void once_per_node(Prepare&& prepare) {
+    if (local_rank() == 0) std::forward<Prepare>(prepare)();
+    barrier();
+  }
+
+ private:
+  void all_reduce(void* values, std::size_t count, detail::Number number, Reduce reduce);
+  void broadcast(void* bytes, std::size_t size, int from);
+
+  runtime::Group* group_;
+};
+
+}  // namespace shipscan

@@ -1,0 +1,41 @@
+shipscan_add_test(receivers_test receivers_test.cpp)
+target_link_libraries(receivers_test PRIVATE shipscan::runtime)
+target_include_directories(receivers_test PRIVATE "${PROJECT_SOURCE_DIR}")
+target_include_directories(receivers_test SYSTEM PRIVATE "${LibDw_INCLUDE_DIR}")
+
+# Whole programs, which the pytest files start as users would.
+function(shipscan_add_runtime_program name)
+  add_executable(${name} ${ARGN})
+  shipscan_own_code(${name})
+  target_link_libraries(${name} PRIVATE shipscan::runtime)
+  target_compile_options(${name} PRIVATE -O0)
+endfunction()
+
+shipscan_add_runtime_program(scenarios scenarios.cpp)
+set(subjects launches faults ranks)
+
+if(TARGET data_parallel)
+  shipscan_add_runtime_program(training training.cpp)
+  target_link_libraries(training PRIVATE shipscan::torch)
+  list(APPEND subjects training)
+endif()
+
+if(SHIPSCAN_WITH_CUDA AND CUDAToolkit_FOUND AND NCCL_LIBRARY)
+  shipscan_add_runtime_program(gpu_spans gpu_spans.cpp)
+  target_link_libraries(gpu_spans PRIVATE CUDA::cudart)
+  list(APPEND subjects gpus)
+endif()
+
+# The package test builds these by itself; here they only give clang-tidy their flags.
+add_library(launch_probe OBJECT EXCLUDE_FROM_ALL ../programs/consumer/launch_probe.cpp ../programs/courier.cpp)
+target_link_libraries(launch_probe PRIVATE shipscan::runtime)
+
+if(NOT PYTEST)
+  shipscan_skip("the runtime's tests" "pytest")
+  return()
+endif()
+foreach(subject IN LISTS subjects)
+  add_test(NAME runtime_${subject}_test
+           COMMAND ${CMAKE_COMMAND} -E env "SHIPSCAN_BUILD_DIR=${PROJECT_BINARY_DIR}"
+                   ${PYTEST} -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py")
+endforeach()
