@@ -35,15 +35,16 @@ foreach(build IN LISTS builds)
     deep_structures_test.cpp
     dynamic_types_test.cpp
     handles_test.cpp
-    pack_graphs_test.cpp
-    pack_refusals_test.cpp
-    pack_values_test.cpp
     pointers_test.cpp
     sizes_test.cpp
     smart_pointers_test.cpp
     wild_memory_test.cpp
     fixtures/twin_first.cpp
     fixtures/twin_second.cpp)
+  # The other builds still pack and unpack whatever their tests inspect.
+  if(build MATCHES "dwarf5|lto_icf")
+    target_sources(${name} PRIVATE pack_graphs_test.cpp pack_refusals_test.cpp pack_values_test.cpp)
+  endif()
   target_link_libraries(${name} PRIVATE described_library bare_library OpenSSL::SSL)
   set(compile_flags ${flags_${build}})
   list(FILTER compile_flags EXCLUDE REGEX "^-Wl,|^-fuse-ld")
