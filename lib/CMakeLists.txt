@@ -1,7 +1,6 @@
 add_subdirectory(core)
 add_subdirectory(report)
 add_subdirectory(files)
-set_target_properties(shipscan_files shipscan_report_exchange PROPERTIES EXCLUDE_FROM_ALL ON)  # Built for their users.
 if(NOT SHIPSCAN_WITH_NATIVE)
   return()
 endif()
