@@ -42,8 +42,8 @@ TEST(DeepStructures, ALongListFoldsOntoItself) {
 #else
   constexpr std::size_t kLength = 10'000'000;
 #endif
-  const Report report = checked(
-      shipscan::inspect(List(kLength, nullptr), {.warn_bytes = UINT64_MAX}));  // Packing has a long chain of its own.
+  const List list(kLength, nullptr);
+  const Report report = checked(shipscan::inspect(list, {.warn_bytes = UINT64_MAX}));  // Too long to ship each time.
   EXPECT_EQ(summary(report), "");
   EXPECT_EQ(report.total_bytes(), kHeader + 1 + (kLength * 9));
   const SizeNode& chain = node_at(report, "List.head_.next");
