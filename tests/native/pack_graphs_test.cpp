@@ -266,7 +266,7 @@ TEST(PackGraphs, MembersAreReleasedInReverse) {
   };
   struct Session {
     std::shared_ptr<std::string> log = std::make_shared<std::string>("in time");
-    std::vector<std::shared_ptr<User>> users{std::shared_ptr<User>(new User{log})};
+    std::vector<std::shared_ptr<User>> users{std::shared_ptr<User>(new User{log})};  // NOLINT(*-make-shared)
   } session;
   EXPECT_EQ(findings([&session] { return session.log; }), "");
   EXPECT_EQ(last_words, "in time");

@@ -151,8 +151,8 @@ TEST(EscapeHatches, WhatAFunctionReadsIsMadeBeforeIt) {
   };
   declare_rebuilt<Inner>("copy", [](const Inner& inner) { return inner.word; });
   declare_rebuilt<Outer>("copy", [](const Outer& outer) { return outer.inner->copy; });
-  std::vector<std::shared_ptr<Outer>> outers;
-  for (int i = 0; i < 8; ++i) outers.push_back(std::make_shared<Outer>());
+  std::vector<std::shared_ptr<Outer>> outers(8);
+  for (auto& outer : outers) outer = std::make_shared<Outer>();
   for (const auto& outer : outers) outer->inner = std::make_shared<Inner>();
   const auto copies = unpack<decltype(outers)>(packed(outers));
   for (const auto& outer : *copies) EXPECT_EQ(outer->copy, "inner");
