@@ -19,8 +19,13 @@ dependencies:
   - libtorch
   - pytorch
   - gtest
+  - benchmark
   - cereal
   - libboost-devel
+  - eigen
+  - libabseil
+  - libcurl
+  - libsqlite
   - openmpi
   - clangxx=22
   - clang-tools=22
@@ -39,6 +44,10 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - auditwheel
+  - patchelf
+  - python-build
+  - datasets
   - dill
   - distributed
   - firefox
@@ -51,10 +60,12 @@ dependencies:
   - ipython
   - joblib
   - jsonschema
+  - lightning
   - numpy
   - pandas
   - pyarrow
   - pydantic
+  - pympler
   - requests
   - safetensors
   - scikit-learn
@@ -62,6 +73,7 @@ dependencies:
   - sqlalchemy
   - tensorboardx
   - torchvision
+  - transformers
   - pip
   - pip:
       - ray[train,tune]
