@@ -1,9 +1,12 @@
 nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   src/builtins.cpp
+  src/labels.cpp
   src/module.cpp
   src/opcodes.cpp
+  src/sweep.cpp
   src/walker.cpp)
 shipscan_own_code(_walker)
+set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 
 if(SKBUILD)

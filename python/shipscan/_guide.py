@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import copyreg
 import functools
 import pickle
@@ -11,12 +10,12 @@ from typing import Any
 
 from shipscan import _advice, _by_name, _libraries, _loading
 from shipscan._call import Call
-from shipscan._kinds import MISSING, Kind, is_library_file, lookup, own_attributes
+from shipscan._kinds import MISSING, PERMANENT_KINDS, Kind, Kinds, is_library_file, lookup, own_attributes
 from shipscan._names import Namer
 from shipscan._receiver import Receiver
 from shipscan._serializers import Serializer
 from shipscan._shared_memory import moved_tensors_problem, space_for
-from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, shallow_pickler, starts_empty
+from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, follow_usual, shallow_pickler, starts_empty
 from shipscan._walker import Problem
 
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs_ex__", "__getnewargs__")
@@ -40,13 +39,21 @@ def _members(cls: type) -> list[object]:
 class _Class:
     """How the instances of one class are reduced."""
 
-    def __init__(self, kind: Kind, guide: Guide) -> None:
-        self.kind = kind
-        self.reducer = guide.table.get(kind.cls)
-        self.direct: Any = guide.direct_table.get(kind.cls)
-        self.hook = self.reducer or _own_hook(kind.cls)
-        self.substitute = _libraries.substitute_for(self.direct) or _libraries.substitute_for(self.hook)
+    def __init__(self, kind: Kind, reducer: Any, direct: Any) -> None:
+        self.kind, self.reducer, self.direct = kind, reducer, direct
+        self.hook = reducer or _own_hook(kind.cls)
+        self.substitute = _libraries.substitute_for(direct) or _libraries.substitute_for(self.hook)
+        self.shortcut = None if direct else _libraries.shortcut_for(self.hook)
         self.annotators = _libraries.annotators_for(kind.lineage)
+        self.is_interpreters = any(kind.cls is cls for cls in (types.FunctionType, types.CellType, types.CodeType))
+        """Its reducer is the serializer's own, whose result is sure to load."""
+
+
+_permanent_class = functools.lru_cache(maxsize=64)(_Class)
+
+# The expansions of code objects and of cloudpickle's own helpers, which never change: by pickler, protocol and id.
+_settled: dict[tuple[type, int], dict[int, tuple[object, Expansion]]] = {}
+_MOST_SETTLED = 512
 
 
 class Guide:
@@ -76,15 +83,14 @@ class Guide:
         self.table = serializer.table_of(pickler)
         self.direct_table = pickler.dispatch if serializer.name == "dill" else {}
         self._override = getattr(pickler, "reducer_override", None)
-        self._shallow = shallow_pickler(serializer.pickler_class, self.protocol)
-        self._kinds: dict[int, Kind] = {}
+        self._settled = _settled.setdefault((serializer.pickler_class, self.protocol), {})
         self._classes: dict[int, _Class] = {}
+        self.kind_of = Kinds().of
         self.namer = Namer(self.kind_of)
 
-    def kind_of(self, cls: type) -> Kind:
-        if id(cls) not in self._kinds:
-            self._kinds[id(cls)] = Kind(cls)
-        return self._kinds[id(cls)]
+    @functools.cached_property
+    def _shallow(self) -> Any:
+        return shallow_pickler(self.serializer.pickler_class, self.protocol)
 
     def depth_limit(self) -> int:
         return self.serializer.depth_limit()
@@ -98,25 +104,51 @@ class Guide:
         return _loading.hashed_early(type(obj))
 
     def expand(self, obj: object) -> Expansion:
-        if type(obj) is Call:
-            return self._expand_call(obj)
-        expansion = Expansion()
-        kind = self.kind_of(type(obj))
-        known = self._classes.get(id(kind.cls))
+        if settled := self._settled.get(id(obj)):
+            return settled[1]
+        cls = type(obj)
+        if cls is Call:
+            return self._expand_call(obj)  # type: ignore[arg-type]
+        known, expansion = self._classes.get(id(cls)), None
         try:
-            known = known or self._classes.setdefault(id(kind.cls), _Class(kind, self))
+            known = known or self._meet_class(cls)
+            if known.shortcut and (expansion := known.shortcut(obj, self)):
+                return expansion
+            expansion = Expansion()
             self._follow(obj, known, expansion)
             for annotate in known.annotators:
                 annotate(obj, expansion, self)
+            if self._never_changes(obj):
+                self._settle(obj, expansion)
+            return expansion
         except Failure as failure:
-            expansion.failure = failure.problem
+            problem = failure.problem
         except KeyboardInterrupt:
             raise
         except BaseException as error:
             hook = known.hook if known and type(known.hook) is types.FunctionType else None
             users_hook = hook is not None and not is_library_file(hook.__code__.co_filename)
-            expansion.failure = _advice.for_error(error, None if users_hook else kind.advice, hook is not None)
+            problem = _advice.for_error(error, None if users_hook else self.kind_of(cls).advice, hook is not None)
+        expansion = expansion or Expansion()
+        expansion.failure = problem
         return expansion
+
+    def _meet_class(self, cls: type) -> _Class:
+        make = _permanent_class if id(cls) in PERMANENT_KINDS else _Class
+        known = self._classes[id(cls)] = make(self.kind_of(cls), self.table.get(cls), self.direct_table.get(cls))
+        return known
+
+    def _never_changes(self, obj: object) -> bool:
+        if self._override is None or not self.serializer.by_value:
+            return False
+        if type(obj) is types.FunctionType:
+            return obj.__module__ == self.serializer.pickler_class.__module__ and "<locals>" not in obj.__qualname__
+        return type(obj) is types.CodeType or obj is types.CodeType
+
+    def _settle(self, obj: object, expansion: Expansion) -> None:
+        if len(self._settled) >= _MOST_SETTLED:
+            self._settled.clear()
+        self._settled[id(obj)] = obj, expansion
 
     def _expand_call(self, call: Call) -> Expansion:
         expansion = Expansion()
@@ -162,9 +194,12 @@ class Guide:
             raise pickle.PicklingError("__reduce__ must return a string, or a tuple of 2 to 6 elements")
         if len(reduction) == 6 and reduction[5] is not None and not callable(reduction[5]):
             raise pickle.PicklingError("the sixth element that __reduce__ returns must be callable")
-        self._shallow.start(obj, expansion)
-        self._shallow.save_reduce(*reduction, obj=obj)
+        if self.direct_table or not follow_usual(obj, expansion, self.protocol, *reduction):
+            self._shallow.start(obj, expansion)
+            self._shallow.save_reduce(*reduction, obj=obj)
         self._name_parts(obj, known.kind, expansion)
+        if known.is_interpreters:
+            return None
         if problem := _loading.load_problem(obj, reduction):
             expansion.problems.append(problem)
         expansion.plain = self._is_plain(known, reduction) and not expansion.problems
@@ -201,8 +236,10 @@ class Guide:
         self._name_parts(obj, known.kind, expansion)
 
     def _name_parts(self, obj: object, kind: Kind, expansion: Expansion) -> None:
-        with contextlib.suppress(Exception):  # Odd names must not become the object's verdict.
+        try:  # noqa: SIM105 (suppress() would cost as much as the naming)
             self.namer.name_parts(obj, kind, expansion)
+        except Exception:  # Odd names must not become the object's verdict.
+            pass
         if _is_definition(obj) or issubclass(kind.cls, (types.ModuleType, functools.partial)):
             # Their state's keys are the serializer's names, not attributes.
             expansion.steps = [(SAVE if op == STATE else op, operand) for op, operand in expansion.steps]

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from shipscan._call import Call
-from shipscan._kinds import MISSING, Kind, bases_of, is_library_file, lookup, own_attributes
+from shipscan._kinds import MISSING, Kinds, bases_of, is_library_file, lookup, own_attributes
 from shipscan._names import Namer, stored_attributes
 from shipscan._walker import Edge, Label, Problem
 
@@ -83,15 +83,10 @@ class Search:
     def __init__(self, sampled: bool) -> None:
         self._most_elements = _SAMPLED_ELEMENTS if sampled else None
         self._most_objects = _SAMPLED_OBJECTS if sampled else sys.maxsize
-        self._kinds: dict[int, Kind] = {}
+        self.kind_of = Kinds().of
         self._namer = Namer(self.kind_of)
         cuda = sys.modules.get("torch.cuda")
         self._after_cuda = bool(cuda and cuda.is_initialized())
-
-    def kind_of(self, cls: type) -> Kind:
-        if id(cls) not in self._kinds:
-            self._kinds[id(cls)] = Kind(cls)
-        return self._kinds[id(cls)]
 
     def problems(self, root: object, needs_gpu: bool) -> list[Placed]:
         found: list[Placed] = []
@@ -138,7 +133,7 @@ class Search:
         elif kind.cls is types.FunctionType or kind.cls in _WRAPPERS or "functools.partial" in kind.lineage:
             yield from self._namer.parts(obj, kind)
         elif not kind.library or kind.holds_users_objects:
-            for name, value in stored_attributes(obj):
+            for name, value in stored_attributes(obj, kind):
                 edge, opened = kind.attribute(name)
                 if opened and isinstance(value, dict):
                     yield from ((part, kind.attribute(key, True)[0]) for key, part in value.items())
@@ -174,7 +169,7 @@ class Search:
         for obj in itertools.islice(queue := [client], _SAMPLED_OBJECTS // 4):
             if handle := self._open_handle(obj):
                 return handle[0], f"create the client {_LAZILY}"
-            parts = [value for _, value in stored_attributes(obj)]
+            parts = [value for _, value in stored_attributes(obj, self.kind_of(type(obj)))]
             with contextlib.suppress(RuntimeError):
                 elements = itertools.islice(_elements(obj), _SAMPLED_ELEMENTS)
                 parts += [value for value, _ in elements if not issubclass(type(value), (dict, list))]

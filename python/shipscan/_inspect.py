@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
@@ -13,12 +14,25 @@ if TYPE_CHECKING:
     from shipscan._walker import Options
 
 _Folders = Iterable[str | os.PathLike[str]]
+_ANY_RECEIVER = Receiver()
+
+
+@functools.cache
+def _package() -> Any:
+    """With the modules that an inspection needs. An import statement would cost each call a microsecond."""
+    import shipscan._examine
+
+    return shipscan
 
 
 def listed(name: str, values: Iterable[Any]) -> list[Any]:
-    if isinstance(values, (str, os.PathLike)):
+    if type(values) is not tuple and isinstance(values, (str, os.PathLike)):
         raise TypeError(f"{name} takes a list, not a single value: write [{values!r}]")
     return list(values)
+
+
+def _folders(name: str, values: _Folders) -> list[str]:
+    return [] if values == () else [os.path.abspath(folder) for folder in listed(name, values)]
 
 
 def _size(name: str, value: float) -> int:
@@ -37,18 +51,17 @@ def options_of(
     library_folders: _Folders = (),
     user_folders: _Folders = (),
 ) -> Options:
-    from shipscan._walker import Options
-
-    return Options(
+    options: Options = _package()._walker.Options(
         name,
         None if max_bytes is None else _size("max_bytes", max_bytes),
         _size("warn_bytes", warn_bytes),
         listed("silence_codes", silence_codes),
         listed("silence_paths", silence_paths),
         bool(source_lines),
-        [os.path.abspath(folder) for folder in listed("library_folders", library_folders)],
-        [os.path.abspath(folder) for folder in listed("user_folders", user_folders)],
+        _folders("library_folders", library_folders),
+        _folders("user_folders", user_folders),
     )
+    return options
 
 
 def inspect(
@@ -97,16 +110,16 @@ def inspect(
         ValueError: For an unknown serializer, protocol, code or path pattern, or an impossible receiver.
         ImportError: If the serializer is not installed.
     """
-    from shipscan import _examine, _serializers
-    from shipscan._names import root_name
-
-    chosen = _serializers.choose(serializer, protocol, spawning)
+    package = _package()
+    chosen = package._serializers.choose(serializer, protocol, spawning)
     if not timeout > 0:
         raise ValueError(f"timeout must be a positive number of seconds, but is {timeout}")
-    receiver = Receiver() if receiver is None else receiver
-    validate(receiver)
+    if receiver is None:
+        receiver = _ANY_RECEIVER
+    else:
+        validate(receiver)
     options = options_of(
-        name or root_name(obj),
+        name or package._names.root_name(obj),
         max_bytes,
         warn_bytes,
         silence_codes,
@@ -115,9 +128,12 @@ def inspect(
         library_folders,
         user_folders,
     )
-    if receiver.start_method == "fork" and spawning:
-        return _examine.inherited(obj, receiver, options)
-    return _examine.serialized(obj, chosen, receiver, options, timeout if verify else 0)
+    report: Report = (
+        package._examine.inherited(obj, receiver, options)
+        if receiver.start_method == "fork" and spawning
+        else package._examine.serialized(obj, chosen, receiver, options, timeout if verify else 0)
+    )
+    return report
 
 
 def require(obj: object, serializer: Any = "cloudpickle", **options: Any) -> Report:

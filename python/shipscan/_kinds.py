@@ -7,6 +7,7 @@ import os
 import sys
 import sysconfig
 import types
+from collections.abc import Callable
 from typing import Any
 
 from shipscan import _advice
@@ -34,28 +35,26 @@ _SEEN_THROUGH = {
 _OPENED = {"torch.nn.modules.module.Module": ("_modules", "_parameters", "_buffers")}
 
 
+_DESCRIPTORS = {name: vars(type)[name].__get__ for name in ("__mro__", "__dict__", "__module__", "__name__", "__qualname__", "__flags__")}
+
+bases_of: Callable[[type], tuple[type, ...]] = _DESCRIPTORS["__mro__"]
+own_attributes: Callable[[type], dict[str, Any]] = _DESCRIPTORS["__dict__"]
+
+
 def _of_type(cls: type, name: str) -> Any:
-    return vars(type)[name].__get__(cls)
-
-
-def bases_of(cls: type) -> tuple[type, ...]:
-    return tuple(_of_type(cls, "__mro__"))
-
-
-def own_attributes(cls: type) -> dict[str, Any]:
-    return _of_type(cls, "__dict__")  # type: ignore[no-any-return]
+    return _DESCRIPTORS[name](cls)
 
 
 def lookup(cls: type, name: str) -> Any:
     """The class attribute as it is stored, or MISSING."""
     for base in bases_of(cls):
-        if name in own_attributes(base):
-            return own_attributes(base)[name]
+        if name in (attributes := own_attributes(base)):
+            return attributes[name]
     return MISSING
 
 
 def printable(text: str) -> str:
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def module_of(cls: type) -> str:
@@ -117,6 +116,19 @@ class Kind:
         self._edges: dict[tuple[str, bool], tuple[Edge | None, bool]] = {}
 
     @functools.cached_property
+    def stores(self) -> list[tuple[str, Any]]:
+        """The descriptors of `__dict__` and of the slots."""
+        found = []
+        for base in bases_of(self.cls)[:-1]:
+            attributes = own_attributes(base)
+            if type(attributes.get("__dict__")) in (types.GetSetDescriptorType, types.MemberDescriptorType):
+                found.append(("__dict__", attributes["__dict__"]))
+            if "__slots__" in attributes:
+                slots = (item for item in attributes.items() if type(item[1]) is types.MemberDescriptorType)
+                found += (item for item in slots if item[0] != "__dict__")
+        return found
+
+    @functools.cached_property
     def _set_by_library(self) -> set[str]:
         """The names that occur in the constructors of a library's classes among this one and its bases."""
         names: set[Any] = set()
@@ -145,3 +157,20 @@ class Kind:
             if opened or (not private and (self._seen_through or added_to_module))
             else Edge(name, self.label)
         )
+
+
+# These cannot change, and have no attributes of a user's to remember, so every inspection shares their records.
+_ATOMS = (type(None), bool, int, float, str, bytes)
+_CONTAINERS = (tuple, list, dict, set, frozenset)
+_CODE = (type, types.FunctionType, types.CodeType, types.CellType, types.MethodType, types.BuiltinFunctionType)
+PERMANENT_KINDS = {id(cls): Kind(cls) for cls in (*_ATOMS, *_CONTAINERS, *_CODE)}
+
+
+class Kinds:
+    """The records of one inspection."""
+
+    def __init__(self) -> None:
+        self._own: dict[int, Kind] = {}
+
+    def of(self, cls: type) -> Kind:
+        return PERMANENT_KINDS.get(id(cls)) or self._own.get(id(cls)) or self._own.setdefault(id(cls), Kind(cls))

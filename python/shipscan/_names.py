@@ -12,14 +12,13 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from shipscan._kinds import Kind, bases_of, is_library_file, own_attributes, printable, short_name
+from shipscan._kinds import Kind, Kinds, is_library_file, own_attributes, printable, short_name
 from shipscan._steps import Expansion
 from shipscan._walker import Edge, Label
 
-_ATOMS = (type(None), bool, int, float)
+_ATOMS = set(map(id, (type(None), bool, int, float)))
 _COPIED = (list, tuple, dict, set)
 _WRAPPERS = {
-    types.CellType: ("cell_contents",),
     classmethod: ("__func__",),
     staticmethod: ("__func__",),
     property: ("fget", "fset", "fdel"),
@@ -36,18 +35,17 @@ def root_name(obj: object) -> str:
         return printable(obj.__name__).strip("<>") or "object"  # type: ignore[attr-defined]
     if issubclass(cls, type):
         return short_name(obj)  # type: ignore[arg-type]
-    return "object" if Kind(cls).library else short_name(cls)
+    return "object" if Kinds().of(cls).library else short_name(cls)
 
 
-def stored_attributes(obj: object) -> Iterator[tuple[str, object]]:
+def stored_attributes(obj: object, kind: Kind) -> Iterator[tuple[str, object]]:
     """What is in `__dict__` and in slots. No property and no `__getattr__` runs."""
-    for base in bases_of(type(obj))[:-1]:
-        for name, descriptor in own_attributes(base).items():
-            if name == "__dict__" and type(descriptor) in (types.GetSetDescriptorType, types.MemberDescriptorType):
-                yield from ((key, value) for key, value in list(descriptor.__get__(obj).items()) if type(key) is str)
-            elif type(descriptor) is types.MemberDescriptorType and "__slots__" in own_attributes(base):
-                with contextlib.suppress(AttributeError):
-                    yield name, descriptor.__get__(obj)
+    for name, descriptor in kind.stores:
+        if name == "__dict__":
+            yield from ((key, value) for key, value in list(descriptor.__get__(obj).items()) if type(key) is str)
+        else:
+            with contextlib.suppress(AttributeError):
+                yield name, descriptor.__get__(obj)
 
 
 def _first_uses(code: types.CodeType) -> dict[str, tuple[int, int]]:
@@ -72,6 +70,7 @@ class _Code:
     def __init__(self, code: types.CodeType) -> None:
         self.code = code
         self.uses = _first_uses(code)
+        self.global_names = [name for name in self.uses if name not in code.co_freevars]
         self._file = printable(code.co_filename)
         self._library = is_library_file(self._file)
         self._label = Label("function", self._file, self._library, "")
@@ -81,8 +80,22 @@ class _Code:
         if name not in self._edges:
             line, column = self.uses.get(name, (self.code.co_firstlineno, 0))
             text = "" if self._library else printable(linecache.getline(self.code.co_filename, line).rstrip())
-            self._edges[name] = Edge(printable(name), self._label, (self._file, line, column, text, remark))
+            edge = Edge(printable(name), self._label, (self._file, line, column, text, remark))
+            self._edges.setdefault(name, edge)  # Another thread may be using the one that it has just made.
         return self._edges[name]
+
+
+# Reading a function's bytecode takes longer than all the rest of a small inspection.
+_recent_codes: dict[int, _Code] = {}
+_MOST_RECENT_CODES = 256
+
+
+def _code_record(code: types.CodeType) -> _Code:
+    if known := _recent_codes.get(id(code)):
+        return known
+    if len(_recent_codes) >= _MOST_RECENT_CODES:
+        _recent_codes.clear()
+    return _recent_codes.setdefault(id(code), _Code(code))
 
 
 class Namer:
@@ -91,24 +104,30 @@ class Namer:
     def __init__(self, kind_of: Any) -> None:
         self._kind_of = kind_of
         self._codes: dict[int, _Code] = {}
-        self.edge = functools.cache(Edge)
+        self._edges: dict[str, Edge] = {}
+
+    def edge(self, name: str) -> Edge:
+        return self._edges.get(name) or self._edges.setdefault(name, Edge(name))
 
     def name_parts(self, obj: Any, kind: Kind, expansion: Expansion) -> None:
         cls = type(obj)
         expansion.sealed = (kind.library or issubclass(cls, type)) and not issubclass(cls, _CONTAINERS)
+        if expansion.only_attributes:
+            return
+        names = expansion.names
         for value, edge in self.parts(obj, kind):
-            if type(value) not in _ATOMS:
-                expansion.names.setdefault(id(value), edge)
+            if id(type(value)) not in _ATOMS:
+                names.setdefault(id(value), edge)
         if not expansion.sealed:
-            self._name_copies(obj, expansion)
+            self._name_copies(obj, kind, expansion)
 
     @staticmethod
-    def _name_copies(obj: object, expansion: Expansion) -> None:
+    def _name_copies(obj: object, kind: Kind, expansion: Expansion) -> None:
         """A container that a reducer has copied from an attribute gets that attribute's name."""
         saved = [each for _, operand in expansion.steps if type(operand) is tuple for each in operand]
         copies = [each for each in saved if type(each) in _COPIED and each and id(each) not in expansion.names]
         originals: list[Any] = (
-            [value for _, value in stored_attributes(obj) if type(value) in _COPIED] if copies else []
+            [value for _, value in stored_attributes(obj, kind) if type(value) in _COPIED] if copies else []
         )
         for copy, original in itertools.product(copies, originals):
             same = len(copy) == len(original) and next(iter(copy)) is next(iter(original))
@@ -119,6 +138,11 @@ class Namer:
         cls = type(obj)
         if cls is types.FunctionType:
             return self._of_function(obj)
+        if cls is types.CellType:
+            try:
+                return [(obj.cell_contents, None)]
+            except ValueError:  # It is empty.
+                return []
         if cls is types.MethodType:
             return [(obj.__self__, self.edge("self"))]
         if cls is types.BuiltinMethodType:
@@ -137,9 +161,8 @@ class Namer:
             )
         for wrapper, fields in _WRAPPERS.items():
             if cls is wrapper:
-                with contextlib.suppress(ValueError):  # An empty cell.
-                    return [(getattr(obj, field), None) for field in fields]
-        parts = self._attributes(kind, stored_attributes(obj))
+                return [(getattr(obj, field), None) for field in fields]
+        parts = self._attributes(kind, stored_attributes(obj, kind))
         if issubclass(cls, tuple) and type(names := getattr(cls, "_fields", None)) is tuple:
             parts += [(value, self.edge(name)) for name, value in zip(names, tuple.__iter__(obj), strict=False)]
         if issubclass(cls, collections.defaultdict):
@@ -151,22 +174,24 @@ class Namer:
         edges = ((value, kind.attribute(name)[0]) for name, value in items if type(name) is str)
         return [(value, edge) for value, edge in edges if edge]
 
-    def _of_function(self, function: types.FunctionType) -> Iterator[tuple[object, Edge]]:
+    def _of_function(self, function: types.FunctionType) -> list[tuple[object, Edge | None]]:
         code = function.__code__
-        if id(code) not in self._codes:
-            self._codes[id(code)] = _Code(code)
-        known = self._codes[id(code)]
-        for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-            yield cell, known.edge(name)
-        for name in known.uses:
-            if name in function.__globals__ and name not in code.co_freevars:
-                yield function.__globals__[name], known.edge(name)
-        positional = zip(code.co_varnames[: code.co_argcount][::-1], (function.__defaults__ or ())[::-1], strict=False)
-        for name, default in (*positional, *(function.__kwdefaults__ or {}).items()):
-            yield default, known.edge(name, "gets its default")
-        for name, value in vars(function).items():
+        known = self._codes.get(id(code)) or self._codes.setdefault(id(code), _code_record(code))
+        parts: list[tuple[object, Edge | None]] = []
+        for index, cell in enumerate(function.__closure__ or ()):
+            parts.append((cell, known.edge(code.co_freevars[index])))
+        for name in known.global_names:
+            if name in function.__globals__:
+                parts.append((function.__globals__[name], known.edge(name)))
+        if function.__defaults__ or function.__kwdefaults__:
+            names = code.co_varnames[: code.co_argcount][::-1]
+            positional = zip(names, (function.__defaults__ or ())[::-1], strict=False)
+            for name, default in (*positional, *(function.__kwdefaults__ or {}).items()):
+                parts.append((default, known.edge(name, "gets its default")))
+        for name, value in function.__dict__.items():
             if type(name) is str and name.isidentifier() and name != "__wrapped__":
-                yield value, known.edge(name, "is an attribute of the function defined")
+                parts.append((value, known.edge(name, "is an attribute of the function defined")))
+        return parts
 
     def _of_partial(self, partial: functools.partial[Any]) -> Iterator[tuple[object, Edge]]:
         function = partial.func

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import pickle
-from typing import Any, NamedTuple
+import sys
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from shipscan._walker import Result
 
 
 class Location(NamedTuple):
@@ -40,10 +44,33 @@ class Contributor(NamedTuple):
     also_held_by: list[str]
 
 
-def _finding(fields: dict[str, Any]) -> Finding:
-    place = fields["location"]
-    location = place and Location(place["file"], place["line"], place["source"])
-    return Finding(**{**fields, "location": location, "notes": tuple(fields["notes"])})
+def _findings(rows: list[tuple[Any, ...]]) -> list[Finding]:
+    found = map(Finding._make, rows)
+    return [each._replace(location=Location._make(each.location)) if each.location else each for each in found]
+
+
+class _Copied:
+    """All that a `Result` can say, in a form that can be pickled."""
+
+    def __init__(self, result: Result | _Copied, text: str) -> None:
+        self._verdict, self._json, self._text = result.verdict(), result.to_json(), text
+        self._findings = result.findings(False), result.findings(True)
+        self._largest = result.largest(sys.maxsize)
+
+    def verdict(self) -> tuple[bool, str, int]:
+        return self._verdict
+
+    def findings(self, silenced: bool) -> list[tuple[Any, ...]]:
+        return self._findings[silenced]
+
+    def largest(self, limit: int) -> list[tuple[Any, ...]]:
+        return self._largest[:limit]
+
+    def to_json(self) -> str:
+        return self._json
+
+    def to_text(self) -> str:
+        return self._text
 
 
 class Report:
@@ -57,34 +84,32 @@ class Report:
     """Errors, then warnings."""
     silenced: list[Finding]
 
-    def __init__(self, json_text: str, text: bytes, largest: list[tuple[Any, ...]]) -> None:
-        import json
+    def __init__(self, result: Result | _Copied) -> None:
+        self._result = result
+        self.ok, self.serializer, self.total_bytes = result.verdict()
+        findings, silenced = result.findings(False), result.findings(True)
+        self.findings = _findings(findings) if findings else []
+        self.silenced = _findings(silenced) if silenced else []
+        self._text = result.to_text() if findings else None  # Its paths are relative to the folder of this moment.
 
-        fields = json.loads(json_text)
-        self.ok = fields["ok"]
-        self.serializer = fields["serializer"]
-        self.total_bytes = fields["total_bytes"]
-        self.findings = [_finding(finding) for finding in fields["findings"]]
-        self.silenced = [_finding(finding) for finding in fields["silenced"]]
-        self._json = json_text
-        self._text = text.decode(errors="replace").rstrip("\n")
-        self._largest = largest
+    def __reduce__(self) -> tuple[type[Report], tuple[_Copied]]:
+        return Report, (_Copied(self._result, repr(self)),)
 
     def largest(self, n: int = 10) -> list[Contributor]:
         """Up to `n` disjoint parts of the payload, biggest first."""
         if n < 0:
             raise ValueError(f"n must not be negative, but is {n}")
-        return [Contributor(*row) for row in self._largest[:n]]
+        return [Contributor(*row) for row in self._result.largest(min(n, sys.maxsize))]
 
     def to_json(self) -> str:
         """The whole report, with its size tree."""
-        return self._json
+        return self._result.to_json()
 
     def to_html(self) -> str:
         """One page that needs no network: the findings, a treemap and the size tree. A notebook shows the same."""
         from shipscan._walker import html_page
 
-        return html_page(self._json, self._text)
+        return html_page(self.to_json(), repr(self))
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -94,7 +119,7 @@ class Report:
         return f'<iframe {frame} srcdoc="{escape(self.to_html())}"></iframe>'
 
     def __repr__(self) -> str:
-        return self._text
+        return (self._text or self._result.to_text()).rstrip("\n")
 
 
 class NotShippable(pickle.PicklingError):

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import copyreg
+import functools
 import importlib
 import io
 import pickle
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from shipscan._libraries.multiprocessing import spawning_as_seen_by_reducers
@@ -20,6 +21,7 @@ _LARGE_CAPTURE_HELP = {
     "ray": "pass it with ray.put() or tune.with_parameters(), and use the parameter, not the global",
     "dill": "capture only the part that the task needs, or load it inside the task",
 }
+_NO_CONTEXT = contextlib.nullcontext()
 
 
 class Serializer:
@@ -43,10 +45,8 @@ class Serializer:
         table: Mapping[type, Any] = getattr(pickler, "dispatch_table", copyreg.dispatch_table)
         return {**table, **self.reducers} if self.reducers else table
 
-    @contextlib.contextmanager
-    def context(self) -> Iterator[None]:
-        with spawning_as_seen_by_reducers() if self.name == "forking" and self.spawning else contextlib.nullcontext():
-            yield
+    def context(self) -> contextlib.AbstractContextManager[None]:
+        return spawning_as_seen_by_reducers() if self.name == "forking" and self.spawning else _NO_CONTEXT
 
     def depth_limit(self) -> int:
         """How deep the pickler can go, where an instance or a tuple counts 1, and a list or a dict 2."""
@@ -70,6 +70,7 @@ class Serializer:
         return 2 * fits
 
 
+@functools.cache
 def _module(serializer: str, name: str) -> Any:
     try:
         return importlib.import_module(name)

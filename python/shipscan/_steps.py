@@ -1,4 +1,5 @@
-"""Runs the standard library's pickler one level deep, and writes down what it would have saved."""
+"""Writes down what the pickler would save for one reduction: by itself for the usual ones, and else by running the
+standard library's pickler one level deep."""
 
 from __future__ import annotations
 
@@ -8,13 +9,19 @@ import functools
 import io
 import itertools
 import pickle
+import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from shipscan._kinds import lookup
 from shipscan._walker import Edge, Problem
 
-SAVE, MEMOIZE, STATE, ITEMS, PAIRS = range(5)  # As in walker.hpp.
+# As in walker.hpp. The last two are for a rule that leaves temporary objects out: SKIP memoizes that many, and DATA
+# writes a `bytes` of that size.
+SAVE, MEMOIZE, STATE, ITEMS, PAIRS, SKIP, DATA = range(7)
+
+_NEW_OBJECT: Any = copyreg.__newobj__  # type: ignore[attr-defined]
+_RECONSTRUCTOR: Any = copyreg._reconstructor  # type: ignore[attr-defined]
 
 _SAMPLES: list[Any] = [[], (), {}.items(), collections.deque(), collections.OrderedDict().items()]
 _FINITE = {type(iter(each)) for each in _SAMPLES}
@@ -24,22 +31,23 @@ _MOST_GENERATED = 2_000_000
 class Expansion:
     """What the serializer does with one object. The C++ walker reads these fields."""
 
-    __slots__ = ("detail", "failure", "names", "opcodes", "plain", "problems", "sealed", "steps")
+    opcodes = 0
+    """The bytes that are written between the steps."""
+    sealed = False
+    """Whether values without a name are internals, so that a problem in one is the object's."""
+    plain = False
+    """Whether every other instance of the class is saved as the class and a `__dict__`."""
+    only_attributes = False
+    """Whether this one is saved as its class and a dict, whose keys are all the names that it needs."""
+    detail = ""
+    failure: Problem | None = None
+    """Set if the object cannot be saved at all."""
 
     def __init__(self) -> None:
         self.steps: list[tuple[int, Any]] = []
-        self.opcodes = 0
-        """The bytes that are written between the steps."""
         self.names: dict[int, Edge | None] = {}
         """The user's names for values in the steps, by id. None marks a value that stands for the object itself."""
-        self.sealed = False
-        """Whether values without a name are internals, so that a problem in one is the object's."""
-        self.plain = False
-        """Whether every other instance of the class is saved as the class and a `__dict__`."""
-        self.detail = ""
         self.problems: list[Problem] = []
-        self.failure: Problem | None = None
-        """Set if the object cannot be saved at all."""
 
 
 class Failure(Exception):
@@ -52,8 +60,41 @@ class Failure(Exception):
 
 def starts_empty(cls: type, function: object) -> bool:
     """Whether an instance that `function` makes has no attribute until its state is set."""
-    blank = function is copyreg.__newobj__ or function is copyreg._reconstructor  # type: ignore[attr-defined]
+    blank = function is _NEW_OBJECT or function is _RECONSTRUCTOR
     return blank and type(lookup(cls, "__new__")) is not staticmethod
+
+
+def follow_usual(
+    obj: object,
+    expansion: Expansion,
+    protocol: int,
+    function: Any,
+    arguments: Any,
+    state: object = None,
+    items: object = None,
+    pairs: object = None,
+    setter: object = None,
+) -> bool:
+    """Takes the steps of the pickler's save_reduce(). False if the reduction has items, or may be malformed."""
+    cls = type(obj)
+    if items is not None or pairs is not None or type(arguments) is not tuple or state is arguments or protocol < 2:
+        return False
+    if function is _NEW_OBJECT:
+        if not arguments or arguments[0] is not cls or obj.__class__ is not cls:
+            return False
+        expansion.only_attributes = len(arguments) == 1 and type(state) is dict and setter is None
+        called, arguments = cls, arguments[1:]
+    elif type(function) is types.FunctionType and not function.__name__.startswith("__newobj"):
+        called = function
+    else:
+        return False
+    unfinished = state is not None and starts_empty(cls, function)
+    expansion.steps = [(SAVE, called), (SAVE, arguments), (MEMOIZE, unfinished)]
+    expansion.opcodes = 1
+    if state is not None:
+        expansion.steps += [(STATE, state)] if setter is None else [(SAVE, setter), (SAVE, obj), (STATE, state)]
+        expansion.opcodes += 1 if setter is None else 3
+    return True
 
 
 class _NothingMemoized(dict[int, Any]):

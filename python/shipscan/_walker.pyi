@@ -36,7 +36,15 @@ class Blob:
 
     def __init__(self, size: int, content: object = None) -> None: ...
 
-_Forms = tuple[str, bytes, list[tuple[Any, ...]]]  # A report as JSON and as text, and all of its largest rows.
+class Result:
+    """A report, which is turned into Python's objects only as they are asked for."""
+
+    def verdict(self) -> tuple[bool, str, int]:
+        """Whether it is ok, the serializer, and the bytes."""
+    def findings(self, silenced: bool, /) -> list[tuple[Any, ...]]: ...
+    def largest(self, limit: int, /) -> list[tuple[Any, ...]]: ...
+    def to_json(self) -> str: ...
+    def to_text(self) -> str: ...
 
 def walk(
     root: object,
@@ -45,17 +53,21 @@ def walk(
     options: Options,
     serializer: str,
     large_capture_help: str,
-    keep_objects: bool,
-) -> tuple[_Forms, list[object]]:
-    """Returns the report, and the objects that were memoized."""
+    met: list[object] | None,
+) -> Result | None:
+    """With `met`, it memoizes every object and adds them all to that list. Without, it leaves out most objects that
+    have a single holder, and gives None if a reducer brings one of them back."""
 
 def record(
     label: Label,
     problems: Sequence[tuple[Sequence[tuple[Edge | tuple[int, str], Label]], Problem]],
     options: Options,
     serializer: str,
-) -> _Forms:
+) -> Result:
     """A report with no payload. Each problem has its path: edges, or elements' positions and keys, with their types."""
 
+SMALLEST_WASTE: int
+
+def is_oversized(storage: int, used: int, /) -> bool: ...
 def format_bytes(size: int, /) -> str: ...
 def html_page(json: str, text: str, /) -> str: ...

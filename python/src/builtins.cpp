@@ -1,9 +1,11 @@
 // The part of Walker for the types that the pickler handles by itself, which no reducer can intercept.
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "core/path.hpp"
+#include "names.hpp"
 #include "walker.hpp"
 
 namespace shipscan::python {
@@ -12,14 +14,8 @@ namespace {
 // A reducer that keeps adding to the container it is in would never let the pickler finish.
 constexpr Py_ssize_t kMostGrowth = 100'000;
 
-// Empty unless it is a short ASCII string, whose bytes can be read in place.
-std::string_view short_text(nb::handle value) {
-  constexpr Py_ssize_t kLongest = 128;
-  PyObject* object = value.ptr();
-  if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_ASCII(object) || PyUnicode_GET_LENGTH(object) > kLongest)
-    return {};
-  return {static_cast<const char*>(PyUnicode_DATA(object)), static_cast<std::size_t>(PyUnicode_GET_LENGTH(object))};
-}
+// A sweep takes no more at a time, so that signals are seen to.
+constexpr Py_ssize_t kMostSwept = 4096;
 
 std::string_view content_of(const char* data, Py_ssize_t size) { return {data, static_cast<std::size_t>(size)}; }
 
@@ -27,14 +23,6 @@ bool is_dict_and_slots(nb::handle state) {
   if (!PyTuple_CheckExact(state.ptr()) || nb::len(state) != 2) return false;
   PyObject* first = PyTuple_GET_ITEM(state.ptr(), 0);
   return (first == Py_None || PyDict_CheckExact(first)) && PyDict_CheckExact(PyTuple_GET_ITEM(state.ptr(), 1));
-}
-
-// The name of the imported module whose namespace this dict is; empty if it is no such thing.
-std::string_view module_named_by(nb::handle dict) {
-  const nb::handle name = PyDict_GetItemString(dict.ptr(), "__name__");
-  if (!name.is_valid() || short_text(name).empty()) return {};
-  PyObject* module = PyDict_GetItem(PyImport_GetModuleDict(), name.ptr());
-  return module != nullptr && PyModule_Check(module) && PyModule_GetDict(module) == dict.ptr() ? short_text(name) : "";
 }
 
 }  // namespace
@@ -47,7 +35,8 @@ bool Walker::save_leaf(nb::handle value) {
     memoize(value);
   } else if (PyBytes_CheckExact(object)) {
     const std::string_view content = content_of(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object));
-    save_bytes(value, content.size(), content);
+    save_bytes(content.size(), content);
+    memoize(value);
   } else if (PyByteArray_CheckExact(object) && opcodes_.protocol() >= 5) {
     recorder_.add_bytes(9 + static_cast<std::uint64_t>(PyByteArray_GET_SIZE(object)));
     memoize(value);
@@ -59,39 +48,41 @@ bool Walker::save_leaf(nb::handle value) {
     const bool needed = opcodes_.protocol() < 3 && !blob.content.is_none();
     if (needed && PyObject_GetBuffer(blob.content.ptr(), &view, PyBUF_SIMPLE) != 0) throw nb::python_error();
     const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&view, &PyBuffer_Release);
-    save_bytes(value, blob.size, content_of(static_cast<const char*>(view.buf), view.len));
+    save_bytes(blob.size, content_of(static_cast<const char*>(view.buf), view.len));
+    memoize(value);
   } else {
     return false;
   }
-  if (const std::uint64_t size = recorder_.total_bytes() - before; size >= Opcodes::kFrame) {
-    unframed_bytes_ += size;
-    ++unframed_values_;
-  }
+  note_leaf(before);
   return true;
 }
 
-void Walker::save_bytes(nb::handle value, std::uint64_t size, std::string_view content) {
+void Walker::note_leaf(std::uint64_t total_before) {
+  if (const std::uint64_t size = recorder_.total_bytes() - total_before; size >= Opcodes::kFrame) {
+    unframed_bytes_ += size;
+    ++unframed_values_;
+  }
+}
+
+void Walker::save_bytes(std::uint64_t size, std::string_view content) {
   if (size > UINT32_MAX && opcodes_.protocol() < 4) {
     recorder_.report(
         {Code::unpicklable, "this protocol cannot hold more than 4 GiB in one piece", "use protocol 4 or 5"});
   }
   if (opcodes_.protocol() >= 3) {
-    recorder_.add_bytes(opcodes_.bytes(size));
+    recorder_.add_bytes(Opcodes::bytes(size));
   } else {
     // _codecs.encode(text, "latin1"), whose function and second argument are written once.
     constexpr std::uint64_t kCodecNames = 27;
     if (text_codec_) {
       recorder_.add_bytes(2 * opcodes_.get(*text_codec_));
     } else {
-      text_codec_ = next_index_;
-      recorder_.add_bytes(kCodecNames + (2 * opcodes_.put(next_index_)));
-      next_index_ += 2;
+      text_codec_ = memo_.next_index();
+      recorder_.add_bytes(kCodecNames + opcodes_.put(memo_.skip()) + opcodes_.put(memo_.skip()));
     }
-    recorder_.add_bytes(opcodes_.bytes_as_text(size, content) + opcodes_.tuple(2) + 1 +
-                        (2 * opcodes_.put(next_index_)));
-    next_index_ += 2;
+    recorder_.add_bytes(opcodes_.bytes_as_text(size, content) + opcodes_.tuple(2) + 1 + opcodes_.put(memo_.skip()) +
+                        opcodes_.put(memo_.skip()));
   }
-  memoize(value);
 }
 
 void Walker::save_buffer(nb::handle value) {
@@ -102,7 +93,7 @@ void Walker::save_buffer(nb::handle value) {
                         "pass protocol=5, or ship bytes(buffer)"});
   }
   const auto size = static_cast<std::uint64_t>(view->len);
-  recorder_.add_bytes(view->readonly != 0 ? opcodes_.bytes(size) : 9 + size);
+  recorder_.add_bytes(view->readonly != 0 ? Opcodes::bytes(size) : 9 + size);
   memoize(value);
 }
 
@@ -128,6 +119,7 @@ bool Walker::save_container(nb::handle value, Way way) {
     memoize(value);
   }
   if (way.scope == nullptr && way.attributes == nullptr) recorder_.add_items(size);
+  if (size == 0 && !immutable) return true;
   if (!open(value, immutable || is_set ? 1 : 2, immutable)) return true;
 
   if (is_dict) {
@@ -147,12 +139,50 @@ void Walker::report_mutation() {
   tasks_.pop_back();
 }
 
+bool Walker::may_sweep(Py_ssize_t left, Way way) const {
+  constexpr Py_ssize_t kWorthSweeping = 16;
+  return left >= kWorthSweeping && sweep_ && way.scope == nullptr && way.attributes == nullptr &&
+         open_.back().depth + Sweep::kMostDepth <= kDepthThatIsAlwaysFine;
+}
+
+// These two return true if they have stopped for no element's sake.
+bool Walker::sweep(Items& items) {
+  PyObject* sequence = items.items.ptr();
+  const Py_ssize_t end = std::min(PySequence_Fast_GET_SIZE(sequence), items.next + kMostSwept);
+  if (!may_sweep(end - items.next, items.way)) return false;
+  sweep_->run([&] {
+    for (; items.next < end; ++items.next, ++work_) {
+      PyObject* item = PySequence_Fast_GET_ITEM(sequence, items.next);
+      if (!(items.pairs ? sweep_->take(PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), items.size)
+                        : sweep_->take(item, items.way.hashed))) {
+        return;
+      }
+    }
+  });
+  return items.next == end;
+}
+
+bool Walker::sweep(Entries& entries) {
+  const Py_ssize_t end = std::min(entries.size, entries.position + kMostSwept);
+  if (!may_sweep(end - entries.position, entries.way)) return false;
+  sweep_->run([&] {
+    PyObject* key = nullptr;
+    PyObject* value = nullptr;
+    for (Py_ssize_t cursor = entries.cursor; entries.position < end; ++entries.position, ++work_) {
+      if (PyDict_Next(entries.dict.ptr(), &cursor, &key, &value) == 0 || !sweep_->take(key, value, entries.size)) return;
+      entries.cursor = cursor;
+    }
+  });
+  return entries.position == end;
+}
+
 void Walker::step(Items& items) {
   PyObject* container = items.container.ptr();
   if (items.next > items.size + kMostGrowth ||
       (PySet_CheckExact(container) && PySet_GET_SIZE(container) != items.size)) {
     return report_mutation();
   }
+  if (sweep(items)) return;
   if (items.next >= PySequence_Fast_GET_SIZE(items.items.ptr())) return tasks_.pop_back();
   const Py_ssize_t position = items.next++;
   const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(items.items.ptr(), position));
@@ -161,8 +191,8 @@ void Walker::step(Items& items) {
 
   if (way.attributes != nullptr && is_dict_and_slots(items.items)) return save(item, way);
   if (way.scope != nullptr) return save_named(item, {.scope = way.scope, .hashed = way.hashed});
-  const core::Type& label = *kind_of(item).label;
-  recorder_.enter_element(element_, label, {static_cast<std::uint64_t>(position)});
+  const core::Type& label = *labels_.kind_of(item).label;
+  recorder_.enter_element(labels_.element(), label, {static_cast<std::uint64_t>(position)});
   recorder_.set_type(label);
   tasks_.emplace_back(Leave{});
   save(item, {.hashed = way.hashed});
@@ -171,6 +201,7 @@ void Walker::step(Items& items) {
 void Walker::step(Entries& entries) {
   PyObject* dict = entries.dict.ptr();
   if (PyDict_GET_SIZE(dict) != entries.size || entries.position > entries.size + kMostGrowth) return report_mutation();
+  if (sweep(entries)) return;
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   if (PyDict_Next(dict, &entries.cursor, &key, &value) == 0) return tasks_.pop_back();
@@ -181,13 +212,14 @@ bool Walker::save_attribute(nb::handle key, nb::handle value, Way way) {
   if (way.attributes == nullptr || !PyUnicode_CheckExact(key.ptr())) return false;
   Kind& kind = *way.attributes;
   Kind::Attribute attribute{nb::borrow(key), nullptr, false};
-  if (const auto known = kind.attributes.find(key.ptr()); known != kind.attributes.end() && !way.opened) {
-    attribute = known->second;
+  const auto address = reinterpret_cast<std::uintptr_t>(key.ptr());
+  if (const Kind::Attribute* known = kind.attributes.find(address); known != nullptr && !way.opened) {
+    attribute = *known;
   } else {
-    const nb::object answer = kind.source.attr("attribute")(key, way.opened);
+    const auto answer = nb::borrow<nb::tuple>(kind.source.attr(names().attribute)(key, way.opened));
     attribute.edge = nb::cast<const core::Edge*>(answer[0]);
     attribute.opened = nb::cast<bool>(answer[1]);
-    if (!way.opened) kind.attributes.emplace(key.ptr(), attribute);
+    if (!way.opened) kind.attributes.add(address, attribute);
   }
   if (attribute.edge == nullptr) return false;
 
@@ -199,9 +231,6 @@ bool Walker::save_attribute(nb::handle key, nb::handle value, Way way) {
 }
 
 void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, Py_ssize_t size, Way way) {
-  // A small dict with keys like these is a record, whose entries fail one by one; a larger one is data.
-  constexpr Py_ssize_t kFewKeys = 64;
-  constexpr Py_ssize_t kMostParameters = 1024;
   if (save_attribute(key, value, way)) return;
   if (way.scope != nullptr && way.attributes == nullptr && PyUnicode_CheckExact(key.ptr())) {
     save(key, way);
@@ -209,21 +238,18 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
   }
 
   std::string_view text = short_text(key);
-  bool parameter = size <= kMostParameters && text.find('.') != std::string_view::npos;
+  KeyRole role = Labels::role_of(text, size);
   if (!PyUnicode_CheckExact(key.ptr()) && PyDict_GET_SIZE(key_names_.ptr()) > 0) {
     const nb::handle name = PyDict_GetItem(key_names_.ptr(), nb::steal(PyLong_FromVoidPtr(key.ptr())).ptr());
-    parameter = name.is_valid();
-    if (parameter) text = short_text(name);
+    if (name.is_valid()) text = short_text(name);
+    if (core::looks_like_name(text)) role = KeyRole::parameter;
   }
-  const bool own_row = (size <= kFewKeys || parameter) && core::looks_like_name(text);
-  if (own_row && !parameter) {
-    auto edge = key_edges_.find(text);
-    if (edge == key_edges_.end()) edge = key_edges_.emplace(text, core::Edge{core::element_segment(0, text)}).first;
-    enter(edge->second, value);
+  if (role == KeyRole::field) {
+    enter(labels_.field(text), value);
   } else {
     // The memo keeps the key, and so its text, alive.
-    const core::Type& label = *kind_of(value).label;
-    recorder_.enter_element(element_, label, {static_cast<std::uint64_t>(position), text, own_row});
+    const core::Type& label = *labels_.kind_of(value).label;
+    recorder_.enter_element(labels_.element(), label, {static_cast<std::uint64_t>(position), text, role == KeyRole::parameter});
     recorder_.set_type(label);
     tasks_.emplace_back(Leave{});
   }

@@ -9,8 +9,11 @@
 
 #include <stdexcept>
 
+#include "core/codes.hpp"
 #include "core/path.hpp"
 #include "core/units.hpp"
+#include "core/views.hpp"
+#include "names.hpp"
 #include "report/html.hpp"
 #include "walker.hpp"
 
@@ -24,26 +27,56 @@ using Position = std::pair<std::uint64_t, std::string>;
 using Hop = std::pair<std::variant<const core::Edge*, Position>, const core::Type*>;
 using Placed = std::pair<std::vector<Hop>, core::Problem>;
 
-nb::tuple forms_of(const Report& report) {
-  nb::list largest;
-  for (const Contributor& row : report.largest(SIZE_MAX)) {
-    largest.append(nb::make_tuple(row.path, row.type, row.detail, row.bytes, row.count, row.also_held_by));
+nb::str text_of(const std::string& text) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
+nb::list texts_of(const std::vector<std::string>& texts) {
+  nb::list all;
+  for (const std::string& text : texts) all.append(text_of(text));
+  return all;
+}
+
+nb::list findings_of(const Report& report, bool silenced) {
+  nb::list all;
+  for (const Finding& finding : silenced ? report.silenced() : report.findings()) {
+    const std::optional<Location>& place = finding.location;
+    all.append(nb::make_tuple(
+        std::string(info(finding.code).name), finding.severity == Severity::error ? "error" : "warning",
+        text_of(finding.path), text_of(finding.type), text_of(finding.detail), text_of(finding.message),
+        text_of(finding.help),
+        place ? nb::object(nb::make_tuple(text_of(place->file), place->line, text_of(place->source))) : nb::none(),
+        finding.count, nb::tuple(texts_of(finding.notes))));
   }
-  const std::string text = report.to_text();
-  return nb::make_tuple(report.to_json(), nb::bytes(text.data(), text.size()), largest);
+  return all;
 }
 
-nb::tuple walk(nb::handle root, const core::Type& label, nb::handle guide, const Options& options,
-               const std::string& serializer, const std::string& large_capture_help, bool keep_objects) {
+nb::list largest_of(const Report& report, std::size_t limit) {
+  nb::list all;
+  for (const Contributor& row : report.largest(limit)) {
+    all.append(nb::make_tuple(text_of(row.path), text_of(row.type), text_of(row.detail), row.bytes, row.count,
+                              texts_of(row.also_held_by)));
+  }
+  return all;
+}
+
+std::optional<Report> walk(nb::handle root, const core::Type& label, nb::handle guide, const Options& options,
+                           const std::string& serializer, const std::string& large_capture_help,
+                           std::optional<nb::list> met) {
   core::Recorder recorder(options, serializer, "object", label);
-  Walker walker(guide, recorder);
-  walker.walk(root);
-  const nb::object problems = guide.attr("problems_of_the_whole")(root);
+  Walker walker(guide, recorder, !met);
+  try {
+    walker.walk(root);
+  } catch (const MetAgain&) {
+    return std::nullopt;
+  }
+  const auto problems = nb::borrow<nb::list>(guide.attr(names().problems_of_the_whole)(root));
   for (const nb::handle problem : problems) recorder.report(nb::cast<const core::Problem&>(problem));
-  return nb::make_tuple(forms_of(recorder.finish(large_capture_help)), keep_objects ? walker.objects() : nb::list());
+  if (met) met->extend(walker.objects());
+  return recorder.finish(large_capture_help);
 }
 
-nb::tuple record(const core::Type& label, const std::vector<Placed>& problems, const Options& options,
+Report record(const core::Type& label, const std::vector<Placed>& problems, const Options& options,
                  const std::string& serializer) {
   const core::Edge element{"[*]"};
   core::Recorder recorder(options, serializer, "object", label);
@@ -58,7 +91,7 @@ nb::tuple record(const core::Type& label, const std::vector<Placed>& problems, c
     recorder.report(problem);
     for (std::size_t i = 0; i < hops.size(); ++i) recorder.leave();
   }
-  return forms_of(recorder.finish());
+  return recorder.finish();
 }
 
 void make_edge(core::Edge* edge, const std::string& name, const core::Type* owner,
@@ -71,7 +104,7 @@ void make_edge(core::Edge* edge, const std::string& name, const core::Type* owne
 
 void make_problem(core::Problem* problem, const std::string& code, const std::string& message, const std::string& help,
                   const std::string& detail) {
-  const std::optional<Code> known = code_named(code);
+  const std::optional<Code> known = core::code_named(code);
   if (!known) throw std::invalid_argument("no such code: " + code);
   new (problem) core::Problem{*known, message, help, detail};
 }
@@ -95,9 +128,17 @@ NB_MODULE(_walker, module) {
       .def("__init__", &make_problem, "code"_a, "message"_a = "", "help"_a = "", "detail"_a = "");
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
+  nb::class_<Report>(module, "Result")
+      .def("verdict", [](const Report& report) { return nb::make_tuple(report.ok(), report.serializer(), report.total_bytes()); })
+      .def("findings", &findings_of)
+      .def("largest", &largest_of)
+      .def("to_json", &Report::to_json)
+      .def("to_text", [](const Report& report) { return text_of(report.to_text()); });
   module.def("walk", &walk, "root"_a.none(), "label"_a, "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
-             "keep_objects"_a);
+             "met"_a.none());
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a);
+  module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
+  module.def("is_oversized", &core::is_oversized);
   module.def("format_bytes", &core::format_bytes);
   module.def("html_page",
              [](const std::string& json, const std::string& text) { return report::html_page(json, text); });

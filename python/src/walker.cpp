@@ -2,11 +2,13 @@
 #include "walker.hpp"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/path.hpp"
+#include "names.hpp"
 
 namespace shipscan::python {
 namespace {
@@ -15,39 +17,28 @@ nb::object id_of(nb::handle value) { return nb::steal(PyLong_FromVoidPtr(value.p
 
 }  // namespace
 
-Walker::Walker(nb::handle guide, core::Recorder& recorder)
+Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping)
     : guide_(guide),
       recorder_(recorder),
-      opcodes_(nb::cast<int>(guide.attr("protocol"))),
-      key_names_(guide.attr("key_names")),
-      blamed_(guide.attr("blamed")),
-      module_dicts_by_name_(nb::cast<bool>(guide.attr("module_dicts_by_name"))) {}
+      opcodes_(nb::cast<int>(guide.attr(names().protocol))),
+      key_names_(guide.attr(names().key_names)),
+      blamed_(guide.attr(names().blamed)),
+      module_dicts_by_name_(nb::cast<bool>(guide.attr(names().module_dicts_by_name))),
+      labels_(guide) {
+  if (sweeping) sweep_.emplace(recorder_, opcodes_, memo_, labels_, module_dicts_by_name_);
+}
 
 void Walker::walk(nb::handle root) {
-  constexpr std::uint64_t kStepsBetweenSignalChecks = 4096;
-  save(root, {});
-  for (std::uint64_t count = 1; !tasks_.empty(); ++count) {
-    if (count % kStepsBetweenSignalChecks == 0 && PyErr_CheckSignals() != 0) throw nb::python_error();
+  constexpr std::uint64_t kWorkBetweenSignalChecks = 4096;
+  for (save(root, {}); !tasks_.empty();) {
+    if (++work_ >= kWorkBetweenSignalChecks) {
+      work_ = 0;
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    }
     std::visit([this](auto& task) { step(task); }, tasks_.back());
   }
   if (!blamed_.is_none()) recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));  // It was not met again.
   recorder_.add_bytes(opcodes_.envelope(recorder_.total_bytes() - unframed_bytes_, unframed_values_));
-}
-
-nb::list Walker::objects() const {
-  nb::list all;
-  for (const auto& [address, entry] : memo_) all.append(entry.object);
-  return all;
-}
-
-Walker::Kind& Walker::kind_of(nb::handle value) {
-  const auto known = kinds_.find(Py_TYPE(value.ptr()));
-  if (known != kinds_.end()) return known->second;
-  const nb::object type = nb::borrow(value.type());
-  Kind kind;
-  kind.source = guide_.attr("kind_of")(type);
-  kind.label = nb::cast<const core::Type*>(kind.source.attr("label"));
-  return kinds_.emplace(reinterpret_cast<PyTypeObject*>(type.ptr()), std::move(kind)).first->second;
 }
 
 void Walker::step(Leave& /*leave*/) {
@@ -64,7 +55,7 @@ void Walker::step(Save& task) {
 void Walker::step(Close& close) {
   const Open& top = open_.back();
   if (close.memoize) memoize(top.object);
-  if (const auto entry = memo_.find(top.object.ptr()); entry != memo_.end()) entry->second.unfinished = false;
+  if (Memo::Entry* entry = memo_.find(top.object.ptr())) entry->unfinished = false;
   if (top.too_deep) recorder_.report(nb::cast<const core::Problem&>(guide_.attr("too_deep")()));
   open_.pop_back();
   tasks_.pop_back();
@@ -72,30 +63,39 @@ void Walker::step(Close& close) {
 
 void Walker::step(Steps& steps) {
   if (steps.next == steps.steps.size()) return tasks_.pop_back();
-  const nb::object next = steps.steps[steps.next++];
+  const auto next = nb::borrow<nb::tuple>(steps.steps[steps.next++]);
   const nb::object operand = next[1];
-  switch (static_cast<Op>(nb::cast<int>(next[0]))) {
+  const auto op = static_cast<Op>(nb::cast<int>(next[0]));
+  switch (op) {
     case Op::save:
       return save_named(operand, {.scope = &steps.scope, .hashed = steps.hashed});
     case Op::memoize:
       memoize(steps.object);
-      memo_.at(steps.object.ptr()).unfinished = nb::cast<bool>(operand);
+      memo_.find(steps.object.ptr())->unfinished = nb::cast<bool>(operand);
       return;
     case Op::state:
       return save(operand, {&steps.scope, steps.kind});
+    case Op::skip:
+      for (int left = nb::cast<int>(operand); left > 0; --left) recorder_.add_bytes(opcodes_.put(memo_.skip()));
+      return;
+    case Op::data: {
+      const std::uint64_t before = recorder_.total_bytes();
+      save_bytes(nb::cast<std::uint64_t>(operand), {});
+      return note_leaf(before);
+    }
     case Op::items:
     case Op::pairs: {
       const auto size = static_cast<Py_ssize_t>(nb::len(operand));
       recorder_.add_bytes(opcodes_.batches(nb::len(operand)));
       recorder_.add_items(nb::len(operand));
-      tasks_.emplace_back(Items{operand, operand, {}, static_cast<Op>(nb::cast<int>(next[0])) == Op::pairs, size});
+      tasks_.emplace_back(Items{operand, operand, {}, op == Op::pairs, size});
     }
   }
 }
 
 void Walker::enter(const core::Edge& edge, nb::handle value) {
   const bool filled_cell = PyCell_Check(value.ptr()) && PyCell_GET(value.ptr()) != nullptr;
-  const core::Type& label = *kind_of(filled_cell ? PyCell_GET(value.ptr()) : value).label;
+  const core::Type& label = *labels_.kind_of(filled_cell ? PyCell_GET(value.ptr()) : value).label;
   recorder_.enter(edge, label);
   recorder_.set_type(label);
   tasks_.emplace_back(Leave{});
@@ -103,27 +103,29 @@ void Walker::enter(const core::Edge& edge, nb::handle value) {
 
 // A value inside a reduction: one of the object's own parts, or the reducer's wrapping.
 void Walker::save_named(nb::handle value, Way way) {
-  const nb::handle name = PyDict_GetItem(way.scope->names.ptr(), id_of(value).ptr());
+  PyObject* known = way.scope->names.ptr();
+  const nb::handle name = PyDict_GET_SIZE(known) > 0 ? PyDict_GetItem(known, id_of(value).ptr()) : nullptr;
   if (name.is_valid()) {
     if (!name.is_none()) {
       enter(nb::cast<const core::Edge&>(name), value);
     } else if (!PyType_Check(value.ptr())) {
-      recorder_.set_type(*kind_of(value).label);
+      recorder_.set_type(*labels_.kind_of(value).label);
     }
     return save(value, {.hashed = way.hashed});
   }
   PyObject* object = value.ptr();
   const bool container = PyDict_CheckExact(object) || PyList_CheckExact(object) || PyAnySet_CheckExact(object);
   if (PyTuple_CheckExact(object) || (container && way.scope->sealed)) return save(value, way);
-  if (way.scope->sealed) enter(hidden_, value);
+  if (Opcodes::is_atom(object) || (way.scope->sealed && is_shared_everywhere(object) && !PyType_Check(object))) {
+    return save(value, {});  // Nothing can be wrong with it, so it needs no place of its own.
+  }
+  if (way.scope->sealed) enter(labels_.hidden(), value);
   save(value, {});
 }
 
 void Walker::save(nb::handle value, Way way) {
   PyObject* object = value.ptr();
-  if (object == Py_None || PyBool_Check(object) || PyLong_CheckExact(object) || PyFloat_CheckExact(object)) {
-    return recorder_.add_bytes(opcodes_.atom(object));
-  }
+  if (Opcodes::is_atom(object)) return recorder_.add_bytes(opcodes_.atom(object));
   if (save_again(value, way)) return;
   if (!blamed_.is_none() && value.is(blamed_[0])) {
     recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));
@@ -133,19 +135,16 @@ void Walker::save(nb::handle value, Way way) {
 }
 
 bool Walker::save_again(nb::handle value, Way way) {
-  constexpr std::uint64_t kWorthNaming = 1024;
-  if (const auto known = memo_.find(value.ptr()); known != memo_.end()) {
-    const Memo& entry = known->second;
-    recorder_.add_bytes(opcodes_.get(entry.index));
-    const bool shared_everywhere =
-        PyType_Check(value.ptr()) || (PyUnicode_CheckExact(value.ptr()) && nb::len(value) < kWorthNaming);
-    if (way.scope == nullptr && !shared_everywhere) recorder_.share(entry.row);
-    if (way.hashed && entry.unfinished) {
+  if (const Memo::Entry* entry = memo_.find(value.ptr())) {
+    recorder_.add_bytes(opcodes_.get(entry->index));
+    if (way.scope == nullptr && !is_shared_everywhere(value.ptr())) recorder_.share(entry->row);
+    if (way.hashed && entry->unfinished) {
       const nb::object problem = guide_.attr("hashed_early")(value);
       if (!problem.is_none()) recorder_.report(nb::cast<const core::Problem&>(problem));
     }
     return true;
   }
+  if (memo_.was_passed_over(value.ptr())) throw MetAgain();  // NOLINT(bugprone-std-exception-baseclass)
   const auto failed = failures_.find(value.ptr());
   if (failed == failures_.end()) return false;
 
@@ -165,9 +164,9 @@ bool Walker::save_again(nb::handle value, Way way) {
 }
 
 void Walker::memoize(nb::handle value) {
-  const auto [entry, added] = memo_.try_emplace(value.ptr(), Memo{nb::borrow(value), next_index_, recorder_.row()});
   // If it came up again among its own parts, the pickler drops this copy and fetches that one.
-  recorder_.add_bytes(added ? opcodes_.put(next_index_++) : 1 + opcodes_.get(entry->second.index));
+  if (const Memo::Entry* entry = memo_.find(value.ptr())) return recorder_.add_bytes(1 + opcodes_.get(entry->index));
+  recorder_.add_bytes(opcodes_.put(memo_.add(value.ptr(), recorder_.row()).index));
 }
 
 void Walker::fail(nb::handle value, const core::Problem& problem) {
@@ -176,21 +175,22 @@ void Walker::fail(nb::handle value, const core::Problem& problem) {
 }
 
 void Walker::save_instance(nb::handle value, Way way) {
-  Kind& kind = kind_of(value);
+  Kind& kind = labels_.kind_of(value);
   if (kind.plain) return save_plain(value, kind);
 
-  const nb::object expansion = guide_.attr("expand")(value);
-  const auto detail = nb::cast<std::string>(expansion.attr("detail"));
+  const nb::object expansion = guide_.attr(names().expand)(value);
+  const nb::object text = expansion.attr(names().detail);
+  const auto detail = nb::cast<std::string_view>(text);
   if (!detail.empty()) recorder_.set_detail(detail);
-  if (const nb::object failure = expansion.attr("failure"); !failure.is_none()) {
+  if (const nb::object failure = expansion.attr(names().failure); !failure.is_none()) {
     return fail(value, nb::cast<const core::Problem&>(failure));
   }
-  for (const nb::handle problem : expansion.attr("problems")) recorder_.report(nb::cast<const core::Problem&>(problem));
-  kind.plain = nb::cast<bool>(expansion.attr("plain"));
-  recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr("opcodes")));
+  for (const nb::handle problem : nb::borrow<nb::list>(expansion.attr(names().problems))) recorder_.report(nb::cast<const core::Problem&>(problem));
+  kind.plain = nb::cast<bool>(expansion.attr(names().plain));
+  recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr(names().opcodes)));
   if (!open(value, 1, false)) return;
-  tasks_.emplace_back(Steps{nb::borrow(value), nb::borrow<nb::list>(expansion.attr("steps")),
-                            Scope{expansion.attr("names"), nb::cast<bool>(expansion.attr("sealed"))}, &kind,
+  tasks_.emplace_back(Steps{nb::borrow(value), nb::borrow<nb::list>(expansion.attr(names().steps)),
+                            Scope{expansion.attr(names().names), nb::cast<bool>(expansion.attr(names().sealed))}, &kind,
                             way.hashed && PyTuple_Check(value.ptr())});
 }
 
@@ -200,22 +200,21 @@ void Walker::save_plain(nb::handle value, Kind& kind) {
   if (!state.is_valid()) throw nb::python_error();
   const bool has_state = PyDict_GET_SIZE(state.ptr()) > 0;
   const bool internal = kind.label->library;
-  if (internal) recorder_.enter(hidden_, *kind.label);
-  if (!save_again(value.type(), {})) recorder_.add_bytes(opcodes_.get(next_index_));  // Its turn is yet to come.
+  if (internal) recorder_.enter(labels_.hidden(), *kind.label);
+  if (!save_again(value.type(), {})) recorder_.add_bytes(opcodes_.get(memo_.next_index()));  // Its turn is yet to come.
   if (internal) recorder_.leave();
-  recorder_.add_bytes(has_state ? 3 : 2);  // No arguments, NEWOBJ, BUILD.
+  recorder_.add_bytes(Opcodes::plain_instance(has_state));
   memoize(value);
   if (!has_state || !open(value, 1, false)) return;
-  memo_.at(value.ptr()).unfinished = true;
+  memo_.find(value.ptr())->unfinished = true;
   tasks_.emplace_back(Save{state, {nullptr, &kind}});
 }
 
 // False if the real pickler would have run out of stack here. The tasks may then have been cut short.
 bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) {
-  constexpr std::uint64_t kAlwaysFine = 100;
   depth += open_.empty() ? 0 : open_.back().depth;
-  if (depth > kAlwaysFine && !depth_limit_) depth_limit_ = nb::cast<std::uint64_t>(guide_.attr("depth_limit")());
-  if (depth_limit_ && depth > std::max(*depth_limit_, kAlwaysFine)) {
+  if (depth > kDepthThatIsAlwaysFine && !depth_limit_) depth_limit_ = nb::cast<std::uint64_t>(guide_.attr("depth_limit")());
+  if (depth_limit_ && depth > std::max(*depth_limit_, kDepthThatIsAlwaysFine)) {
     abandon_chain();
     return false;
   }
@@ -246,7 +245,7 @@ void Walker::abandon_chain() {
     if (std::holds_alternative<Leave>(tasks_.back())) recorder_.leave();
   }
   for (auto each = second; each != open_.end(); ++each) {
-    if (const auto entry = memo_.find(each->object.ptr()); entry != memo_.end()) entry->second.unfinished = false;
+    if (Memo::Entry* entry = memo_.find(each->object.ptr())) entry->unfinished = false;
   }
   open_.erase(second, open_.end());
 }

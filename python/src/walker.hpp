@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,7 +15,10 @@
 #include <vector>
 
 #include "core/recorder.hpp"
+#include "labels.hpp"
+#include "memo.hpp"
 #include "opcodes.hpp"
+#include "sweep.hpp"
 
 namespace shipscan::python {
 
@@ -29,30 +31,20 @@ struct Blob {
 };
 
 /// As in _steps.py.
-enum class Op : std::uint8_t { save, memoize, state, items, pairs };
+enum class Op : std::uint8_t { save, memoize, state, items, pairs, skip, data };
 
 class Walker {
  public:
-  Walker(nb::handle guide, core::Recorder& recorder);
+  /// With `sweeping`, walk() may throw MetAgain.
+  Walker(nb::handle guide, core::Recorder& recorder, bool sweeping);
 
   void walk(nb::handle root);
 
-  /// Everything that was memoized. It is kept alive, so no two objects had the same address.
-  [[nodiscard]] nb::list objects() const;
+  /// Everything that was saved, if it has not been sweeping.
+  [[nodiscard]] nb::list objects() const { return memo_.objects(); }
 
  private:
-  /// What is known of one class.
-  struct Kind {
-    nb::object source;  // The Guide's record, which keeps the class and the label alive.
-    const core::Type* label = nullptr;
-    bool plain = false;  // Its instances are saved as their class and their __dict__.
-    struct Attribute {
-      nb::object name;
-      const core::Edge* edge;  // Null if the name is not fit to be shown.
-      bool opened;             // It holds a dict whose keys are attributes too.
-    };
-    std::unordered_map<PyObject*, Attribute> attributes;
-  };
+  static constexpr std::uint64_t kDepthThatIsAlwaysFine = 100;
 
   /// How the values inside one reduction get their names.
   struct Scope {
@@ -68,12 +60,6 @@ class Walker {
     bool hashed = false;           // The loader will hash it, as a key or a set's member.
   };
 
-  struct Memo {
-    nb::object object;
-    std::uint64_t index = 0;
-    core::RowId row = 0;
-    bool unfinished = false;  // On load, it will exist without its state at this point.
-  };
   struct Failure {
     nb::object object;
     core::Problem problem;
@@ -135,15 +121,18 @@ class Walker {
   void fail(nb::handle value, const core::Problem& problem);
   bool open(nb::handle value, std::uint64_t depth, bool memoize_at_close);
   void abandon_chain();
-  Kind& kind_of(nb::handle value);
 
   // builtins.cpp
   bool save_leaf(nb::handle value);
-  void save_bytes(nb::handle value, std::uint64_t size, std::string_view content);
+  void save_bytes(std::uint64_t size, std::string_view content);
+  void note_leaf(std::uint64_t total_before);
   void save_buffer(nb::handle value);
   bool save_container(nb::handle value, Way way);
   void step(Items& items);
   void step(Entries& entries);
+  [[nodiscard]] bool may_sweep(Py_ssize_t left, Way way) const;
+  bool sweep(Items& items);
+  bool sweep(Entries& entries);
   void save_entry(nb::handle key, nb::handle value, Py_ssize_t position, Py_ssize_t size, Way way);
   bool save_attribute(nb::handle key, nb::handle value, Way way);
   void report_mutation();
@@ -159,17 +148,15 @@ class Walker {
   std::vector<Open> open_;
   std::optional<std::uint64_t> depth_limit_;
 
-  std::unordered_map<PyObject*, Memo> memo_;
-  std::uint64_t next_index_ = 0;
+  Memo memo_;
   std::optional<std::uint64_t> text_codec_;  // Where the codec for bytes lies in the memo, before protocol 3.
   std::unordered_map<PyObject*, Failure> failures_;
   std::uint64_t unframed_bytes_ = 0;
   std::uint64_t unframed_values_ = 0;
 
-  std::unordered_map<PyTypeObject*, Kind> kinds_;
-  std::map<std::string, core::Edge, std::less<>> key_edges_;
-  core::Edge element_{"[*]"};
-  core::Edge hidden_{""};
+  Labels labels_;
+  std::optional<Sweep> sweep_;
+  std::uint64_t work_ = 0;  // Since signals were last checked for.
 };
 
 }  // namespace shipscan::python

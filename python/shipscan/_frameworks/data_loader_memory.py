@@ -186,7 +186,7 @@ class Watch:
         return None
 
     def _verdict(self, problem: _walker.Problem) -> speech.Verdict:
-        report = Report(*_walker.record(self._label, [([], problem)], options_for("loader"), "shared memory"))
+        report = Report(_walker.record(self._label, [([], problem)], options_for("loader"), "shared memory"))
         return speech.Verdict(report, "/dev/shm", self._site)
 
     def _next_data(self) -> Any:

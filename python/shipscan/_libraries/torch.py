@@ -5,7 +5,6 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
-import pickle
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -13,10 +12,11 @@ import torch
 
 from shipscan._libraries import SMALL
 from shipscan._libraries.multiprocessing import descriptor_handle
-from shipscan._libraries.views import SMALLEST_WASTE, oversized_view
+from shipscan._libraries.torch_dense import dense_tensor, describe, survives_plain_pickle
+from shipscan._libraries.views import oversized_view
 from shipscan._shared_memory import Pipeline, launched_ranks, space_for
 from shipscan._steps import Failure
-from shipscan._walker import Blob, Problem, format_bytes
+from shipscan._walker import SMALLEST_WASTE, Blob, Problem, format_bytes
 
 if TYPE_CHECKING:
     from shipscan._guide import Guide
@@ -61,16 +61,6 @@ def _shared_tensor(tensor: Any, guide: Guide) -> Any:
 def _device_handle(obj: object, guide: Guide) -> Any:
     guide.unverifiable[id(obj)] = obj
     return bytes, (Blob(_IPC_HANDLE_BYTES),)
-
-
-@functools.cache
-def _survives_plain_pickle(dtype: Any) -> bool:
-    """The file format inside a plain pickle is older than some dtypes."""
-    try:
-        pickle.loads(pickle.dumps(torch.empty(0, dtype=dtype)))
-    except Exception:
-        return False
-    return True
 
 
 def _name_parameters(module: Any, guide: Guide) -> None:
@@ -167,15 +157,14 @@ def _describe(obj: Any, expansion: Expansion, guide: Guide) -> None:
         return _name_parameters(obj, guide)
     if obj.is_nested:
         return None
-    shape = ", ".join(map(str, obj.shape))
-    expansion.detail = f"{str(obj.dtype).removeprefix('torch.')}[{shape}] on {_location(obj)[0]}"
+    expansion.detail = describe(obj, _location(obj)[0])
     if obj.is_cuda:
         guide.unverifiable[id(obj)] = obj  # A forked child cannot use CUDA.
     # A parameter reduces to a plain tensor, which is checked in its turn.
     dense = type(obj) is torch.Tensor and obj.layout is torch.strided and not obj.is_meta
     if dense and type(obj) not in guide.table:
         _check_storage(obj, expansion, guide)
-        if not obj.is_quantized and not _survives_plain_pickle(obj.dtype):
+        if not obj.is_quantized and not survives_plain_pickle(obj.dtype):
             message = f"this version of torch cannot load a pickled {obj.dtype} tensor"
             expansion.problems.append(Problem("load-fails", message, "ship tensor.view(torch.uint8), and view it back"))
     return None
@@ -188,3 +177,4 @@ SUBSTITUTES = {
     "reduce_tensor": _shared_tensor,
     "reduce_event": _device_handle,
 }
+SHORTCUTS = {"Tensor.__reduce_ex__": dense_tensor, "Parameter.__reduce_ex__": dense_tensor}

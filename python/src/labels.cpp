@@ -1,0 +1,51 @@
+#include "labels.hpp"
+
+#include "core/path.hpp"
+#include "names.hpp"
+
+namespace shipscan::python {
+
+Kind& Labels::kind_of(nb::handle value) {
+  if (Kind* known = known_kind(value.ptr())) return *known;
+  const nb::object type = nb::borrow(value.type());
+  const nb::object source = guide_.attr(names().kind_of)(type);
+  Kind& kind = kinds_.emplace_front(Kind{source, nb::cast<const core::Type*>(source.attr(names().label))});
+  return *by_type_.add(reinterpret_cast<std::uintptr_t>(type.ptr()), &kind);
+}
+
+KeyRole Labels::role_of(std::string_view key, Py_ssize_t dict_size) {
+  constexpr Py_ssize_t kFewKeys = 64;
+  constexpr Py_ssize_t kMostParameters = 1024;
+  const bool dotted = dict_size <= kMostParameters && key.find('.') != std::string_view::npos;
+  if ((dict_size > kFewKeys && !dotted) || !core::looks_like_name(key)) return KeyRole::data;
+  return dotted ? KeyRole::parameter : KeyRole::field;
+}
+
+const core::Edge& Labels::field(std::string_view key) {
+  const auto known = fields_.find(key);
+  if (known != fields_.end()) return known->second;
+  return fields_.emplace(key, core::Edge{core::element_segment(0, key)}).first->second;
+}
+
+std::string_view short_text(nb::handle value) {
+  constexpr Py_ssize_t kLongest = 128;
+  PyObject* object = value.ptr();
+  if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_ASCII(object) || PyUnicode_GET_LENGTH(object) > kLongest) {
+    return {};
+  }
+  return {static_cast<const char*>(PyUnicode_DATA(object)), static_cast<std::size_t>(PyUnicode_GET_LENGTH(object))};
+}
+
+std::string_view module_named_by(nb::handle dict) {
+  const nb::handle name = PyDict_GetItemString(dict.ptr(), "__name__");
+  if (!name.is_valid() || short_text(name).empty()) return {};
+  PyObject* module = PyDict_GetItem(PyImport_GetModuleDict(), name.ptr());
+  return module != nullptr && PyModule_Check(module) && PyModule_GetDict(module) == dict.ptr() ? short_text(name) : "";
+}
+
+bool is_shared_everywhere(PyObject* object) {
+  constexpr Py_ssize_t kWorthNaming = 1024;
+  return PyType_Check(object) || (PyUnicode_CheckExact(object) && PyUnicode_GET_LENGTH(object) < kWorthNaming);
+}
+
+}  // namespace shipscan::python

@@ -1,0 +1,75 @@
+// The types and edges that one walk hands to the Recorder.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <cstdint>
+#include <forward_list>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "core/address_table.hpp"
+#include "core/labels.hpp"
+
+namespace shipscan::python {
+
+namespace nb = nanobind;
+
+/// What is known of one class.
+struct Kind {
+  struct Attribute {
+    nb::object name;
+    const core::Edge* edge;  ///< Null if the name is not fit to be shown.
+    bool opened;             ///< It holds a dict whose keys are attributes too.
+  };
+
+  nb::object source;  ///< The Guide's record, which keeps the class and the label alive.
+  const core::Type* label = nullptr;
+  bool plain = false;                          ///< Its instances are saved as their class and their __dict__.
+  core::AddressTable<Attribute> attributes{};  ///< By the address of the name.
+};
+
+/// What a string key of a dict is to the user.
+enum class KeyRole : std::uint8_t {
+  field,      ///< Of a small dict that serves as a record, whose entries fail one by one.
+  parameter,  ///< A dotted name, which keeps a row even in a larger one.
+  data,
+};
+
+class Labels {
+ public:
+  explicit Labels(nb::handle guide) : guide_(guide) {}
+
+  [[nodiscard]] Kind& kind_of(nb::handle value);
+
+  /// Null if it would have to ask the Guide.
+  [[nodiscard]] Kind* known_kind(PyObject* value) {
+    Kind* const* kind = by_type_.find(reinterpret_cast<std::uintptr_t>(Py_TYPE(value)));
+    return kind != nullptr ? *kind : nullptr;
+  }
+
+  [[nodiscard]] static KeyRole role_of(std::string_view key, Py_ssize_t dict_size);
+  [[nodiscard]] const core::Edge& field(std::string_view key);
+  [[nodiscard]] const core::Edge& element() const { return element_; }
+  [[nodiscard]] const core::Edge& hidden() const { return hidden_; }
+
+ private:
+  nb::handle guide_;
+  std::forward_list<Kind> kinds_;
+  core::AddressTable<Kind*> by_type_;
+  std::map<std::string, core::Edge, std::less<>> fields_;
+  core::Edge element_{"[*]"};
+  core::Edge hidden_{""};
+};
+
+/// Empty unless it is a short ASCII string, whose bytes can be read in place.
+[[nodiscard]] std::string_view short_text(nb::handle value);
+
+/// The name of the imported module whose namespace this dict is; empty if it is no such thing.
+[[nodiscard]] std::string_view module_named_by(nb::handle dict);
+
+/// Classes and short strings have many holders as a matter of course.
+[[nodiscard]] bool is_shared_everywhere(PyObject* object);
+
+}  // namespace shipscan::python
