@@ -6,6 +6,7 @@
 #include <string>
 
 #include "commands.hpp"
+#include "core/codes.hpp"
 #include "output.hpp"
 #include "report/json.hpp"
 
@@ -21,11 +22,11 @@ const CodeInfo& find_code(const std::string& text) {
   std::string name = text.substr(text.find('[') + 1);
   name = name.substr(0, name.find(']'));
   for (char& c : name) c = c == '_' ? '-' : static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  if (const std::optional<Code> code = code_named(name)) return info(*code);
+  if (const std::optional<Code> code = core::code_named(name)) return info(*code);
 
   constexpr std::size_t kTellingLength = 3;
   std::string similar;
-  for (const CodeInfo& code : all_codes()) {
+  for (const CodeInfo& code : core::all_codes()) {
     if (name.size() < kTellingLength) break;
     if (code.name.find(name) != std::string_view::npos || code.name.starts_with(name.substr(0, kTellingLength))) {
       similar.append(similar.empty() ? "" : " or ").append(code.name);
@@ -46,9 +47,9 @@ std::string explanation(const CodeInfo& code) {
 
 std::string list_of_codes() {
   std::size_t width = 0;
-  for (const CodeInfo& code : all_codes()) width = std::max(width, label_of(code).size() + 2);
+  for (const CodeInfo& code : core::all_codes()) width = std::max(width, label_of(code).size() + 2);
   std::string text;
-  for (const CodeInfo& code : all_codes()) {
+  for (const CodeInfo& code : core::all_codes()) {
     const std::string label = label_of(code);
     text.append(label).append(width - label.size(), ' ').append(code.message) += '\n';
   }
@@ -68,7 +69,7 @@ int explain(const Arguments& arguments) {
   const auto json = [code] {
     if (code != nullptr) return report::dump(json_of(*code));
     report::Json all = report::Json::array();
-    for (const CodeInfo& each : all_codes()) all.push_back(json_of(each));
+    for (const CodeInfo& each : core::all_codes()) all.push_back(json_of(each));
     return report::dump(all);
   };
   return deliver(arguments, {true, text, json});

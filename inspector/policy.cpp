@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "core/codes.hpp"
 #include "core/units.hpp"
 
 namespace shipscan::inspector {
@@ -13,7 +14,7 @@ using core::format_bytes;
 Policy::Policy(const Arguments& arguments) : arguments_(&arguments) {
   for (const std::string& text : arguments.silence) {
     const bool like_a_code = text.find('-') != std::string::npos && text.find_first_of(".[") == std::string::npos;
-    if (const std::optional<Code> code = code_named(text)) {
+    if (const std::optional<Code> code = core::code_named(text)) {
       codes_.push_back(*code);
     } else if (like_a_code || core::split_path(text).empty()) {
       throw UsageError("--silence: '" + text + "' is neither a code that `shipscan explain` lists nor a path");

@@ -7,7 +7,7 @@ set(SHIPSCAN_TEST_BUILDS "" CACHE STRING
 add_library(test_support STATIC support/reports.cpp support/shipping.cpp)
 shipscan_own_code(test_support)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib")
-target_link_libraries(test_support PUBLIC shipscan::shipscan GTest::gtest)
+target_link_libraries(test_support PUBLIC shipscan::shipscan GTest::gtest PRIVATE LibDw::LibDw)
 
 function(shipscan_add_test name)
   add_executable(${name} ${ARGN})
@@ -36,6 +36,7 @@ if(NOT SHIPSCAN_TEST_BUILDS OR (CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND CMAKE_C
   else()
     shipscan_skip("the tests of the cereal and Boost adapters" "cereal or Boost.Serialization")
   endif()
+  add_subdirectory(libraries)
 endif()
 if(SHIPSCAN_TEST_BUILDS)
   return()

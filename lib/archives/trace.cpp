@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <shipscan/trace.hpp>
+#include <shipscan/detail/trace.hpp>
 #include <unordered_map>
 #include <utility>
 #include <vector>

@@ -1,4 +1,4 @@
-#include <shipscan/codes.hpp>
+#include "core/codes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -94,11 +94,11 @@ static_assert(in_enum_order(), "info() indexes the table by code");
 
 }  // namespace
 
-std::span<const CodeInfo> all_codes() { return kCodes; }
+std::span<const CodeInfo> core::all_codes() { return kCodes; }
 
 const CodeInfo& info(Code code) { return kCodes.at(static_cast<std::size_t>(code)); }
 
-std::optional<Code> code_named(std::string_view name) {
+std::optional<Code> core::code_named(std::string_view name) {
   const auto* row = std::ranges::find(kCodes, name, &CodeInfo::name);
   return row == kCodes.end() ? std::nullopt : std::optional(row->code);
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "core/codes.hpp"
 #include "core/own_files.hpp"
 
 namespace shipscan::core {

@@ -30,9 +30,13 @@ Recorder::Recorder(const Options& options, std::string serializer, const std::st
       serializer_(std::move(serializer)),
       root_edge_{options.name.empty() ? default_name : options.name},
       sizes_(root_edge_.name, root_type),
-      findings_(options),
-      steps_{{.edge = &root_edge_, .type = &root_type}},
-      rows_{{SizeTree::kRoot, true, false, 0}} {}
+      findings_(options) {
+  constexpr std::size_t kUsualDepth = 8;
+  steps_.reserve(kUsualDepth);
+  rows_.reserve(kUsualDepth);
+  steps_.push_back({.edge = &root_edge_, .type = &root_type});
+  rows_.push_back({SizeTree::kRoot, true, false, 0});
+}
 
 bool Recorder::is_library(const Type* type) const {
   if (type == nullptr) return false;
@@ -41,12 +45,14 @@ bool Recorder::is_library(const Type* type) const {
   return library == user ? type->library : library > user;
 }
 
-void Recorder::enter(const Edge& edge, const Type& type, std::uint64_t values) {
-  const bool unnamed = edge.name.empty();
-  const bool internal = unnamed || is_library(edge.owner);
+RowId Recorder::row_below(RowId parent, const Edge& edge, const Type& type) {
+  if (edge.name.empty()) return parent;
   const Kind named = edge.name == kAnyElement ? Kind::folded : Kind::named;
-  const RowId id = unnamed ? row() : sizes_.row_for(row(), edge, type, internal ? Kind::internal : named);
-  push({.edge = &edge, .type = &type, .internal = internal}, id, values, false);
+  return sizes_.row_for(parent, edge, type, is_internal(edge) ? Kind::internal : named);
+}
+
+void Recorder::enter(const Edge& edge, const Type& type, std::uint64_t values) {
+  push({.edge = &edge, .type = &type, .internal = is_internal(edge)}, row_below(row(), edge, type), values, false);
 }
 
 void Recorder::enter_element(const Edge& edge, const Type& type, const Element& element) {
@@ -85,25 +91,29 @@ void Recorder::set_detail(std::string_view detail) {
   if (rows_.back().own) sizes_.set_detail(row(), detail);
 }
 
-bool Recorder::below_library() const {
-  for (RowId id = row(); id != SizeTree::kRoot; id = sizes_.row(id).parent) {
-    if (sizes_.row(id).kind == Kind::internal) return true;
+bool Recorder::below_library(RowId row) const {
+  for (; row != SizeTree::kRoot; row = sizes_.row(row).parent) {
+    if (sizes_.row(row).kind == Kind::internal) return true;
   }
   return false;
 }
 
 void Recorder::share(RowId owner) {
-  // A library's second reference to its own data is no news to the user.
-  if (rows_.back().own && !below_library()) sizes_.add_holder(owner, row());
+  if (rows_.back().own) share(owner, row());
 }
 
-Report Recorder::finish(const std::string& large_capture_help) {
+void Recorder::share(RowId owner, RowId holder) {
+  // A library's second reference to its own data is no news to the user.
+  if (!below_library(holder)) sizes_.add_holder(owner, holder);
+}
+
+Report Recorder::finish(std::string_view large_capture_help) {
   SizeNode tree = sizes_.finish();
   check_sizes(tree, large_capture_help);
   return {std::move(serializer_), std::move(tree), findings_.findings(false), findings_.findings(true)};
 }
 
-void Recorder::check_sizes(const SizeNode& tree, const std::string& large_capture_help) {
+void Recorder::check_sizes(const SizeNode& tree, std::string_view large_capture_help) {
   if (options_->max_bytes && tree.bytes > *options_->max_bytes) {
     const Contributor top = largest(tree, 1).front();
     const std::string excess = format_bytes(tree.bytes - *options_->max_bytes);
@@ -120,7 +130,7 @@ void Recorder::check_sizes(const SizeNode& tree, const std::string& large_captur
     Place place;
     place.key = path_of(lineage);
     if (findings_.has(place.key, Code::oversized_view)) continue;  // That already says why it is large.
-    place.type = &heavy_types_.emplace_back(Type{node.type});
+    place.type = &heavy_types_.emplace_front(Type{node.type});
     RowId id = SizeTree::kRoot;
     for (const SizeNode* ancestor : lineage) {
       if (ancestor != &tree) id = sizes_.child(id, ancestor->name);
@@ -134,7 +144,7 @@ void Recorder::check_sizes(const SizeNode& tree, const std::string& large_captur
     report(place, {.code = Code::large_capture,
                    .message = &node == &tree ? "the payload is " + format_bytes(tree.bytes)
                                              : "one captured value is " + share + " of the payload",
-                   .help = large_capture_help,
+                   .help = std::string(large_capture_help),
                    .detail = (extent.empty() ? "" : extent + ", ") + format_bytes(node.bytes)});
   }
 }

@@ -6,7 +6,7 @@
 #include <shipscan/report.hpp>
 
 #include <cstdint>
-#include <deque>
+#include <forward_list>
 #include <map>
 #include <string>
 #include <string_view>
@@ -39,6 +39,12 @@ class Recorder {
   /// For a cost that is certain only later.
   void add_bytes(RowId row, std::uint64_t bytes) { sizes_.add(row, {.bytes = bytes}); }
 
+  // For a reader that sums small, healthy values up by itself, and enters none of them.
+  [[nodiscard]] RowId row_below(RowId parent, const Edge& edge, const Type& type);
+  void add(RowId row, const Tally& tally) { sizes_.add(row, tally); }
+  void set_type(RowId row, const Type& type) { sizes_.set_type(row, type); }
+  void share(RowId owner, RowId holder);
+
   /// Says how many elements the current value holds.
   void add_items(std::uint64_t items);
 
@@ -60,7 +66,7 @@ class Recorder {
   [[nodiscard]] bool in_library() const { return steps_.back().internal; }
 
   /// Whether the current row lies anywhere below such a member.
-  [[nodiscard]] bool below_library() const;
+  [[nodiscard]] bool below_library() const { return below_library(row()); }
 
   void report(const Problem& problem) { report(place(), problem); }
 
@@ -80,7 +86,7 @@ class Recorder {
   [[nodiscard]] std::uint64_t total_bytes() const { return sizes_.total_bytes(); }
 
   /// Adds the findings on size. `large_capture_help` replaces the table's help for that code, if not empty.
-  [[nodiscard]] Report finish(const std::string& large_capture_help = {});
+  [[nodiscard]] Report finish(std::string_view large_capture_help = {});
 
  private:
   struct OpenRow {
@@ -91,8 +97,10 @@ class Recorder {
   };
 
   [[nodiscard]] bool is_library(const Type* type) const;
+  [[nodiscard]] bool is_internal(const Edge& edge) const { return edge.name.empty() || is_library(edge.owner); }
+  [[nodiscard]] bool below_library(RowId row) const;
   void push(const Step& step, RowId id, std::uint64_t values, bool element);
-  void check_sizes(const SizeNode& tree, const std::string& large_capture_help);
+  void check_sizes(const SizeNode& tree, std::string_view large_capture_help);
 
   const Options* options_;
   std::string serializer_;
@@ -103,7 +111,7 @@ class Recorder {
   std::vector<Step> steps_;
   std::vector<OpenRow> rows_;  // One for each step.
   std::uint64_t serial_ = 0;
-  std::deque<Type> heavy_types_;  // The types that findings on size point at.
+  std::forward_list<Type> heavy_types_;  // The types that findings on size point at.
 };
 
 }  // namespace shipscan::core

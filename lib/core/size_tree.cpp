@@ -17,7 +17,6 @@ constexpr std::size_t kMostTypes = 4;
 constexpr std::size_t kMostHolders = 8;
 constexpr std::size_t kMostRoutes = 256;
 constexpr std::size_t kMostBigElements = 9;
-constexpr std::uint64_t kBigElementBytes = 4096;
 
 }  // namespace
 
@@ -36,7 +35,7 @@ Tally& Tally::operator-=(const Tally& other) {
 }
 
 SizeTree::SizeTree(std::string root_name, const Type& root_type) {
-  Row& root = rows_.emplace_back();
+  Row& root = rows_.emplace_back(&arena_);
   root.name = std::move(root_name);
   root.declared = root.latest = &root_type;
   root.tally.values = 1;
@@ -85,17 +84,18 @@ bool SizeTree::has_room(RowId parent, const std::string& name) const {
 }
 
 RowId SizeTree::child_named(RowId parent, const std::string& name, const Type& type, SizeNode::Kind kind) {
-  const auto [entry, added] = by_name_.try_emplace({parent, name}, static_cast<RowId>(rows_.size()));
-  if (added) {
-    Row& row = rows_.emplace_back();
-    row.name = name;
-    row.kind = kind;
-    row.parent = parent;
-    row.depth = rows_[parent].depth + 1;
-    row.declared = row.latest = &type;
-    rows_[parent].children.push_back(entry->second);
-  }
-  return entry->second;
+  const auto next = by_name_.lower_bound({parent, name});
+  if (next != by_name_.end() && next->first.first == parent && next->first.second == name) return next->second;
+  const auto id = static_cast<RowId>(rows_.size());
+  Row& row = rows_.emplace_back(&arena_);
+  row.name = name;
+  row.kind = kind;
+  row.parent = parent;
+  row.depth = rows_[parent].depth + 1;
+  row.declared = row.latest = &type;
+  rows_[parent].children.push_back(id);
+  by_name_.emplace_hint(next, std::pair<RowId, std::string_view>(parent, row.name), id);
+  return id;
 }
 
 void SizeTree::add(RowId row, const Tally& tally) {

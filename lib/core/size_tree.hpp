@@ -3,11 +3,14 @@
 
 #include <shipscan/report.hpp>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory_resource>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -45,6 +48,8 @@ struct BigElement {
 };
 
 struct Row {
+  explicit Row(std::pmr::memory_resource* arena) : actual(arena), children(arena), routes(arena) {}
+
   std::string name;
   SizeNode::Kind kind = SizeNode::Kind::named;
   RowId parent = 0;
@@ -52,14 +57,14 @@ struct Row {
   const Edge* edge = nullptr;
   const Type* declared = nullptr;
   const Type* latest = nullptr;
-  std::vector<const Type*> actual;  ///< The first few types met behind the declared one.
+  std::pmr::vector<const Type*> actual;  ///< The first few types met behind the declared one.
   std::string detail;               ///< Of the latest value.
   bool details_differ = false;
   Tally tally;
   std::uint64_t saved_for = 0;                      ///< The latest element for which `tally` went on the trail.
   std::pair<const Edge*, std::uint64_t> counted{};  ///< The edge and the holder of the latest value.
-  std::vector<RowId> children;
-  std::vector<std::pair<const Edge*, RowId>> routes;  ///< Edges taken from here, in the order first met.
+  std::pmr::vector<RowId> children;
+  std::pmr::vector<std::pair<const Edge*, RowId>> routes;  ///< Edges taken from here, in the order first met.
   std::size_t next_route = 0;
   std::vector<RowId> holders;
   std::vector<BigElement> big_elements;  ///< Biggest first.
@@ -68,6 +73,9 @@ struct Row {
 class SizeTree {
  public:
   static constexpr RowId kRoot = 0;
+
+  /// A smaller element never gets a row of its own, so a reader may record many of those at once.
+  static constexpr std::uint64_t kBigElementBytes = 4096;
 
   SizeTree(std::string root_name, const Type& root_type);
 
@@ -120,10 +128,15 @@ class SizeTree {
   void move_out(RowId folded, const BigElement& element);
   [[nodiscard]] std::uint64_t subtree_bytes(RowId root) const;
   [[nodiscard]] std::string path_of(RowId id) const;
-  [[nodiscard]] SizeNode node_for(RowId id) const;
+  void fill(SizeNode& node, RowId id, std::span<const std::uint64_t> subtree_bytes);
 
-  std::deque<Row> rows_;  // A parent comes before its children.
-  std::map<std::pair<RowId, std::string>, RowId> by_name_;
+  // Rows are never freed one by one, and those of a small closure need no allocation at all.
+  static constexpr std::size_t kRoomInPlace = 6144;
+  alignas(std::max_align_t) std::array<std::byte, kRoomInPlace> room_;
+  std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
+
+  std::pmr::deque<Row> rows_{&arena_};  // A parent comes before its children.
+  std::pmr::map<std::pair<RowId, std::string_view>, RowId> by_name_{&arena_};  // The names are the rows' own.
   std::uint64_t total_ = 0;
 
   // The first change to a row within an element saves the row's tally, so the element's shares are a subtraction away.

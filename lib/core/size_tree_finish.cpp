@@ -43,7 +43,13 @@ SizeNode SizeTree::finish() {
   for (RowId id = 1; id < rows_.size(); ++id) {
     if (!rows_[id].big_elements.empty()) split_outliers(id);
   }
-  SizeNode root = node_for(kRoot);
+  std::pmr::vector<std::uint64_t> bytes(rows_.size(), &arena_);
+  for (auto id = static_cast<RowId>(rows_.size() - 1); id != kRoot; --id) {
+    bytes[id] += rows_[id].tally.bytes;
+    bytes[rows_[id].parent] += bytes[id];
+  }
+  SizeNode root;
+  fill(root, kRoot, bytes);
   root.bytes = total_;  // Counted apart from the rows, so a slip in them shows as a tree that does not add up.
   return root;
 }
@@ -115,13 +121,12 @@ std::string SizeTree::path_of(RowId id) const {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth of rows is capped
-SizeNode SizeTree::node_for(RowId id) const {
-  const Row& row = rows_[id];
-  SizeNode node;
+void SizeTree::fill(SizeNode& node, RowId id, std::span<const std::uint64_t> subtree_bytes) {
+  Row& row = rows_[id];
   node.name = row.name;
   node.type = type_name(row);
   node.kind = row.kind;
-  node.bytes = row.tally.bytes;
+  node.bytes = subtree_bytes[id];
   node.count = row.tally.values;
   if (!row.details_differ) node.detail = row.detail;
   if (row.detail.empty() && row.tally.items > 0) {
@@ -129,19 +134,17 @@ SizeNode SizeTree::node_for(RowId id) const {
   }
   for (const RowId holder : row.holders) node.also_held_by.push_back(path_of(holder));
 
-  for (const RowId child_id : row.children) {
-    SizeNode child = node_for(child_id);
-    node.bytes += child.bytes;
-    if (child.bytes > 0) node.children.push_back(std::move(child));
-  }
-  std::ranges::stable_sort(node.children, std::greater{}, &SizeNode::bytes);
-  if (!node.children.empty() && row.tally.bytes > 0) {
+  std::erase_if(row.children, [&](RowId child) { return subtree_bytes[child] == 0; });
+  if (row.children.empty()) return;
+  std::ranges::sort(row.children, {}, [&](RowId child) { return std::pair(~subtree_bytes[child], child); });
+  node.children.reserve(row.children.size() + 1);
+  for (const RowId child : row.children) fill(node.children.emplace_back(), child, subtree_bytes);
+  if (row.tally.bytes > 0) {
     SizeNode& remainder = node.children.emplace_back();
     remainder.name = "[other]";
     remainder.kind = SizeNode::Kind::remainder;
     remainder.bytes = row.tally.bytes;
   }
-  return node;
 }
 
 }  // namespace shipscan::core

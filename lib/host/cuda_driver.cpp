@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include <array>
+#include <atomic>
 #include <string>
 #include <string_view>
 
@@ -12,16 +13,25 @@ namespace {
 
 // By the list of loaded libraries: given a bare name, dlopen would search the disk even with RTLD_NOLOAD.
 void* open_loaded_driver() {
-  std::string path;
+  static std::atomic<std::uint64_t> absent_after = 0;  // This many loads.
+  struct Search {
+    std::string path;
+    std::uint64_t loads = 0;
+  } search;
   dl_iterate_phdr(
       [](dl_phdr_info* module, std::size_t, void* result) {
+        auto& [path, loads] = *static_cast<Search*>(result);
+        loads = module->dlpi_adds;
+        if (loads == absent_after.load(std::memory_order_relaxed)) return 1;
         const std::string_view name = module->dlpi_name;
         if (!name.substr(name.rfind('/') + 1).starts_with("libcuda.so")) return 0;
-        *static_cast<std::string*>(result) = name;
+        path = name;
         return 1;
       },
-      &path);
-  return path.empty() ? nullptr : dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+      &search);
+  if (!search.path.empty()) return dlopen(search.path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  absent_after.store(search.loads, std::memory_order_relaxed);
+  return nullptr;
 }
 
 }  // namespace

@@ -1,29 +1,42 @@
 #include "host/memory_map.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <fstream>
-#include <locale>
-#include <sstream>
+#include <string_view>
 
 #include "core/own_files.hpp"
 
 namespace shipscan::host {
+namespace {
+
+std::string_view take_field(std::string_view& line, char separator = ' ') {
+  const std::string_view field = line.substr(0, line.find(separator));
+  line.remove_prefix(std::min(line.find_first_not_of(separator, field.size()), line.size()));
+  return field;
+}
+
+std::uintptr_t address_in(std::string_view field) {
+  constexpr int kHexadecimal = 16;
+  std::uintptr_t address = 0;
+  std::from_chars(field.begin(), field.end(), address, kHexadecimal);
+  return address;
+}
+
+}  // namespace
 
 MemoryMap::MemoryMap() {
   const auto lock = core::lock_own_files();
   std::ifstream maps("/proc/self/maps");
-  std::istringstream fields;
-  fields.imbue(std::locale::classic());
-  for (std::string line; std::getline(maps, line);) {
-    fields.clear();
-    fields.str(line);
+  for (std::string text; std::getline(maps, text);) {
+    std::string_view line = text;
     Mapping& mapping = mappings_.emplace_back();
-    char dash = 0;
-    std::string permissions;
-    std::string skipped;
-    fields >> std::hex >> mapping.begin >> dash >> mapping.end >> permissions >> skipped >> skipped >> skipped;
-    std::getline(fields >> std::ws, mapping.path);
-    mapping.readable = permissions.starts_with('r');
+    mapping.begin = address_in(take_field(line, '-'));
+    mapping.end = address_in(take_field(line));
+    mapping.readable = take_field(line).starts_with('r');
+    for (int field = 0; field < 3; ++field) take_field(line);  // The offset, the device and the inode.
+    mapping.anonymous = line.empty() || line == "[heap]" || line == "[stack]" || line.starts_with("[anon:");
+    mapping.path = line;
   }
 }
 

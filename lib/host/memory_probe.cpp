@@ -1,53 +1,99 @@
 #include "host/memory_probe.hpp"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
 
-namespace shipscan::host {
+#include "core/own_files.hpp"
 
-bool MemoryProbe::all_pages_readable(std::uintptr_t address, std::size_t size) {
-  if (size == 0) return true;
+namespace shipscan::host {
+namespace {
+
+constexpr std::size_t kPagesWorthTheMap = 1024;
+constexpr std::uintptr_t kSignalSetBytes = 8;
+
+// The kernel copies a new signal mask in before it checks what to do with it, so a request that is invalid anyway
+// changes nothing and tells whether the copy worked. It costs a tenth of process_vm_readv.
+bool kernel_can_read(std::uintptr_t address) {
+  constexpr int kInvalidRequest = -1;
+  const std::uintptr_t word = address / kSignalSetBytes * kSignalSetBytes;
+  return word != 0 && syscall(SYS_rt_sigprocmask, kInvalidRequest, word, nullptr, kSignalSetBytes) == -1 &&
+         errno == EINVAL;
+}
+
+// An emulator or a sandbox may check in another order.
+bool kernel_tells() {
+  static const bool tells =
+      kernel_can_read(reinterpret_cast<std::uintptr_t>(&kSignalSetBytes)) && !kernel_can_read(kSignalSetBytes);
+  return tells;
+}
+
+struct Stack {
+  std::uintptr_t begin = 0;
+  std::uintptr_t end = 0;
+};
+
+Stack find_stack() {
+  const auto lock = core::lock_own_files();  // For the main thread, glibc reads the memory map.
+  pthread_attr_t attributes;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
+  void* begin = nullptr;
+  std::size_t size = 0;
+  pthread_attr_getstack(&attributes, &begin, &size);
+  pthread_attr_destroy(&attributes);
+  return {reinterpret_cast<std::uintptr_t>(begin), reinterpret_cast<std::uintptr_t>(begin) + size};
+}
+
+}  // namespace
+
+// The callers' frames are known to be there, unless this runs on a fiber.
+MemoryProbe::MemoryProbe() {
+  thread_local const Stack stack = find_stack();
+  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+  if (frame < stack.begin || frame >= stack.end) return;
+  latest_begin_ = frame;
+  latest_end_ = stack.end;
+}
+
+bool MemoryProbe::all_readable(std::uintptr_t address, std::size_t size) {
   if (size > UINTPTR_MAX - address) return false;
-  for (std::uintptr_t at = address; at < address + size; at = (at / kPage + 1) * kPage) {
-    if (!page_readable(at)) return false;
+  for (const std::uintptr_t end = address + size; address < end; address = latest_end_) {
+    if (!move_latest_to(address, (end - address) / kPage)) return false;
   }
   return true;
 }
 
-bool MemoryProbe::present(std::uintptr_t address, std::size_t size) {
-  if (size <= kPage) return readable(address, size);
+bool MemoryProbe::has_no_hole(std::uintptr_t address, std::size_t size) {
   if (size > UINTPTR_MAX - address || !readable(address, 1) || !readable(address + size - 1, 1)) return false;
   // With MS_ASYNC, Linux only checks that the range is mapped.
   const std::uintptr_t slack = address % static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   return syscall(SYS_msync, address - slack, size + slack, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
-std::optional<DeviceMemory> MemoryProbe::device_memory(std::uintptr_t address) {
-  if (!driver_) driver_.emplace();
-  return driver_->memory_at(address);
+bool MemoryProbe::move_latest_to(std::uintptr_t address, std::size_t pages_to_come) {
+  // The map does not show where a file has been cut short, nor which memory a CUDA driver manages.
+  if ((map_ || pages_.size() + pages_to_come >= kPagesWorthTheMap) && !driver().loaded()) {
+    if (const Mapping* mapping = map().find(address); mapping != nullptr && mapping->readable && mapping->anonymous) {
+      latest_begin_ = mapping->begin;
+      latest_end_ = mapping->end;
+      return true;
+    }
+  }
+  const auto [page, added] = pages_.try_emplace(address / kPage, false);
+  if (added) page->second = page_readable(address);
+  if (!page->second) return false;
+  latest_begin_ = page->first * kPage;
+  latest_end_ = latest_begin_ + kPage;
+  return true;
 }
 
 bool MemoryProbe::page_readable(std::uintptr_t address) {
-  const auto [page, added] = pages_.try_emplace(address / kPage, false);
-  if (added) page->second = !device_memory(address) && ask_kernel(address);
-  if (page->second) latest_ = page->first;
-  return page->second;
-}
-
-bool MemoryProbe::ask_kernel(std::uintptr_t address) {
-  if (!map_) {
-    char byte = 0;
-    const iovec local{&byte, 1};
-    const iovec remote{reinterpret_cast<void*>(address), 1};  // NOLINT(performance-no-int-to-ptr)
-    if (process_vm_readv(getpid(), &local, 1, &remote, 1, 0) == 1) return true;
-    if (errno == EFAULT) return false;
-    map_.emplace();
-  }
-  const Mapping* mapping = map_->find(address);
+  if (device_memory(address)) return false;
+  if (kernel_tells()) return kernel_can_read(address);
+  const Mapping* mapping = map().find(address);
   return mapping != nullptr && mapping->readable;
 }
 

@@ -1,4 +1,4 @@
-// Tells whether memory can be read, without touching it and without a signal handler.
+// Tells whether memory can be read, without a signal handler.
 #pragma once
 
 #include <cstddef>
@@ -11,31 +11,46 @@
 
 namespace shipscan::host {
 
-/// Answers are cached by page, so one probe serves one inspection.
+/// Answers are cached, so one probe serves one inspection. It asks the kernel about each page until that has cost as
+/// much as reading the memory map, and from then on trusts the map for memory with no file behind it.
 class MemoryProbe {
  public:
+  MemoryProbe();
+
   /// Whether every byte may be read. GPU memory may not, even where it is managed: a read would migrate it.
   [[nodiscard]] bool readable(std::uintptr_t address, std::size_t size) {
-    const bool in_latest = address / kPage == latest_ && size <= kPage - (address % kPage);
-    return in_latest || all_pages_readable(address, size);
+    return in_latest(address, size) || all_readable(address, size);
   }
 
   /// For a buffer that is only measured: both ends are readable and there is no hole. The cost is not per page.
-  [[nodiscard]] bool present(std::uintptr_t address, std::size_t size);
+  [[nodiscard]] bool present(std::uintptr_t address, std::size_t size) {
+    return in_latest(address, size) || (size <= kPage ? all_readable(address, size) : has_no_hole(address, size));
+  }
 
-  [[nodiscard]] std::optional<DeviceMemory> device_memory(std::uintptr_t address);
+  [[nodiscard]] std::optional<DeviceMemory> device_memory(std::uintptr_t address) {
+    return driver().memory_at(address);
+  }
 
  private:
   static constexpr std::uintptr_t kPage = 4096;  // No larger than any real page.
 
-  bool all_pages_readable(std::uintptr_t address, std::size_t size);
+  [[nodiscard]] bool in_latest(std::uintptr_t address, std::size_t size) const {
+    return address >= latest_begin_ && address < latest_end_ && size <= latest_end_ - address;
+  }
+  bool all_readable(std::uintptr_t address, std::size_t size);
+  bool has_no_hole(std::uintptr_t address, std::size_t size);
+  bool move_latest_to(std::uintptr_t address, std::size_t pages_to_come);
   bool page_readable(std::uintptr_t address);
-  bool ask_kernel(std::uintptr_t address);
+  const CudaDriver& driver() { return driver_ ? *driver_ : driver_.emplace(); }
+  const MemoryMap& map() { return map_ ? *map_ : map_.emplace(); }
 
-  std::uintptr_t latest_ = UINTPTR_MAX;  // The readable page that was last asked about.
+  // The readable stretch that was last asked about.
+  std::uintptr_t latest_begin_ = 0;
+  std::uintptr_t latest_end_ = 0;
+
   std::unordered_map<std::uintptr_t, bool> pages_;
   std::optional<CudaDriver> driver_;
-  std::optional<MemoryMap> map_;  // Only where a sandbox forbids process_vm_readv.
+  std::optional<MemoryMap> map_;
 };
 
 }  // namespace shipscan::host

@@ -1,8 +1,10 @@
 shipscan_add_part(shipscan_native
+  abi/allocation.cpp
   abi/checksum.cpp
   abi/itanium.cpp
   abi/libstdcxx.cpp
   abi/libstdcxx_build.cpp
+  abi/node_order.cpp
   declare.cpp
   dwarf/die.cpp
   dwarf/dynamic_type.cpp
@@ -13,6 +15,7 @@ shipscan_add_part(shipscan_native
   dwarf/module.cpp
   dwarf/program.cpp
   dwarf/source_origin.cpp
+  dwarf/storage.cpp
   dwarf/symbols.cpp
   dwarf/type_names.cpp
   dwarf/type_search.cpp
@@ -34,6 +37,7 @@ shipscan_add_part(shipscan_native
   plan/handle_table.cpp
   plan/key_order.cpp
   plan/known_types.cpp
+  plan/library_plans.cpp
   plan/planner.cpp
   plan/record_plans.cpp
   plan/refusals.cpp
@@ -45,15 +49,18 @@ shipscan_add_part(shipscan_native
   walk/claims.cpp
   walk/coverage.cpp
   walk/elements.cpp
+  walk/inspection.cpp
   walk/manifest.cpp
   walk/plain_bytes.cpp
   walk/pointer_ledger.cpp
   walk/problems.cpp
   walk/regions.cpp
+  walk/sweep.cpp
   walk/walk_containers.cpp
   walk/walk_manifest.cpp
   walk/walk_pointers.cpp
   walk/walk_shared.cpp
+  walk/walk_sweeps.cpp
   walk/walker.cpp
 )
 # One unit for each folder: the files are short, and the standard headers that they share are not.
@@ -69,6 +76,11 @@ target_link_libraries(shipscan_native PUBLIC shipscan_host LibDw::LibDw PRIVATE 
 find_path(XXHASH_INCLUDE_DIR xxhash.h)
 if(XXHASH_INCLUDE_DIR)
   target_include_directories(shipscan_native SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+  target_compile_definitions(shipscan_native PRIVATE SHIPSCAN_WITH_XXHASH)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    target_sources(shipscan_native PRIVATE abi/checksum_avx2.cpp)
+    set_source_files_properties(abi/checksum_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2 SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 else()
   shipscan_skip("the fast checksum" "xxHash")
 endif()

@@ -14,6 +14,9 @@
 namespace shipscan::native {
 namespace {
 
+constexpr std::string_view kLargeCaptureHelp =
+    "capture only the part that the task needs (a reference ships its target too), or load it on the worker";
+
 class ErrnoGuard {
  public:
   ErrnoGuard() = default;
@@ -44,17 +47,21 @@ std::string root_name(const Plan& root) {
   return std::string(dwarf::split_scopes(name).back());
 }
 
-Survey survey(const volatile void* object, detail::Anchor type, const Options& options, const Receiver& receiver) {
+Survey survey(const volatile void* object, detail::Anchor type, const Options& options, const Receiver& receiver,
+              Pace pace) {
   const ErrnoGuard errno_guard;
   std::shared_ptr<Planner> planner = Planner::current();
   const Plan& root = planner->for_anchor(abi::address_of(type));
-  return survey(std::move(planner), root, abi::address_of(object), options, receiver);
+  return survey(std::move(planner), root, abi::address_of(object), options, receiver, pace);
 }
 
 Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
-              const Receiver& receiver) {
+              const Receiver& receiver, Pace pace) {
   constexpr int kMostPasses = 4;
-  auto inspection = std::make_unique<Inspection>(Inspection{std::move(planner), receiver});
+  auto inspection = std::make_unique<Inspection>();
+  inspection->planner = std::move(planner);
+  inspection->receiver = receiver;
+  inspection->pace = pace;
   const auto& lost_declaration = inspection->planner->declarations().unreadable;
 
   std::optional<Survey> result;
@@ -73,8 +80,7 @@ Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address a
     const bool sound = review.sound && settled;
     if (sound) {
       const bool packable = is_packable(recorder, walker);
-      Report report = recorder.finish(
-          "capture only the part that the task needs (a reference ships its target too), or load it on the worker");
+      Report report = recorder.finish(kLargeCaptureHelp);
       result = Survey{nullptr, &root, at, std::move(report), std::move(manifest), packable};
     }
     if (result && (!sound || !again || pass >= kMostPasses)) break;

@@ -1,7 +1,7 @@
 // An inspection, with everything that it learnt on the way.
 #pragma once
 
-#include <shipscan/anchor.hpp>
+#include <shipscan/detail/anchor.hpp>
 #include <shipscan/options.hpp>
 #include <shipscan/report.hpp>
 
@@ -26,10 +26,10 @@ struct Survey {
 };
 
 [[nodiscard]] Survey survey(const volatile void* object, detail::Anchor type, const Options& options,
-                            const Receiver& receiver = {});
+                            const Receiver& receiver = {}, Pace pace = Pace::sweeping);
 
 [[nodiscard]] Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
-                            const Receiver& receiver);
+                            const Receiver& receiver, Pace pace = Pace::sweeping);
 
 /// The first name in the paths below a root of this type, unless the options give one.
 [[nodiscard]] std::string root_name(const Plan& root);

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/codes.hpp"
 #include "report/json.hpp"
 
 namespace shipscan::report {
@@ -102,7 +103,7 @@ std::vector<Finding> findings_at(const Json& object, const std::string& key) {
   std::vector<Finding> findings;
   for (const Json& json : list_at(object, key)) {
     required(json, "code");
-    const std::optional<Code> code = code_named(text_at(json, "code"));
+    const std::optional<Code> code = core::code_named(text_at(json, "code"));
     if (!code) {
       throw std::runtime_error("this shipscan does not know the code \"" + text_at(json, "code") +
                                "\"; a newer one may have written the report");

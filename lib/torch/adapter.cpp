@@ -6,7 +6,7 @@
 #include <initializer_list>
 #include <map>
 #include <memory>
-#include <shipscan/anchor.hpp>
+#include <shipscan/detail/anchor.hpp>
 #include <string>
 #include <tuple>
 #include <unordered_map>

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "core/units.hpp"
+#include "core/views.hpp"
 #include "native/abi/itanium.hpp"
 #include "native/plan/wire.hpp"
 #include "native/walk/problems.hpp"
@@ -15,11 +16,6 @@
 
 namespace shipscan::torch_adapter {
 namespace {
-
-bool is_oversized(std::uint64_t storage, std::uint64_t used) {
-  constexpr std::uint64_t kSmallestWaste = 256'000;
-  return used <= storage / 2 && storage - used >= kSmallestWaste;
-}
 
 std::string describe(const at::TensorBase& tensor) {
   std::string text(c10::getDtypeNames(tensor.scalar_type()).first);
@@ -135,13 +131,13 @@ void Tensors::record_data(const at::TensorBase& tensor, const native::AdapterToo
     storage.charged = tools.claim_bytes(data, is_borrowed(memory) ? native::Hold::storage : native::Hold::owner);
   }
   recorder.add_bytes(native::wire::kLength + storage.charged);
-  if (is_oversized(storage.charged, own)) views_.push_back({entry->first, recorder.place(), describe(tensor)});
+  if (core::is_oversized(storage.charged, own)) views_.push_back({entry->first, recorder.place(), describe(tensor)});
 }
 
 void Tensors::report_oversized_views(core::Recorder& recorder) const {
   for (const View& view : views_) {
     const Storage& storage = storages_.at(view.storage);
-    if (!is_oversized(storage.charged, storage.used)) continue;
+    if (!core::is_oversized(storage.charged, storage.used)) continue;
     recorder.report(view.place, {Code::oversized_view,
                                  "a view of " + core::format_bytes(storage.used) +
                                      " drags along its whole storage of " + core::format_bytes(storage.charged),

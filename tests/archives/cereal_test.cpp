@@ -49,7 +49,7 @@ TEST(Cereal, HandlesWrittenAsNumbersAreFound) { expect_handles_written_as_number
 TEST(Cereal, EveryFailureIsNamed) { expect_failures_named(inspect); }
 TEST(Cereal, PackCanUseSerialize) { expect_serialize_ships<Journal<1>, use_cereal<Journal<1>>>(); }
 
-TEST(Cereal, OtherStandardTypesAreExact) {
+TEST(Cereal, OtherKnownTemplatesAreExact) {
   const std::tuple values{std::vector<bool>(9), std::optional<Record>(Record()), std::deque<int>(3),
                           std::variant<int, std::string>("text"), std::make_unique<Record>()};
   EXPECT_EQ(summary(trace(values)), "");

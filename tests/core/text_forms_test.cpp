@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <shipscan/codes.hpp>
 
+#include "core/codes.hpp"
 #include "core/path.hpp"
 #include "core/units.hpp"
 
@@ -36,8 +37,8 @@ TEST(Units, CountsAndShares) {
 }
 
 TEST(Codes, EachIsFoundByItsName) {
-  for (const CodeInfo& row : all_codes()) EXPECT_EQ(code_named(row.name), row.code) << row.name;
-  EXPECT_FALSE(code_named("nonsense"));
+  for (const CodeInfo& row : core::all_codes()) EXPECT_EQ(core::code_named(row.name), row.code) << row.name;
+  EXPECT_FALSE(core::code_named("nonsense"));
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <array>
@@ -38,19 +37,36 @@ TEST(MemoryProbe, FindsAHoleInABuffer) {
   munmap(buffer, kSize);
 }
 
-// As older container runtimes do. This restricts only the child process that the death test starts.
-bool forbid_process_vm_readv() {
-  std::array<sock_filter, 4> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, 0},
-                                    {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_process_vm_readv},
-                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EPERM},
-                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
-  const sock_fprog program{rules.size(), rules.data()};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0 &&
-         process_vm_readv(getpid(), nullptr, 0, nullptr, 0, 0) == -1 && errno == EPERM;
+TEST(MemoryProbe, AnswersAlikeOnceItGoesByTheMap) {
+  constexpr std::size_t kSize = 16 << 20;
+  auto* buffer = static_cast<char*>(mmap(nullptr, kSize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  const auto address = reinterpret_cast<std::uintptr_t>(buffer);
+  mprotect(buffer + (kSize / 2), kSize / 4, PROT_NONE);
+  const int empty = memfd_create("empty", MFD_CLOEXEC);
+  void* past_the_end = mmap(nullptr, 1, PROT_READ, MAP_SHARED, empty, 0);
+
+  host::MemoryProbe probe;
+  EXPECT_TRUE(probe.readable(address, kSize / 2));
+  EXPECT_FALSE(probe.readable(address, (kSize / 2) + 1));
+  EXPECT_FALSE(probe.readable(reinterpret_cast<std::uintptr_t>(past_the_end), 1));
+  munmap(past_the_end, 1);
+  munmap(buffer, kSize);
+  close(empty);
 }
 
-TEST(MemoryProbeDeathTest, WorksInASandboxThatForbidsItsSystemCall) {
-  EXPECT_EXIT(_exit(forbid_process_vm_readv() && sees_the_edge() ? 0 : 1), testing::ExitedWithCode(0), "");
+// As an emulator does. This changes only the child process that the death test starts.
+bool reject_signal_masks_unread() {
+  std::array<sock_filter, 4> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, 0},
+                                    {BPF_JMP | BPF_JEQ | BPF_K, 0, 1, SYS_rt_sigprocmask},
+                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ERRNO | EINVAL},
+                                    {BPF_RET | BPF_K, 0, 0, SECCOMP_RET_ALLOW}}};
+  const sock_fprog program{rules.size(), rules.data()};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+TEST(MemoryProbeDeathTest, WorksWhereItsSystemCallTellsNothing) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, which has not tried the call yet.
+  EXPECT_EXIT(_exit(reject_signal_masks_unread() && sees_the_edge() ? 0 : 1), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ foreach(build IN LISTS builds)
     fixtures/twin_second.cpp)
   # The other builds still pack and unpack whatever their tests inspect.
   if(build MATCHES "dwarf5|lto_icf")
-    target_sources(${name} PRIVATE pack_graphs_test.cpp pack_refusals_test.cpp pack_values_test.cpp)
+    target_sources(${name} PRIVATE pack_graphs_test.cpp pack_refusals_test.cpp pack_values_test.cpp sweeps_test.cpp)
   endif()
   target_link_libraries(${name} PRIVATE described_library bare_library OpenSSL::SSL)
   set(compile_flags ${flags_${build}})

@@ -113,7 +113,7 @@ struct Experiment {
   [[nodiscard]] int next_step() const { return steps + 1; }
 };
 
-TEST(PackValues, StandardTypesAndCodeAddressesArrive) {
+TEST(PackValues, KnownTemplatesAndCodeAddressesArrive) {
   Experiment experiment;
   experiment.random.discard(10);
   expect_same_elsewhere([&e = experiment] {

@@ -11,7 +11,8 @@ namespace shipscan::test {
 /// Fails the running test unless children sum to their parent everywhere, and the largest rows fit in the total.
 Report checked(Report report);
 
-/// Fails the running test unless "ok" holds: the object packs to the size reported, and so does its unpacked copy.
+/// Fails the running test unless a walk with no sweeps gives the same report, and "ok" holds: the object packs to the
+/// size reported, and so does its unpacked copy.
 void check_promise(const Report& report, const volatile void* object, const detail::RootType& type,
                    const Options& options);
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <new>
 
 #include "native/abi/memory.hpp"
@@ -20,6 +21,14 @@ inline void release(Address memory, std::size_t alignment) {
   if (alignment > kDefaultAlignment) return ::operator delete(storage_at(memory), std::align_val_t{alignment});
   ::operator delete(storage_at(memory));
 }
+
+/// Whose memory a buffer must be in.
+enum class Allocator : std::uint8_t { standard, malloc, eigen };
+
+/// Eigen's is known only once the user's code has handed it over.
+[[nodiscard]] bool can_allocate(Allocator allocator);
+[[nodiscard]] Address allocate_with(Allocator allocator, std::size_t size, std::size_t alignment);
+void release_with(Allocator allocator, Address memory, std::size_t alignment);
 
 /// What `new T[n]` puts before the elements if `T` has a destructor. Its last word is the count.
 [[nodiscard]] constexpr std::size_t array_cookie(std::size_t alignment) { return std::max(alignment, kWord); }

@@ -1,7 +1,7 @@
 #include "native/abi/checksum.hpp"
 
 // xxHash keeps up with memcpy. Where it is not installed, zlib's two checksums do the job more slowly.
-#if __has_include(<xxhash.h>)
+#ifdef SHIPSCAN_WITH_XXHASH
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 #else
@@ -11,11 +11,18 @@
 namespace shipscan::abi {
 
 #ifdef XXH_INLINE_ALL
+void add_with_avx2(void* state, const void* bytes, std::size_t size);  // checksum_avx2.cpp
+
 struct Checksum::State {
   XXH3_state_t state{};
 
   State() { XXH3_64bits_reset(&state); }
-  void add(const void* bytes, std::size_t size) { XXH3_64bits_update(&state, bytes, size); }
+  void add(const void* bytes, std::size_t size) {
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2")) return add_with_avx2(&state, bytes, size);
+#endif
+    XXH3_64bits_update(&state, bytes, size);
+  }
   [[nodiscard]] std::uint64_t value() const { return XXH3_64bits_digest(&state); }
 };
 #else

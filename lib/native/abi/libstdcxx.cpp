@@ -40,7 +40,8 @@ BlockCursor::BlockCursor(const ContainerLayout& layout, Address container, std::
     : layout_(layout),
       container_(container),
       element_size_(std::max<std::size_t>(element_size, 1)),
-      alignment_(alignment) {}
+      links_(link_bytes(layout.storage)),
+      element_offset_(align_up(links_, alignment)) {}
 
 bool BlockCursor::is_empty(const ContainerLayout& layout, Address container) {
   const Address first = container + layout.first;
@@ -49,6 +50,8 @@ bool BlockCursor::is_empty(const ContainerLayout& layout, Address container) {
       return load_word(container + layout.second) == 0;
     case Storage::fixed:
       return layout.second == 0;
+    case Storage::matrix:
+      return load_word(first) == 0;
     case Storage::bits:
       return bit_count(layout, container) == 0;
     case Storage::vector:
@@ -68,6 +71,7 @@ std::optional<Block> BlockCursor::next(host::MemoryProbe& memory) {
     case Storage::counted:
     case Storage::fixed:
     case Storage::bits:
+    case Storage::matrix:
       done_ = true;
       return whole_buffer();
     case Storage::deque:
@@ -94,6 +98,10 @@ std::optional<Block> BlockCursor::whole_buffer() {
   std::uint64_t count = layout_.second;
   if (layout_.storage == Storage::counted) count = load_word(container_ + layout_.second);
   if (layout_.storage == Storage::bits) count = (bit_count(layout_, container_) + 7) / 8;
+  if (layout_.storage == Storage::matrix) {
+    const std::uint64_t other = layout_.third != 0 ? load_word(container_ + layout_.third) : layout_.factor;
+    if (__builtin_mul_overflow(load_word(container_ + layout_.second), other, &count)) return fail(data);
+  }
   if (count > (UINTPTR_MAX - data) / element_size_) return fail(data);
   return Block{data, data, count};
 }
@@ -127,11 +135,14 @@ std::optional<Block> BlockCursor::next_node(host::MemoryProbe& memory) {
     done_ = true;
     return std::nullopt;
   }
-  const std::size_t links = link_bytes(layout_.storage);
-  if (*node == landmark_ || *node % kWord != 0 || !memory.readable(*node, links)) return fail(*node);
+  if (const Address soon = upcoming()) {
+    prefetch(soon);
+    prefetch(soon + element_offset_ + element_size_);
+  }
+  if (*node == landmark_ || *node % kWord != 0 || !memory.readable(*node, links_)) return fail(*node);
   if (std::has_single_bit(++steps_)) landmark_ = *node;
   position_ = *node;
-  return Block{*node, *node + align_up(links, alignment_), 1};
+  return Block{*node, *node + element_offset_, 1};
 }
 
 std::optional<Address> BlockCursor::tree_successor(host::MemoryProbe& memory) const {

@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "host/memory_probe.hpp"
+#include "native/abi/allocation.hpp"
 #include "native/abi/memory.hpp"
 
 namespace shipscan::abi {
@@ -22,6 +24,7 @@ enum class Storage : std::uint8_t {
   forward_list,  ///< the header node
   tree,          ///< the header node
   hash,          ///< the node before the first
+  matrix,        ///< data, and one dimension: Eigen's
 };
 
 struct ContainerLayout {
@@ -29,6 +32,9 @@ struct ContainerLayout {
   std::size_t first = 0;
   std::size_t second = 0;
   bool cached_hashes = false;  ///< Each node of a hash table keeps its hash, behind its element.
+  std::size_t third = 0;       ///< A matrix's other dimension, unless that is the constant `factor`.
+  std::uint64_t factor = 1;
+  Allocator allocator = Allocator::standard;
 };
 
 /// The bytes in front of the element in a node.
@@ -52,6 +58,15 @@ class BlockCursor {
 
   [[nodiscard]] static bool is_empty(const ContainerLayout& layout, Address container);
 
+  /// The nodes that are likely to come, which it then fetches ahead. They must outlive the cursor.
+  void expect(std::span<const Address> nodes) { expected_ = nodes; }
+
+  /// One of those that is soon to come, or 0.
+  [[nodiscard]] Address upcoming() const {
+    constexpr std::size_t kNodesAhead = 16;
+    return steps_ + kNodesAhead < expected_.size() ? expected_[steps_ + kNodesAhead] : 0;
+  }
+
   /// The next block, whose elements are yet to be probed. Nothing at the end, or at damage.
   [[nodiscard]] std::optional<Block> next(host::MemoryProbe& memory);
 
@@ -69,13 +84,21 @@ class BlockCursor {
   ContainerLayout layout_;
   Address container_;
   std::size_t element_size_;
-  std::size_t alignment_;
+  std::size_t links_;           // The bytes of a node's links,
+  std::size_t element_offset_;  // and where its element lies.
+  std::span<const Address> expected_;
   Address position_ = 0;  // The latest node, or a deque's latest map slot.
   Address landmark_ = 0;  // An earlier node; meeting it again means that the links form a loop.
   std::uint64_t steps_ = 0;
   bool done_ = false;
   std::optional<Address> damage_;
 };
+
+/// Whether a container of this kind owns one buffer, which has all of its elements.
+[[nodiscard]] constexpr bool owns_one_buffer(Storage storage) {
+  return storage == Storage::vector || storage == Storage::counted || storage == Storage::bits ||
+         storage == Storage::matrix;
+}
 
 /// The number of elements in a std::map, a std::unordered_map or one of their kin.
 [[nodiscard]] std::uint64_t associative_size(const ContainerLayout& layout, Address container);

@@ -42,7 +42,8 @@ Address build_buffer(const ContainerLayout& layout, Address container, std::uint
   const bool bits = layout.storage == Storage::bits;
   const std::uint64_t size = bits ? align_up(count, kWordBits) / 8 : count * element.size;
   // A valarray takes no notice of its elements' alignment.
-  const Address data = size == 0 ? 0 : allocate(size, layout.storage == Storage::counted ? 1 : element.alignment);
+  const Address data =
+      size == 0 ? 0 : allocate_with(layout.allocator, size, layout.storage == Storage::counted ? 1 : element.alignment);
   const Address first = container + layout.first;
   const Address second = container + layout.second;
   store_word(first, data);
@@ -54,7 +55,7 @@ Address build_buffer(const ContainerLayout& layout, Address container, std::uint
     store_word(second, data + (count / kWordBits * kWord));
     store(second + kWord, static_cast<unsigned>(count % kWordBits));
     store_word(second + (2 * kWord), data + size);
-  } else {
+  } else if (layout.storage == Storage::vector) {
     store_word(second, data + size);
     store_word(second + kWord, data + size);
   }
@@ -162,6 +163,7 @@ NodeBuilder::NodeBuilder(const ContainerLayout& layout, Address container, Eleme
 
 void NodeBuilder::clear() {
   last_ = header_;
+  latest_bucket_ = 0;
   zero(header_, link_bytes(layout_.storage) + (layout_.storage == Storage::forward_list ? 0 : kWord));
   if (layout_.storage == Storage::hash) zero(buckets_, bucket_count_ * kWord);
   if (layout_.storage == Storage::tree) tree_node(header_)->_M_left = tree_node(header_)->_M_right = tree_node(header_);
@@ -189,8 +191,9 @@ void NodeBuilder::link(Address node, std::uint64_t hash) {
     store_word(header_ + kWord, node);
   } else if (layout_.storage == Storage::hash) {
     if (hash_offset_ != 0) store_word(node + hash_offset_, hash);
+    // A bucket's nodes come in a row, so nothing has to wait for the bucket to be read.
     const Address bucket = buckets_ + (hash % bucket_count_ * kWord);
-    if (load_word(bucket) == 0) store_word(bucket, last_);
+    if (std::exchange(latest_bucket_, bucket) != bucket) store_word(bucket, last_);
   }
   last_ = node;
   if (layout_.storage == Storage::forward_list) return;

@@ -36,7 +36,7 @@ inline constexpr std::size_t kLocalStringBytes = 16;
   return text;
 }
 
-/// For a vector, a valarray or, with `count` in bits, a vector<bool>. Gives 0 if it is empty.
+/// For a vector, a valarray, a matrix or, with `count` in bits, a vector<bool>. Gives 0 if it is empty.
 [[nodiscard]] Address build_buffer(const ContainerLayout& layout, Address container, std::uint64_t count,
                                    ElementLayout element);
 
@@ -98,6 +98,7 @@ class NodeBuilder {
   std::size_t alignment_;
   Address last_ = 0;
   Address buckets_ = 0;
+  Address latest_bucket_ = 0;
   std::uint64_t bucket_count_;
 };
 

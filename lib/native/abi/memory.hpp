@@ -46,6 +46,33 @@ void store(Address address, T value) {
 
 inline void store_word(Address address, Address value) { store(address, value); }
 
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_both_ends(char* to, const char* from, std::size_t size) {
+  __builtin_memcpy(to, from, Width);
+  __builtin_memcpy(to + size - Width, from + size - Width, Width);
+}
+
+/// Like memcpy, but without a call for the few bytes that most members and strings have. `size` may be 0.
+[[gnu::always_inline]] inline void copy(void* to, const void* from, std::size_t size) {
+  auto* target = static_cast<char*>(to);
+  const auto* source = static_cast<const char*>(from);
+  if (size > 32) {
+    __builtin_memcpy(to, from, size);
+  } else if (size >= 16) {
+    copy_both_ends<16>(target, source, size);
+  } else if (size >= 8) {
+    copy_both_ends<8>(target, source, size);
+  } else if (size >= 4) {
+    copy_both_ends<4>(target, source, size);
+  } else if (size > 0) {
+    target[0] = source[0];
+    target[size / 2] = source[size / 2];
+    target[size - 1] = source[size - 1];
+  }
+}
+
+[[gnu::always_inline]] inline void prefetch(Address address) { __builtin_prefetch(pointer_to<void>(address)); }
+
 /// A signed integer of 1, 2, 4 or 8 bytes.
 [[nodiscard]] inline std::int64_t load_signed(Address address, std::size_t width) {
   if (width == sizeof(std::int8_t)) return load<std::int8_t>(address);

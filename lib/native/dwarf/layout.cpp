@@ -148,4 +148,13 @@ std::vector<Die> template_arguments(const Die& type) {
   return arguments;
 }
 
+std::vector<std::uint64_t> template_values(const Die& type) {
+  std::vector<std::uint64_t> values;
+  for (const Die& child : type.stripped().children()) {
+    const auto value = child.tag() == DW_TAG_template_value_parameter ? child.number(DW_AT_const_value) : std::nullopt;
+    if (value) values.push_back(*value);
+  }
+  return values;
+}
+
 }  // namespace shipscan::dwarf

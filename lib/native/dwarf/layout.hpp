@@ -42,6 +42,9 @@ struct Part {
 /// The type arguments of a template, with packs expanded. `void` is a null entry.
 [[nodiscard]] std::vector<Die> template_arguments(const Die& type);
 
+/// The integer arguments of a template.
+[[nodiscard]] std::vector<std::uint64_t> template_values(const Die& type);
+
 /// Whether it is a class that holds no data.
 [[nodiscard]] bool is_empty_class(const Die& type);
 

@@ -1,47 +1,62 @@
 #include "native/dwarf/symbols.hpp"
 
-#include <gelf.h>
-
 #include <algorithm>
 
 namespace shipscan::dwarf {
 
 SymbolTable::SymbolTable(std::span<Elf* const> files) {
   for (const unsigned type : {unsigned{SHT_SYMTAB}, unsigned{SHT_DYNSYM}}) {
-    if (std::ranges::any_of(files, [&](Elf* elf) { return elf != nullptr && read(elf, type); })) break;
+    if (std::ranges::any_of(files, [&](Elf* elf) { return elf != nullptr && open(elf, type); })) break;
   }
-  std::ranges::stable_sort(symbols_, {}, &Symbol::address);
 }
 
-bool SymbolTable::read(Elf* elf, unsigned section_type) {
+bool SymbolTable::open(Elf* elf, unsigned section_type) {
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
-    GElf_Shdr header;
-    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != section_type) continue;
-    Elf_Data* data = elf_getdata(section, nullptr);
-    std::string_view source;
-    GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
-      if (name == nullptr) continue;
-      const unsigned type = GELF_ST_TYPE(symbol.st_info);
-      if (type == STT_FILE) source = name;
-      if ((type != STT_FUNC && type != STT_OBJECT) || symbol.st_shndx == SHN_UNDEF) continue;
-      const bool internal = GELF_ST_BIND(symbol.st_info) == STB_LOCAL && symbol.st_other == STV_DEFAULT;
-      symbols_.push_back({symbol.st_value, symbol.st_size, name, internal ? source : std::string_view()});
-    }
+    const Elf64_Shdr* header = elf64_getshdr(section);
+    const Elf_Data* data = header != nullptr && header->sh_type == section_type ? elf_getdata(section, nullptr) : nullptr;
+    if (data == nullptr || data->d_buf == nullptr) continue;
+    elf_ = elf;
+    names_ = header->sh_link;
+    entries_ = {static_cast<const Elf64_Sym*>(data->d_buf), data->d_size / sizeof(Elf64_Sym)};
     return true;
   }
   return false;
 }
 
+std::string_view SymbolTable::name_of(const Elf64_Sym* entry) const {
+  const char* name = entry != nullptr ? elf_strptr(elf_, names_, entry->st_name) : nullptr;
+  return name != nullptr ? name : "";
+}
+
+const std::vector<Symbol>& SymbolTable::near(std::uint64_t address) const {
+  constexpr std::uint64_t kWindow = std::uint64_t{1} << 20U;
+  const std::uint64_t begin = address / kWindow * kWindow;
+  const auto [window, added] = windows_.try_emplace(begin);
+  std::vector<Symbol>& symbols = window->second;
+  if (!added) return symbols;
+  const Elf64_Sym* source = nullptr;
+  for (const Elf64_Sym& entry : entries_) {
+    const unsigned type = ELF64_ST_TYPE(entry.st_info);
+    if (type == STT_FILE) source = &entry;
+    if (entry.st_value + entry.st_size - begin >= kWindow + entry.st_size) continue;
+    if ((type != STT_FUNC && type != STT_OBJECT) || entry.st_shndx == SHN_UNDEF) continue;
+    const bool internal = ELF64_ST_BIND(entry.st_info) == STB_LOCAL && entry.st_other == STV_DEFAULT;
+    symbols.push_back({entry.st_value, entry.st_size, name_of(&entry), name_of(internal ? source : nullptr)});
+  }
+  std::ranges::stable_sort(symbols, {}, &Symbol::address);
+  return symbols;
+}
+
 std::span<const Symbol> SymbolTable::at(std::uint64_t address) const {
-  return {std::ranges::lower_bound(symbols_, address, {}, &Symbol::address),
-          std::ranges::upper_bound(symbols_, address, {}, &Symbol::address)};
+  const std::vector<Symbol>& symbols = near(address);
+  return {std::ranges::lower_bound(symbols, address, {}, &Symbol::address),
+          std::ranges::upper_bound(symbols, address, {}, &Symbol::address)};
 }
 
 const Symbol* SymbolTable::around(std::uint64_t address) const {
-  auto symbol = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
-  if (symbol == symbols_.begin()) return nullptr;
+  const std::vector<Symbol>& symbols = near(address);
+  auto symbol = std::ranges::upper_bound(symbols, address, {}, &Symbol::address);
+  if (symbol == symbols.begin()) return nullptr;
   --symbol;
   return address < symbol->address + symbol->size ? &*symbol : nullptr;
 }

@@ -4,6 +4,7 @@
 #include <libelf.h>
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -28,9 +29,16 @@ class SymbolTable {
   [[nodiscard]] const Symbol* around(std::uint64_t address) const;
 
  private:
-  bool read(Elf* elf, unsigned section_type);
+  bool open(Elf* elf, unsigned section_type);
+  [[nodiscard]] std::string_view name_of(const Elf64_Sym* entry) const;
+  [[nodiscard]] const std::vector<Symbol>& near(std::uint64_t address) const;
 
-  std::vector<Symbol> symbols_;
+  Elf* elf_ = nullptr;
+  std::size_t names_ = 0;
+  std::span<const Elf64_Sym> entries_;
+
+  // LibTorch has half a million symbols, and only those around the few that are asked for are worth sorting.
+  mutable std::map<std::uint64_t, std::vector<Symbol>> windows_;
 };
 
 }  // namespace shipscan::dwarf

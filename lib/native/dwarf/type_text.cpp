@@ -46,6 +46,14 @@ constexpr auto kAliases = std::to_array<Replacement>({
     {"std::basic_istringstream<char>", "std::istringstream"},
     {"std::basic_ostringstream<char>", "std::ostringstream"},
     {"std::basic_stringstream<char>", "std::stringstream"},
+    {"<std::map, std::vector, std::string, bool, long, unsigned long, double, std::allocator, "
+     "nlohmann::adl_serializer, std::vector<unsigned char>, void>",
+     "<>"},
+    {"<nlohmann::ordered_map, std::vector, std::string, bool, long, unsigned long, double, std::allocator, "
+     "nlohmann::adl_serializer, std::vector<unsigned char>, void>",
+     "<nlohmann::ordered_map>"},
+    {"nlohmann::basic_json<>", "nlohmann::json"},
+    {"nlohmann::basic_json<nlohmann::ordered_map>", "nlohmann::ordered_json"},
 });
 
 // Structs that people know only by their typedefs, which a template argument loses.
@@ -69,6 +77,12 @@ constexpr auto kDefaultArguments = std::to_array<std::string_view>({
 bool in_word(char c) {
   return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' || c == '$';
 }
+// Whether it starts with one of the inline namespaces in which nlohmann::json, Abseil and Thrust keep their version.
+bool is_version(std::string_view text) {
+  return text.starts_with("json_abi") || text.starts_with("lts_20") || text.starts_with("THRUST_") ||
+         text.starts_with("_V_");
+}
+
 bool opens(char c) { return c == '<' || c == '(' || c == '{' || c == '['; }
 bool closes(char c) { return c == '>' || c == ')' || c == '}' || c == ']'; }
 
@@ -136,6 +150,7 @@ class Simplifier {
     }
     if (in_word(text.front())) {
       const auto length = static_cast<std::size_t>(std::ranges::find_if_not(text, in_word) - text.begin());
+      if (text.substr(length).starts_with("::") && is_version(text)) return length + 2;
       const bool number = text.front() >= '0' && text.front() <= '9';
       out_ += text.substr(0, number ? std::min(length, text.find_first_of("uUlL")) : length);
       return length;

@@ -51,7 +51,7 @@ void Reader::read_string(const Step& step, Address at) {
   if (!on_heap && length * step.size >= abi::kLocalStringBytes) reject_contents();
   const std::byte* bytes = source().take(length * step.size);
   const Address text = abi::build_string(at, length, step.size, on_heap);
-  std::memcpy(abi::storage_at(text), bytes, length * step.size);
+  abi::copy(abi::storage_at(text), bytes, length * step.size);
   if (on_heap) owned({text, text + ((length + 1) * step.size)});
 }
 
@@ -70,7 +70,7 @@ void Reader::read_container(const Step& step, Address at) {
   const auto word = source().get<std::uint64_t>();
   const std::uint64_t count = word & format::kLow;
 
-  if (layout.storage == Storage::vector || layout.storage == Storage::counted || layout.storage == Storage::bits) {
+  if (abi::owns_one_buffer(layout.storage)) {
     const Address data = abi::build_buffer(layout, at, count, shape);
     const std::uint64_t units = layout.storage == Storage::bits ? (count + 7) / 8 : count;
     if (count > 0 || layout.storage == Storage::vector) read_elements(step, element, {data, data, units});
@@ -129,7 +129,7 @@ void Reader::read_erased(const Step& step, Address at) {
   part(*held, abi::storage_at(target));
 }
 
-void Reader::read_other(const Step& step, Address at, Address holder) {
+[[gnu::noinline]] void Reader::read_other(const Step& step, Address at, Address holder) {
   void* object = abi::storage_at(at);
   switch (step.kind) {
     case Kind::container:

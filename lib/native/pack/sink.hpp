@@ -1,36 +1,41 @@
 // Appends to a payload and keeps its checksum.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <memory>
+#include <span>
 #include <vector>
 
 #include "native/abi/checksum.hpp"
+#include "native/abi/memory.hpp"
 #include "native/pack/format.hpp"
 
 namespace shipscan::native {
 
-/// Small values gather in a buffer. Large ones go straight to the payload, in pieces that are summed while they are
-/// still in the cache. Nothing is zeroed first.
+/// It writes straight into the payload, a window at a time, and sums each while it is still in the cache. Bytes that
+/// the payload already has are overwritten, so a buffer that is used again is never zeroed.
 class Sink {
  public:
   Sink(std::vector<std::byte>& payload, std::uint64_t expected_size);
 
-  void append(const void* bytes, std::size_t size) {
-    if (size > kPiece - gathered_) return append_large(bytes, size);
-    if (size > 0) std::memcpy(piece_->data() + gathered_, bytes, size);
-    gathered_ += size;
+  [[gnu::always_inline]] void append(const void* bytes, std::size_t size) {
+    if (size > static_cast<std::size_t>(end_ - next_)) return append_across_windows(bytes, size);
+    std::byte* to = next_;
+    next_ += size;
+    abi::copy(to, bytes, size);
   }
 
   template <typename T>
-  void put(const T& value) {
+  [[gnu::always_inline]] void put(const T& value) {
     append(&value, sizeof value);
   }
 
-  [[nodiscard]] std::uint64_t position() const { return payload_->size() + gathered_; }
+  /// For a loop that keeps its position in a register: the room that is left in the window, and how far it got.
+  [[nodiscard]] std::span<std::byte> room() const { return {next_, end_}; }
+  void advance_to(std::byte* next) { next_ = next; }
+
+  [[nodiscard]] std::uint64_t position() const { return static_cast<std::uint64_t>(next_ - payload_->data()); }
 
   /// Overwrites a word that has been appended. The checksum then takes a pass of its own.
   void patch(std::uint64_t position, std::uint64_t word);
@@ -39,15 +44,13 @@ class Sink {
   void finish(format::Header header);
 
  private:
-  static constexpr std::size_t kPiece = std::size_t{64} << 10U;
-
-  void append_large(const void* bytes, std::size_t size);
-  void emit(const std::byte* bytes, std::size_t size);
-  void flush();
+  void append_across_windows(const void* bytes, std::size_t size);
+  void open_window(std::uint64_t position);
 
   std::vector<std::byte>* payload_;
-  std::unique_ptr<std::array<std::byte, kPiece>> piece_;
-  std::size_t gathered_ = 0;
+  std::byte* begin_ = nullptr;  // Of the window. All before it has been summed.
+  std::byte* next_ = nullptr;
+  std::byte* end_ = nullptr;
   abi::Checksum checksum_;
   bool patched_ = false;
 };

@@ -5,10 +5,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string>
 #include <string_view>
+
+#include "native/abi/memory.hpp"
 
 namespace shipscan::native {
 
@@ -23,19 +24,17 @@ class Source {
  public:
   explicit Source(std::span<const std::byte> bytes) : rest_(bytes) {}
 
-  [[nodiscard]] const std::byte* take(std::size_t size) {
+  [[nodiscard, gnu::always_inline]] const std::byte* take(std::size_t size) {
     if (size > rest_.size()) reject_contents();
     const std::byte* bytes = rest_.data();
     rest_ = rest_.subspan(size);
     return bytes;
   }
 
-  void copy(void* to, std::size_t size) {
-    if (size > 0) std::memcpy(to, take(size), size);
-  }
+  [[gnu::always_inline]] void copy(void* to, std::size_t size) { abi::copy(to, take(size), size); }
 
   template <typename T>
-  [[nodiscard]] T get() {
+  [[nodiscard, gnu::always_inline]] T get() {
     T value;
     copy(&value, sizeof value);
     return value;

@@ -34,7 +34,7 @@ bool Teardown::run() {
   }
   if (has_thread_) return false;
   for (const auto& [step, at] : objects_) destroy(*step, at);
-  for (const Memory& memory : memory_) abi::release(memory.at, memory.alignment);
+  for (const Memory& memory : memory_) abi::release_with(memory.allocator, memory.at, memory.alignment);
   return true;
 }
 
@@ -80,8 +80,8 @@ void Teardown::visit(const Step& step, Address at) {
 void Teardown::visit_container(const shape::Container& container, Address at) {
   const abi::ContainerLayout& layout = container.layout;
   const Plan& element = container.element->get();
-  const auto release = [this](Address memory, std::size_t alignment) {
-    if (memory != 0) memory_.push_back({memory, alignment});
+  const auto release = [&](Address memory, std::size_t alignment) {
+    if (memory != 0) memory_.push_back({memory, alignment, layout.allocator});
   };
   if (!abi::BlockCursor::is_empty(layout, at)) {
     for (abi::BlockCursor cursor(layout, at, element.size, element.alignment);
@@ -90,7 +90,7 @@ void Teardown::visit_container(const shape::Container& container, Address at) {
       if (block->begin != block->elements) release(block->begin, element.alignment);
     }
   }
-  if (layout.storage == Storage::vector || layout.storage == Storage::bits || layout.storage == Storage::counted) {
+  if (abi::owns_one_buffer(layout.storage)) {
     release(abi::load_word(at + layout.first), layout.storage == Storage::vector ? element.alignment : 1);
   } else if (layout.storage == Storage::hash) {
     release(abi::bucket_array(layout, at), 1);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/memory_probe.hpp"
+#include "native/abi/allocation.hpp"
 #include "native/pack/steps.hpp"
 #include "native/plan/planner.hpp"
 
@@ -32,6 +33,7 @@ class Teardown {
   struct Memory {
     abi::Address at;
     std::size_t alignment;
+    abi::Allocator allocator = abi::Allocator::standard;
   };
 
   void visit(const Step& step, abi::Address at);

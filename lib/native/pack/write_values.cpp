@@ -1,5 +1,7 @@
 // The part of Writer that goes through values and what they own. read_values.cpp is its mirror image.
+#include <algorithm>
 #include <array>
+#include <span>
 #include <stdexcept>
 
 #include "native/abi/itanium.hpp"
@@ -12,12 +14,61 @@ namespace shipscan::native {
 using abi::Storage;
 using Kind = Step::Kind;
 
+namespace {
+
+struct Run {
+  abi::Address at;
+  std::uint64_t count;
+  std::size_t stride;
+};
+
+bool is_flat(const Steps& steps) {
+  return std::ranges::all_of(steps, [](const Step& step) { return step.kind == Kind::bytes || step.kind == Kind::string; });
+}
+
+std::uint64_t length_word(abi::Address string) {
+  return abi::load_word(string + abi::kWord) | (abi::load_word(string) != abi::local_text(string) ? format::kOnHeap : 0);
+}
+
+// Does what Writer::write() does for values of bytes and strings, for as many as fit into the sink's window.
+std::uint64_t write_flat(std::span<const Step> steps, Run run, Sink& sink) {
+  constexpr std::size_t kValuesAhead = 24;
+  std::byte* next = sink.room().data();
+  const std::byte* const end = next + sink.room().size();
+  for (std::uint64_t done = 0; done < run.count; ++done, run.at += run.stride) {
+    const abi::Address ahead = run.at + (done + kValuesAhead < run.count ? kValuesAhead * run.stride : 0);
+    abi::prefetch(ahead + (kValuesAhead * run.stride));
+    for (const Step& step : steps) {
+      const bool string = step.kind == Kind::string;
+      const abi::Address at = run.at + step.offset;
+      const abi::Address from = string ? abi::load_word(at) : at;
+      const std::size_t size = string ? abi::load_word(at + abi::kWord) * step.size : step.size;
+      if (size + abi::kWord > static_cast<std::size_t>(end - next)) return done;
+      if (string) {
+        abi::prefetch(abi::load_word(ahead + step.offset));
+        abi::store(abi::address_of(next), length_word(at));
+        next += abi::kWord;
+      }
+      abi::copy(next, abi::pointer_to<void>(from), size);
+      next += size;
+    }
+    sink.advance_to(next);
+  }
+  return run.count;
+}
+
+}  // namespace
+
 // NOLINTBEGIN(misc-no-recursion): descend() bounds it
 
 void Writer::descend(const Values& values) {
   if (depth_ == format::kDeepest) return waiting_.push_back(values);
   ++depth_;
-  for (std::uint64_t i = 0; i < values.count; ++i) write(*values.steps, values.at + (i * values.stride));
+  const bool flat = values.count > 1 && !manifest_.has_inner_pointers && is_flat(*values.steps);
+  for (std::uint64_t i = 0; i < values.count; ++i) {
+    if (flat) i += write_flat(*values.steps, {values.at + (i * values.stride), values.count - i - 1, values.stride}, sink_);
+    write(*values.steps, values.at + (i * values.stride));
+  }
   --depth_;
 }
 
@@ -25,6 +76,14 @@ void Writer::part(const Plan& plan, const void* object) {
   const Address at = abi::address_of(object);
   owned({at, at + plan.size});
   descend({&steps_.of(plan), at, 1, 0});
+}
+
+[[gnu::always_inline]] inline void Writer::write_string(const Step& step, Address at) {
+  const Address text = abi::load_word(at);
+  const std::uint64_t length = abi::load_word(at + abi::kWord);
+  sink_.put(length_word(at));
+  sink_.append(abi::pointer_to<void>(text), length * step.size);
+  if (text != abi::local_text(at)) owned({text, text + ((length + 1) * step.size)});
 }
 
 void Writer::write(const Steps& steps, Address object) {
@@ -40,15 +99,6 @@ void Writer::write(const Steps& steps, Address object) {
   }
 }
 
-void Writer::write_string(const Step& step, Address at) {
-  const Address text = abi::load_word(at);
-  const std::uint64_t length = abi::load_word(at + abi::kWord);
-  const bool on_heap = text != abi::local_text(at);
-  sink_.put(length | (on_heap ? format::kOnHeap : 0));
-  sink_.append(abi::pointer_to<void>(text), length * step.size);
-  if (on_heap) owned({text, text + ((length + 1) * step.size)});
-}
-
 void Writer::write_elements(const Step& step, const Plan& element, const abi::Block& block) {
   const std::uint64_t size = block.count * element.size;
   owned({block.begin, block.elements + size});
@@ -62,7 +112,7 @@ void Writer::write_container(const Step& step, Address at) {
   const Plan& element = container.element->get();
   host::MemoryProbe& memory = survey_.inspection->memory;
   const bool empty = abi::BlockCursor::is_empty(layout, at);
-  const abi::BlockCursor start(layout, at, element.size, element.alignment);
+  const abi::BlockCursor start = survey_.inspection->cursor(layout, at, element);
 
   std::uint64_t count = 0;
   if (layout.storage == Storage::bits) {
@@ -129,7 +179,7 @@ void Writer::write_erased(const Step& step, Address at) {
   part(*held, abi::pointer_to<void>(target));
 }
 
-void Writer::write_other(const Step& step, Address at) {
+[[gnu::noinline]] void Writer::write_other(const Step& step, Address at) {
   const void* object = abi::pointer_to<void>(at);
   switch (step.kind) {
     case Kind::container:

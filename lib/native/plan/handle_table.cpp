@@ -35,8 +35,8 @@ HandleTest always() {
   return test<Stream>([](const Stream&) { return true; });
 }
 
-// Futures, promises and stop tokens start with a pointer to the state that they share with another thread.
-HandleTest if_shared() {
+// For a class that starts with a pointer, as a future does with the state that it shares with another thread.
+HandleTest if_not_null() {
   return test<const void*>([](const void* state) { return state != nullptr; });
 }
 
@@ -97,6 +97,20 @@ std::vector<HandleRow> make_table() {
        "a libcurl handle cannot leave its process",
        "ship the URL and options, and call curl_easy_init() on the worker"},
 
+      // Asio, in Boost and by itself. Even a closed socket belongs to its event loop.
+      {{"boost::asio::ssl::stream", "asio::ssl::stream"}, Code::tls_context, "a TLS stream cannot leave its process"},
+      {{"boost::asio::basic_socket", "boost::asio::basic_socket_acceptor", "asio::basic_socket",
+        "asio::basic_socket_acceptor"},
+       Code::socket,
+       "an Asio socket cannot leave its process"},
+      {{"boost::asio::execution_context", "boost::asio::io_context", "boost::asio::thread_pool",
+        "boost::asio::any_io_executor", "boost::asio::basic_waitable_timer", "boost::asio::ip::basic_resolver",
+        "asio::execution_context", "asio::io_context", "asio::thread_pool", "asio::any_io_executor",
+        "asio::basic_waitable_timer", "asio::ip::basic_resolver"},
+       Code::thread,
+       "an Asio event loop, and what runs on it, cannot leave its process",
+       "create the io_context on the worker"},
+
       // Files and streams
       {{"_IO_FILE", "gzFile_s"}, Code::file_handle},
       {{"__dirstream"}, Code::file_handle, "an open directory cannot leave its process"},
@@ -151,8 +165,8 @@ std::vector<HandleRow> make_table() {
        Code::thread,
        kSharedState,
        "wait for the result and ship that",
-       if_shared()},
-      {{"std::stop_token", "std::stop_source"}, Code::thread, kSharedState, "create it on the worker", if_shared()},
+       if_not_null()},
+      {{"std::stop_token", "std::stop_source"}, Code::thread, kSharedState, "create it on the worker", if_not_null()},
 
       // CUDA and its libraries
       {{"CUstream_st", "c10::cuda::CUDAStream"},
@@ -183,6 +197,11 @@ std::vector<HandleRow> make_table() {
        Code::device_handle,
        "GPU memory is valid only in the process that allocated it",
        "copy the data to the host and ship that, or allocate it on the worker"},
+      {{"thrust::device_ptr"},
+       Code::device_handle,
+       "GPU memory is valid only in the process that allocated it",
+       "copy the data into a std::vector and ship that, or allocate it on the worker",
+       if_not_null()},
       {{"CUdevice"},
        Code::device_handle,
        "a CUdevice names a GPU of this process only",
@@ -210,7 +229,7 @@ std::vector<HandleRow> make_table() {
        kException,
        kShipWhat,
        always<std::runtime_error>()},
-      {{"std::exception_ptr"}, Code::unsupported_type, kException, kShipWhat, if_shared()},
+      {{"std::exception_ptr"}, Code::unsupported_type, kException, kShipWhat, if_not_null()},
       {{"std::basic_regex"},
        Code::unsupported_type,
        "a compiled regular expression cannot be shipped",

@@ -7,6 +7,7 @@
 
 #include "native/adapter.hpp"
 #include "native/dwarf/layout.hpp"
+#include "native/dwarf/storage.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/descriptor_names.hpp"
@@ -20,7 +21,7 @@ namespace {
 using dwarf::Die;
 using shape::Record;
 
-// Standard types that only wrap the user's values. Paths pass through their members.
+// Types that only wrap the user's values. Paths pass through their members.
 constexpr auto kWrappers = std::to_array<std::string_view>({
     "std::pair",
     "std::array",
@@ -37,6 +38,7 @@ constexpr auto kWrappers = std::to_array<std::string_view>({
     "std::_Not_fn",
     "std::_Head_base",
     "std::enable_shared_from_this",
+    "Eigen::PlainObjectBase",
 });
 
 void add_run(std::vector<abi::Range>& runs, abi::Range run) {
@@ -186,7 +188,10 @@ class RecordBuilder {
     if (hint_ != Hint::ignore_names && name.starts_with("handle")) own = std::max(own, hint_of_type(type_.name()));
     // In a map named `client_fds`, the keys are something else.
     const bool is_key = name_ == "std::pair" && name == "first" && type.tag() == DW_TAG_const_type;
-    return &planner_->plan_of(type, own != Hint::none || (is_key && hint_ != Hint::ignore_names) ? own : hint_);
+    const Plan& plan =
+        planner_->plan_of(type, own != Hint::none || (is_key && hint_ != Hint::ignore_names) ? own : hint_);
+    const bool hides = plan.raw_storage && dwarf::may_hide_pointers(type_, member, plan.size);
+    return hides ? planner_->keep(hiding_storage(plan)) : &plan;
   }
 
   const core::Edge* edge_of(const Die& member, const std::string& name) {

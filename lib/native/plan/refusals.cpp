@@ -73,6 +73,16 @@ const Plan& not_an_object() {
   return *plan;
 }
 
+Plan hiding_storage(const Plan& bytes) {
+  return {.type = bytes.type,
+          .shape = unsupported("this builds its values inside an array of bytes, where shipscan cannot follow them",
+                               "use std::vector, std::optional or std::variant, or give the type a codec with "
+                               "shipscan::declare_codec"),
+          .size = bytes.size,
+          .data_size = bytes.data_size,
+          .alignment = bytes.alignment};
+}
+
 shape::Refused unsupported(std::string message, std::string help) {
   return {{Code::unsupported_type, std::move(message), std::move(help)}};
 }

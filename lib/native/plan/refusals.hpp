@@ -16,6 +16,9 @@ namespace shipscan::native {
 /// For memory that should hold a polymorphic object or a type-erased value, and does not.
 [[nodiscard]] const Plan& not_an_object();
 
+/// In place of the plan of bytes in which objects are built.
+[[nodiscard]] Plan hiding_storage(const Plan& bytes);
+
 [[nodiscard]] shape::Refused unsupported(std::string message, std::string help = {});
 
 }  // namespace shipscan::native

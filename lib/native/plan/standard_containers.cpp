@@ -6,8 +6,8 @@
 #include "core/path.hpp"
 #include "native/dwarf/source_origin.hpp"
 #include "native/dwarf/type_names.hpp"
+#include "native/plan/known_template.hpp"
 #include "native/plan/record_plans.hpp"
-#include "native/plan/standard_type.hpp"
 #include "native/plan/type_plans.hpp"
 
 namespace shipscan::native {
@@ -50,11 +50,9 @@ constexpr auto kContainers = std::to_array<ContainerRow>({
 });
 
 std::size_t fixed_extent(const Die& span) {
-  for (const Die& child : span.children()) {
-    const auto value = child.tag() == DW_TAG_template_value_parameter ? child.number(DW_AT_const_value) : std::nullopt;
-    if (value) return *value;
-  }
-  throw UnknownLayout{};
+  const std::vector<std::uint64_t> values = dwarf::template_values(span);
+  if (values.empty()) throw UnknownLayout{};
+  return values.front();
 }
 
 bool caches_hashes(const Die& table) {
@@ -65,7 +63,7 @@ bool caches_hashes(const Die& table) {
 }
 
 // Rebuilding also sets these members, and finds them by their distance in words from the row's `first`.
-void check_other_members(const StandardType& type, const ContainerRow& row, const abi::ContainerLayout& layout) {
+void check_other_members(const KnownTemplate& type, const ContainerRow& row, const abi::ContainerLayout& layout) {
   const auto expect = [&](std::string_view member, std::ptrdiff_t words) {
     const auto distance = static_cast<std::ptrdiff_t>(type.member(member).offset - layout.first);
     if (distance != words * static_cast<std::ptrdiff_t>(abi::kWord)) throw UnknownLayout{};
@@ -83,7 +81,7 @@ void check_other_members(const StandardType& type, const ContainerRow& row, cons
   }
 }
 
-abi::ContainerLayout layout_of(const StandardType& type, const ContainerRow& row) {
+abi::ContainerLayout layout_of(const KnownTemplate& type, const ContainerRow& row) {
   const Part first = type.member(row.first);
   if (type.name == "std::span" && !dwarf::find_member(type.die, row.second)) {
     return {Storage::fixed, first.offset, fixed_extent(type.die)};
@@ -96,7 +94,7 @@ abi::ContainerLayout layout_of(const StandardType& type, const ContainerRow& row
   return layout;
 }
 
-Die element_of(const StandardType& type, const ContainerRow& row, Storage storage) {
+Die element_of(const KnownTemplate& type, const ContainerRow& row, Storage storage) {
   switch (storage) {
     case Storage::tree:
       return argument_of(type.member("_M_t").type, 1);
@@ -114,7 +112,7 @@ Die element_of(const StandardType& type, const ContainerRow& row, Storage storag
 }
 
 // The comparator, or the hasher and the equality.
-std::vector<Part> functors_of(const StandardType& type, const ContainerRow& row) {
+std::vector<Part> functors_of(const KnownTemplate& type, const ContainerRow& row) {
   if (row.storage == Storage::tree) return {type.member("_M_t._M_impl._M_key_compare")};
   if (row.storage != Storage::hash) return {};
   std::vector<Part> functors;
@@ -137,7 +135,7 @@ std::string functor_name(const Die& functor) {
   return name.starts_with("std::") && !type.file().empty() && !dwarf::is_library_file(type.file()) ? "" : name;
 }
 
-KeyOrder::Functor key_functor(const StandardType& type, const ContainerRow& row) {
+KeyOrder::Functor key_functor(const KnownTemplate& type, const ContainerRow& row) {
   using Functor = KeyOrder::Functor;
   const std::size_t position = row.kind == Kind::map ? 2 : 1;
   const std::string name = functor_name(argument_of(type.die, position));
@@ -153,7 +151,7 @@ KeyOrder::Functor key_functor(const StandardType& type, const ContainerRow& row)
 
 }  // namespace
 
-std::optional<Plan> container_plan(const StandardType& type) {
+std::optional<Plan> container_plan(const KnownTemplate& type) {
   const auto* row = std::ranges::find(kContainers, type.name, &ContainerRow::name);
   if (row == kContainers.end()) return std::nullopt;
   Planner& planner = *type.planner;

@@ -5,9 +5,9 @@
 
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
+#include "native/plan/known_template.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/refusals.hpp"
-#include "native/plan/standard_type.hpp"
 #include "native/plan/type_plans.hpp"
 
 namespace shipscan::native {
@@ -38,9 +38,9 @@ PointerKind kind_by_deleter(const Die& deleter, bool array) {
   return standard ? PointerKind::unique : PointerKind::custom;
 }
 
-bool holds_array(const StandardType& type) { return argument_of(type.die, 0).stripped().tag() == DW_TAG_array_type; }
+bool holds_array(const KnownTemplate& type) { return argument_of(type.die, 0).stripped().tag() == DW_TAG_array_type; }
 
-Plan unique_pointer(const StandardType& type) {
+Plan unique_pointer(const KnownTemplate& type) {
   const Part tuple = type.member("_M_t._M_t");
   const std::optional<Part> pointer = tuple_element(tuple, '0');
   if (!pointer) throw UnknownLayout{};
@@ -56,7 +56,7 @@ Plan unique_pointer(const StandardType& type) {
   return type.with_extras(pointer_plan(*type.planner, kind, pointee_of(*pointer), type.hint), pointer->offset, extras);
 }
 
-Plan shared_pointer(const StandardType& type) {
+Plan shared_pointer(const KnownTemplate& type) {
   const Part pointer = type.member("_M_ptr");
   if (pointer.offset != 0) throw UnknownLayout{};
   std::string name = dwarf::qualified_name(type.die);
@@ -65,18 +65,18 @@ Plan shared_pointer(const StandardType& type) {
                                  name.starts_with("std::weak_ptr<"), name.ends_with("]>")});
 }
 
-Plan owned_pointer(const StandardType& type, PointerKind kind, const Part& pointer) {
+Plan owned_pointer(const KnownTemplate& type, PointerKind kind, const Part& pointer) {
   if (pointer.type.stripped().tag() != DW_TAG_pointer_type) return type.planner->plan_of(pointer.type);  // nullptr_t
   const PointerKind owner = kind == PointerKind::unique ? PointerKind::counted : kind;
   return pointer_plan(*type.planner, owner, pointee_of(pointer), Hint::none);
 }
 
-Plan block_with_pointer(const StandardType& type) {
+Plan block_with_pointer(const KnownTemplate& type) {
   const Part pointer = type.member("_M_ptr");
   return type.with_extras(owned_pointer(type, PointerKind::unique, pointer), pointer.offset, {});
 }
 
-Plan block_with_deleter(const StandardType& type) {
+Plan block_with_deleter(const KnownTemplate& type) {
   if (const Plan* refused = refuse_allocator(*type.planner, argument_of(type.die, 2))) return type.plan(refused->shape);
   const Part pointer = type.member("_M_impl._M_ptr");
   const Die deleter = argument_of(type.die, 1);
@@ -86,7 +86,7 @@ Plan block_with_deleter(const StandardType& type) {
   return type.with_extras(owned_pointer(type, kind_by_deleter(deleter, false), pointer), pointer.offset, deleters);
 }
 
-Plan block_in_place(const StandardType& type) {
+Plan block_in_place(const KnownTemplate& type) {
   if (const Plan* refused = refuse_allocator(*type.planner, argument_of(type.die, 1))) return type.plan(refused->shape);
   const bool in_union = !dwarf::find_member(type.die, "_M_impl._M_storage");
   const Part storage = type.member(in_union ? "_M_obj" : "_M_impl._M_storage");
@@ -95,12 +95,12 @@ Plan block_in_place(const StandardType& type) {
 }
 
 // std::make_shared<T[]> puts its block behind the elements.
-Plan block_after_array(const StandardType& type) {
+Plan block_after_array(const KnownTemplate& type) {
   return type.plan(unsupported("an array from std::make_shared cannot be rebuilt",
                                "use a std::vector, or std::shared_ptr<T[]>(new T[count])"));
 }
 
-Plan choice(const StandardType& type, const Part& index, const std::vector<Field>& alternatives) {
+Plan choice(const KnownTemplate& type, const Part& index, const std::vector<Field>& alternatives) {
   // A small one of plain types is cheaper to copy than to look into.
   constexpr std::size_t kLargestCopied = 64;
   Plan plan = type.plan(shape::Choice{index.offset, type.planner->plan_of(index.type).size, alternatives});
@@ -110,13 +110,13 @@ Plan choice(const StandardType& type, const Part& index, const std::vector<Field
   return plan;
 }
 
-Plan optional(const StandardType& type) {
+Plan optional(const KnownTemplate& type) {
   const Part value = type.member("_M_payload._M_payload._M_value");
   return choice(type, type.member("_M_payload._M_engaged"),
                 {{}, {&type.planner->plan_of(value.type, type.hint), value.offset}});
 }
 
-Plan variant(const StandardType& type) {
+Plan variant(const KnownTemplate& type) {
   std::vector<Field> alternatives;
   const std::size_t offset = type.member("_M_u").offset;
   for (std::string rest = "_M_u"; dwarf::find_member(type.die, rest + "._M_first"); rest += "._M_rest") {
@@ -128,18 +128,18 @@ Plan variant(const StandardType& type) {
   return choice(type, type.member("_M_index"), alternatives);
 }
 
-Plan function(const StandardType& type) {
+Plan function(const KnownTemplate& type) {
   if (type.member("_M_functor").offset != 0) throw UnknownLayout{};
   return type.plan(shape::Erased{type.member("_M_manager").offset, "_M_manager", &abi::function_target,
                                  &abi::destroy_function_target, 0, type.member("_M_invoker").offset});
 }
 
-Plan any(const StandardType& type) {
+Plan any(const KnownTemplate& type) {
   return type.plan(shape::Erased{type.member("_M_manager").offset, "_S_manage", &abi::any_target,
                                  &abi::destroy_any_target, type.member("_M_storage").offset, 0});
 }
 
-Plan reference_wrapper(const StandardType& type) {
+Plan reference_wrapper(const KnownTemplate& type) {
   const Part pointer = type.member(type.name == "std::reference_wrapper" ? "_M_data" : "_M_r");
   const Die target = pointee_of(pointer);
   if (target.stripped().tag() == DW_TAG_subroutine_type) return type.planner->plan_of(pointer.type);
@@ -148,7 +148,7 @@ Plan reference_wrapper(const StandardType& type) {
 
 struct HolderRow {
   std::string_view name;
-  Plan (*build)(const StandardType&);
+  Plan (*build)(const KnownTemplate&);
 };
 
 constexpr auto kHolders = std::to_array<HolderRow>({
@@ -170,7 +170,7 @@ constexpr auto kHolders = std::to_array<HolderRow>({
 
 }  // namespace
 
-std::optional<Plan> holder_plan(const StandardType& type) {
+std::optional<Plan> holder_plan(const KnownTemplate& type) {
   const auto* row = std::ranges::find(kHolders, type.name, &HolderRow::name);
   return row != kHolders.end() ? std::optional(row->build(type)) : std::nullopt;
 }

@@ -3,28 +3,28 @@
 #include <utility>
 
 #include "native/dwarf/type_names.hpp"
+#include "native/plan/known_template.hpp"
 #include "native/plan/known_types.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/refusals.hpp"
-#include "native/plan/standard_type.hpp"
 
 namespace shipscan::native {
 
 using dwarf::Die;
 using dwarf::Part;
 
-Part StandardType::member(std::string_view path) const {
+Part KnownTemplate::member(std::string_view path) const {
   const std::optional<Part> part = dwarf::find_member(die, path);
   if (!part) throw UnknownLayout{};
   return *part;
 }
 
-Plan StandardType::plan(Shape shape) const {
+Plan KnownTemplate::plan(Shape shape) const {
   const std::size_t size = die.number(DW_AT_byte_size).value_or(0);
   return {.type = {}, .shape = std::move(shape), .size = size, .data_size = size};
 }
 
-Plan StandardType::with_extras(Plan main, std::size_t offset, const std::vector<Part>& extras) const {
+Plan KnownTemplate::with_extras(Plan main, std::size_t offset, const std::vector<Part>& extras) const {
   std::vector<Field> fields;
   for (const Part& extra : extras) {
     if (!dwarf::is_empty_class(extra.type)) fields.push_back({&planner->plan_of(extra.type), extra.offset});
@@ -74,7 +74,7 @@ const Plan* refuse_allocator(Planner& planner, const Die& allocator) {
 }
 
 std::optional<Plan> standard_plan(Planner& planner, const Die& type, Hint hint) {
-  const StandardType standard{&planner, type, hint, dwarf::template_name(type)};
+  const KnownTemplate standard{&planner, type, hint, dwarf::template_name(type)};
   if (!is_standard(standard.name)) return std::nullopt;
   try {
     if (standard.name.starts_with("std::__debug::")) throw UnknownLayout{};

@@ -14,6 +14,7 @@
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/descriptor_names.hpp"
 #include "native/plan/known_types.hpp"
+#include "native/plan/library_plans.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/plan/standard_plans.hpp"
@@ -177,6 +178,7 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
     plan->polymorphic = plan->polymorphic || type.has(DW_AT_containing_type);
   }
   if (!plan) plan = standard_plan(planner, type, hint);
+  if (!plan) plan = library_plan(planner, type, hint);
   if (!plan) plan = record_plan(planner, type, hint);
 
   plan->type = planner.label_of(type);

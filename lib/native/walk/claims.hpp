@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <forward_list>
 
 #include "native/abi/memory.hpp"
 #include "native/plan/plan.hpp"
@@ -23,23 +23,53 @@ struct Overlap {
 class Claims {
  public:
   struct Claim {
-    bool repeated;           ///< All of it was claimed before.
-    const Overlap* overlap;  ///< Null unless only a part of it was. Lives as long as the Claims.
+    bool repeated = false;             ///< All of it was claimed before.
+    const Overlap* overlap = nullptr;  ///< Null unless only a part of it was. Lives as long as the Claims.
+    bool second_owner = false;         ///< It is claimed as `owned`, and some of it has been before.
   };
 
   /// Bytes claimed as `plain` can still be walked as an object later: a view of an object's bytes must not hide the
   /// handle among them.
-  Claim claim(abi::Range range, bool plain);
+  Claim claim(abi::Range range, bool plain, bool owned);
+
+  /// The usual claim, made quickly: a small range, for its owner. Does nothing if any of it has been claimed before.
+  [[nodiscard]] bool take(abi::Range range, bool plain) {
+    const abi::Address chunk = range.begin / Bitmap::kChunk;
+    if (chunk != (range.end - 1) / Bitmap::kChunk || (chunk != open_chunk_ && !open(chunk))) {
+      return take_with_care(range, plain);
+    }
+    if (open_bitmap_->touches(range)) return false;
+    open_bitmap_->add(range);
+    if (!plain) objects_.bitmap_of(chunk).add(range);
+    return true;
+  }
+
+  /// Fetches what taking an object there will need.
+  void expect(abi::Address address) const;
+
+  /// Undoes the taking of a plain range.
+  void give_back(abi::Range range) { owned_.remove(range); }
 
   /// Whether a value of this type at this address lies within what has been claimed.
   [[nodiscard]] bool holds(abi::Address address, const Plan& plan) const;
 
-  [[nodiscard]] bool touches(abi::Range range) const;
+  [[nodiscard]] bool touches(abi::Range range) const { return owned_.touches(range) || lent_.touches(range); }
+  [[nodiscard]] const Coverage& owned() const { return owned_; }
 
  private:
-  Coverage objects_;
-  Coverage bytes_;
-  std::deque<Overlap> overlaps_;
+  static constexpr abi::Address kNoChunk = UINTPTR_MAX;
+
+  bool open(abi::Address chunk);
+  bool take_with_care(abi::Range range, bool plain);
+
+  Coverage owned_;
+  Coverage lent_;
+  Coverage objects_;  // What has been walked, of those two.
+  std::forward_list<Overlap> overlaps_;
+
+  // A chunk in which this bitmap of `owned_` has every claim.
+  abi::Address open_chunk_ = kNoChunk;
+  Bitmap* open_bitmap_ = nullptr;
 };
 
 }  // namespace shipscan::native

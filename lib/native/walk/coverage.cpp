@@ -1,7 +1,6 @@
 #include "native/walk/coverage.hpp"
 
 #include <algorithm>
-#include <bit>
 
 namespace shipscan::native {
 namespace {
@@ -13,11 +12,7 @@ Range clipped(Range range, Range bounds) {
   return {std::max(range.begin, bounds.begin), std::min(range.end, bounds.end)};
 }
 
-// The bits for the addresses from `at` up to `end`, or up to the end of their word.
-std::uint64_t mask_of(Address at, Address end) {
-  const Address count = std::min(end - at, 64 - (at % 64));
-  return (UINT64_MAX >> (64 - count)) << (at % 64);
-}
+Range chunk_range(Address chunk) { return {chunk * Bitmap::kChunk, (chunk + 1) * Bitmap::kChunk}; }
 
 }  // namespace
 
@@ -46,31 +41,48 @@ std::uint64_t bytes_from(const Ranges& ranges, Address at) {
   return around != ranges.end() && around->begin <= at ? around->end - at : 0;
 }
 
-Coverage::Bitmap* Coverage::find_page(Address page) const {
-  if (page != latest_page_) {
-    const auto found = pages_.find(page);
-    latest_page_ = page;
-    latest_ = found != pages_.end() ? &found->second : nullptr;
+Bitmap& Coverage::bitmap_of(Address chunk) {
+  if (const auto* known = bitmaps_.find(chunk)) return **known;
+  return *bitmaps_.add(chunk, std::make_unique<Bitmap>());
+}
+
+template <typename Visit>
+void Coverage::for_each_bitmap(Range range, Visit visit) const {
+  if (range.size() == 0) return;
+  const Address first = range.begin / Bitmap::kChunk;
+  const Address last = (range.end - 1) / Bitmap::kChunk;
+  if (last - first >= bitmaps_.size()) {
+    for (const auto& [chunk, bitmap] : bitmaps_.entries()) {
+      if (first <= chunk && chunk <= last) visit(*bitmap, clipped(chunk_range(chunk), range));
+    }
+    return;
   }
-  return latest_;
+  for (Address chunk = first; chunk <= last; ++chunk) {
+    if (const auto* bitmap = bitmaps_.find(chunk)) visit(**bitmap, clipped(chunk_range(chunk), range));
+  }
 }
 
 void Coverage::add(Range range) {
-  if (range.size() > kPage) {
-    auto next = large_.lower_bound(range.begin);
-    for (; next != large_.end() && next->second <= range.end; next = large_.erase(next)) {
-      range = {std::min(range.begin, next->second), std::max(range.end, next->first)};
-    }
-    large_.emplace_hint(next, range.end, range.begin);
-    // The bitmaps under it have nothing more to say.
-    pages_.erase(pages_.lower_bound((range.begin + kPage - 1) / kPage), pages_.lower_bound(range.end / kPage));
-    latest_page_ = UINTPTR_MAX;
-    return;
+  constexpr std::size_t kFewRanges = 8;
+  if (range.size() == 0) return;
+  if (range.size() <= kLargestSmall && (bitmaps_.size() > 0 || large_.size() >= kFewRanges)) return add_bits(range);
+  auto next = large_.lower_bound(range.begin);
+  for (; next != large_.end() && next->second <= range.end; next = large_.erase(next)) {
+    range = {std::min(range.begin, next->second), std::max(range.end, next->first)};
   }
-  for (Address at = range.begin; at < range.end; at = (at / kBits + 1) * kBits) {
-    if (find_page(at / kPage) == nullptr) latest_ = &pages_[at / kPage];
-    (*latest_)[at % kPage / kBits] |= mask_of(at, range.end);
+  large_.emplace_hint(next, range.end, range.begin);
+}
+
+void Coverage::add_bits(Range range) {
+  while (range.size() > 0) {
+    const Range part = clipped(chunk_range(range.begin / Bitmap::kChunk), range);
+    bitmap_of(range.begin / Bitmap::kChunk).add(part);
+    range.begin = part.end;
   }
+}
+
+void Coverage::remove(Range range) {
+  for_each_bitmap(range, [](Bitmap& bitmap, Range part) { bitmap.remove(part); });
 }
 
 void Coverage::collect(Range range, std::vector<Range>& parts) const {
@@ -78,28 +90,18 @@ void Coverage::collect(Range range, std::vector<Range>& parts) const {
   for (auto next = large_.upper_bound(range.begin); next != large_.end() && next->second < range.end; ++next) {
     parts.push_back(clipped({next->second, next->first}, range));
   }
-  const Address first = range.begin / kPage;
-  const Address last = (range.end - 1) / kPage;
-  if (first == last) {
-    if (const Bitmap* bitmap = find_page(first)) collect_bits(*bitmap, range, parts);
-    return;
-  }
-  for (auto page = pages_.lower_bound(first); page != pages_.end() && page->first <= last; ++page) {
-    collect_bits(page->second, clipped({page->first * kPage, (page->first + 1) * kPage}, range), parts);
-  }
+  for_each_bitmap(range, [&parts](const Bitmap& bitmap, Range part) { bitmap.collect(part, parts); });
 }
 
-void Coverage::collect_bits(const Bitmap& bitmap, Range range, std::vector<Range>& parts) {
-  for (Address at = range.begin; at < range.end; at = (at / kBits + 1) * kBits) {
-    const Address base = at / kBits * kBits;
-    for (std::uint64_t bits = bitmap[at % kPage / kBits] & mask_of(at, range.end); bits != 0;) {
-      const int skipped = std::countr_zero(bits);
-      const Address begin = base + static_cast<Address>(skipped);
-      const Address end = begin + static_cast<Address>(std::countr_one(bits >> skipped));
-      parts.push_back({begin, end});
-      bits &= ~mask_of(begin, end);
-    }
-  }
+bool Coverage::large_touches(Range range) const {
+  const auto next = large_.upper_bound(range.begin);
+  return next != large_.end() && next->second < range.end && range.size() > 0;
+}
+
+bool Coverage::touches(Range range) const {
+  bool found = large_touches(range);
+  for_each_bitmap(range, [&found](const Bitmap& bitmap, Range part) { found = found || bitmap.touches(part); });
+  return found;
 }
 
 }  // namespace shipscan::native

@@ -1,13 +1,16 @@
-// A set of addresses. Small ranges go into a bitmap for each page, so ten million nodes cost an eighth of their own
-// size; large ones stay ranges, so a buffer costs the same whatever its size.
+// A set of addresses. Small ranges go into a bitmap for each chunk, so ten million nodes cost an eighth of their own
+// size; large ones stay ranges, so a buffer costs the same whatever its size. So do the first few,
+// which are all that a small closure has.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <vector>
 
+#include "core/address_table.hpp"
 #include "native/abi/memory.hpp"
+#include "native/walk/bitmap.hpp"
 
 namespace shipscan::native {
 
@@ -25,25 +28,33 @@ void normalise(Ranges& ranges);
 
 class Coverage {
  public:
+  static constexpr std::size_t kLargestSmall = 4096;
+
   void add(abi::Range range);
+
+  /// For a small range that may have to be taken back.
+  void add_bits(abi::Range range);
+  void remove(abi::Range range);
 
   /// Appends the parts of `range` that are in the set, in no particular order.
   void collect(abi::Range range, std::vector<abi::Range>& parts) const;
 
+  [[nodiscard]] bool touches(abi::Range range) const;
+
+  // For a caller that works on one chunk's bits by itself. A bitmap stays in place.
+  [[nodiscard]] Bitmap& bitmap_of(abi::Address chunk);
+  [[nodiscard]] bool has_bitmap(abi::Address chunk) const { return bitmaps_.find(chunk) != nullptr; }
+  void prefetch(abi::Address address) const {
+    if (const auto* bitmap = bitmaps_.find(address / Bitmap::kChunk)) (*bitmap)->prefetch(address);
+  }
+  [[nodiscard]] bool large_touches(abi::Range range) const;
+
  private:
-  static constexpr abi::Address kPage = 4096;
-  static constexpr abi::Address kBits = 64;
-  using Bitmap = std::array<std::uint64_t, kPage / kBits>;
+  template <typename Visit>
+  void for_each_bitmap(abi::Range range, Visit visit) const;
 
-  static void collect_bits(const Bitmap& bitmap, abi::Range range, std::vector<abi::Range>& parts);
-  [[nodiscard]] Bitmap* find_page(abi::Address page) const;
-
-  mutable std::map<abi::Address, Bitmap> pages_;
-  std::map<abi::Address, abi::Address> large_;  // From the end of each range to its start. They are disjoint.
-
-  // Objects that are met in turn usually lie side by side.
-  mutable abi::Address latest_page_ = UINTPTR_MAX;
-  mutable Bitmap* latest_ = nullptr;
+  core::AddressTable<std::unique_ptr<Bitmap>> bitmaps_;  // By the number of the chunk.
+  std::map<abi::Address, abi::Address> large_;           // From the end of each range to its start. They are disjoint.
 };
 
 }  // namespace shipscan::native

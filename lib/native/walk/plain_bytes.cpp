@@ -22,6 +22,13 @@ void record_plain(core::Recorder& recorder, const Plan& plan, std::uint64_t coun
   recorder.add_bytes(bytes);
 }
 
+std::uint64_t unnamed_bytes(const shape::Record& record) {
+  std::uint64_t bytes = 0;
+  for (const abi::Range& run : record.runs) bytes += run.size();
+  for (const Field& field : record.plain_fields) bytes -= std::min<std::uint64_t>(bytes, field.plan->data_size);
+  return bytes;
+}
+
 void record_plain_elements(core::Recorder& recorder, const core::Edge& edge, const Plan& element, std::uint64_t count) {
   // Only elements with named members are worth a row.
   const auto* record = element.as<shape::Record>();

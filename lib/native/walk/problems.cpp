@@ -9,8 +9,8 @@ namespace shipscan::native::problems {
 namespace {
 
 constexpr std::string_view kLibraryHelp =
-    "ship what it is made from (its data or text; for an iterator, the container and an index) and build it on the "
-    "worker; if it wraps a resource, say so with shipscan::register_handle";
+    "shipscan does not know this library's type: give it a codec with shipscan::declare_codec, or ship what it is made "
+    "from (for an iterator, the container and an index); if it wraps a resource, say so with shipscan::register_handle";
 
 std::string extent_help(const core::Edge& edge, const Plan& target) {
   const std::string& type = target.type.name;
@@ -61,6 +61,11 @@ core::Problem two_owners() {
 core::Problem own_allocation() {
   return {Code::unsupported_type, "this class has an operator new and delete of its own, which shipscan cannot call",
           "hold it by value or with std::make_shared, or give its holder a codec with shipscan::declare_codec"};
+}
+
+core::Problem no_eigen_allocator() {
+  return {Code::unsupported_type, "this matrix needs Eigen's allocator, which shipscan has not been shown",
+          "include <Eigen/Core> in the file that calls shipscan"};
 }
 
 core::Problem unrepeatable_order(KeyOrder::Functor functor) {

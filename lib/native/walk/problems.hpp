@@ -18,6 +18,7 @@ namespace shipscan::native::problems {
 [[nodiscard]] core::Problem tangled();
 [[nodiscard]] core::Problem two_owners();
 [[nodiscard]] core::Problem own_allocation();
+[[nodiscard]] core::Problem no_eigen_allocator();
 [[nodiscard]] core::Problem unrepeatable_order(KeyOrder::Functor functor);
 [[nodiscard]] core::Problem constructed_base(std::string_view base);
 [[nodiscard]] core::Problem threw(std::string_view what);

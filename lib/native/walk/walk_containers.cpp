@@ -52,10 +52,11 @@ void Walker::visit(const Value& value, const shape::Container& container) {
   }
   if (element.size == 0) return visit(Value{&element, value.at});  // A handle that is only declared.
   if (layout.storage == Storage::bits) recorder_.set_detail("packed into bits");
+  if (!abi::can_allocate(layout.allocator)) recorder_.report(problems::no_eigen_allocator());
   tasks_.emplace_back(Elements{.element = &element,
                                .edge = container.edge,
                                .container = &container,
-                               .cursor = abi::BlockCursor(layout, value.at, element.size, element.alignment),
+                               .cursor = inspection_.cursor(layout, value.at, element),
                                .few = has_few_keys(container, value.at)});
 }
 
@@ -138,6 +139,7 @@ void Walker::step(Elements& elements) {
     elements.position += skipped;
     elements.left -= skipped;
   }
+  sweep_block(elements);
   if (elements.left > 0) {
     const bool is_map = container != nullptr && container->kind == Kind::map;
     const Plan& element = *elements.element;
@@ -153,7 +155,9 @@ void Walker::step(Elements& elements) {
   }
   if (!elements.cursor) return tasks_.pop_back();
 
-  const std::optional<abi::Block> block = elements.cursor->next(memory_);
+  std::optional<abi::Block> block = elements.cursor->next(memory_);
+  sweep_nodes(elements, block);
+  if (elements.left > 0) return;
   if (const auto damage = elements.cursor->damage()) {
     if (memory_.readable(*damage, 1)) {
       recorder_.report(problems::dangling("not a live container"));
@@ -165,7 +169,8 @@ void Walker::step(Elements& elements) {
     return tasks_.pop_back();
   }
   if (container->layout.storage == Storage::hash) recorder_.add_bytes(wire::kHashNode);
-  if (container->layout.storage == Storage::vector || container->kind == Kind::view) {
+  if (container->layout.storage == Storage::vector || container->layout.storage == Storage::matrix ||
+      container->kind == Kind::view) {
     ledger_.note_end(block->elements + (block->count * elements.element->size), elements.element);
   }
 }

@@ -16,7 +16,6 @@ bool can_hide(const Plan* plan) { return plan == nullptr || !has_constructed(*pl
 
 // Nothing if all of the range is already someone else's; else the part of it that is, or null.
 std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, Hold hold, bool has_links) {
-  constexpr std::size_t kWorthNaming = 4096;
   const bool is_loan = hold != Hold::owner && hold != Hold::guess;
   if (is_loan && !inspection_.hidden.empty() && inspection_.hidden.contains({range.begin, range.end}) &&
       can_hide(plan)) {
@@ -34,24 +33,18 @@ std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, 
   }
   if (range.size() == 0) return nullptr;
 
-  const Claims::Claim claim = claims_.claim(range, !has_links && (plan == nullptr || plan->plain));
-  const bool met_before = claim.repeated || claim.overlap != nullptr;
-  if (hold != Hold::guess && met_before) ledger_.note_owner(range);
-  if (hold == Hold::owner) {
-    Ranges others;
-    if (met_before) owned_.collect(range, others);
-    owned_.add(range);
-    if (!others.empty()) {
-      recorder_.report(problems::two_owners());
-      ++second_owners_;
-      return std::nullopt;
-    }
+  const Claims::Claim claim = claims_.claim(range, !has_links && (plan == nullptr || plan->plain), hold == Hold::owner);
+  if (hold != Hold::guess && (claim.repeated || claim.overlap != nullptr)) ledger_.note_owner(range);
+  if (claim.second_owner) {
+    recorder_.report(problems::two_owners());
+    ++second_owners_;
+    return std::nullopt;
   }
   if (claim.repeated) {
     if (const auto owner = owners_.find(range.begin); owner != owners_.end()) recorder_.share(owner->second);
     return std::nullopt;
   }
-  if ((is_loan && hold != Hold::root) || range.size() >= kWorthNaming)
+  if ((is_loan && hold != Hold::root) || range.size() >= core::SizeTree::kBigElementBytes)
     owners_.try_emplace(range.begin, recorder_.row());
   return claim.overlap;
 }
@@ -92,7 +85,7 @@ Manifest Walker::finish() {
       inspection_.hidden.emplace(loan.range.begin, loan.range.end);
     }
   }
-  Settlement settled = settle_loans(std::move(loans_), owned_);
+  Settlement settled = settle_loans(std::move(loans_), claims_.owned());
   if (inspection_.hidden.size() == hidden) inspection_.tangled.insert(settled.tangled.begin(), settled.tangled.end());
   for (const Region& region : settled.regions) recorder_.add_bytes(region.row, wire::kRegion);
   manifest_.regions = std::move(settled.regions);

@@ -25,7 +25,7 @@ void Walker::visit(const Value& value, const shape::Shared& shared) {
   }
 
   bool accounted = pointer == 0 || lead == Lead::to_constant;
-  if (block != 0 && claims_.claim({block, block + abi::kControlBlockHeader}, false).repeated) {
+  if (block != 0 && claims_.claim({block, block + abi::kControlBlockHeader}, false, false).repeated) {
     const auto owner = shared_owners_.find(block);
     if (owner != shared_owners_.end() && !shared.weak) recorder_.share(owner->second.row);
     if (owner != shared_owners_.end() && owner->second.object == pointer && pointer != 0) return;

@@ -113,15 +113,12 @@ void Walker::visit(const Value& value, const shape::Bytes& /*bytes*/) {
 }
 
 void Walker::visit(const Value& value, const shape::Record& record) {
-  std::uint64_t unnamed = 0;
-  for (const abi::Range& run : record.runs) unnamed += run.size();
   for (const Field& field : record.plain_fields) {
-    unnamed -= std::min<std::uint64_t>(unnamed, field.plan->data_size);
     if (field.edge != nullptr) recorder_.enter(*field.edge, field.plan->type);
     charge_plain(*field.plan, value.at + field.offset, value.overlap);
     if (field.edge != nullptr) recorder_.leave();
   }
-  if (unnamed > 0) recorder_.add_bytes(unnamed);
+  recorder_.add_bytes(unnamed_bytes(record));
   tasks_.emplace_back(Fields{value});
 }
 

@@ -21,25 +21,12 @@
 #include "native/plan/plan.hpp"
 #include "native/plan/planner.hpp"
 #include "native/walk/claims.hpp"
+#include "native/walk/inspection.hpp"
 #include "native/walk/manifest.hpp"
 #include "native/walk/pointer_ledger.hpp"
+#include "native/walk/sweep.hpp"
 
 namespace shipscan::native {
-
-/// What the passes of one inspection share.
-struct Inspection {
-  std::shared_ptr<Planner> planner;
-  Receiver receiver{};
-  host::MemoryProbe memory{};
-  PointerLedger ledger{};
-  std::map<const AdapterRule*, std::unique_ptr<Adapter>> adapters{};
-  std::unordered_set<abi::Address> tangled{};  ///< Loans that an earlier pass found to fit into no allocation.
-
-  std::set<std::pair<abi::Address, abi::Address>> hidden{};  ///< And those that it found inside a constructed object.
-
-  /// What the codecs have returned, by value. Each is called once, and pack() writes what was walked.
-  std::map<std::pair<abi::Address, const detail::Codec*>, std::shared_ptr<const void>> stand_ins{};
-};
 
 class Walker {
  public:
@@ -84,6 +71,7 @@ class Walker {
     const Overlap* overlap = nullptr;
     std::uint64_t position = 0;
     bool few = false;
+    std::optional<Sweep>* sweep = nullptr;  // Once it has been asked for.
   };
   struct Parts {
     std::vector<AdaptedPart> parts;
@@ -135,6 +123,12 @@ class Walker {
   void visit_string(const Value& value, const shape::Container& string);
   bool open_block(Elements& elements, const abi::Block& block, Hold hold);
 
+  // walk_sweeps.cpp
+  Sweep* sweep_for(Elements& elements);
+  void sweep_block(Elements& elements);
+  void sweep_nodes(Elements& elements, std::optional<abi::Block>& node);
+  void record_swept(Elements& elements, std::uint64_t count);
+
   // walk_pointers.cpp
   void visit(const Value& value, const shape::Pointer& pointer);
   void visit(const Value& value, const shape::Erased& erased);
@@ -174,7 +168,7 @@ class Walker {
   std::deque<Task> tasks_;  // A deque, so that a task stays in place while it pushes others.
   std::vector<Chain*> chains_;
   Claims claims_;
-  Coverage owned_;
+  std::unordered_map<const Plan*, std::optional<Sweep>> sweeps_;
   std::uint64_t second_owners_ = 0;
   Coverage constructed_;  // Objects that the receiver constructs, and that nothing may be shipped into.
   std::vector<Loan> loans_;

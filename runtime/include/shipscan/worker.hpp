@@ -23,6 +23,7 @@ namespace shipscan {
 
 namespace runtime {
 class Group;
+class World;
 }  // namespace runtime
 
 enum class Reduce : std::uint8_t { sum, mean, min, max };
@@ -54,7 +55,6 @@ constexpr Number number_of() {
 /// when it returns.
 class Worker {
  public:
-  explicit Worker(runtime::Group& group) : group_(&group) {}
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() = default;
@@ -101,6 +101,9 @@ class Worker {
   }
 
  private:
+  friend class runtime::World;
+  explicit Worker(runtime::Group& group) : group_(&group) {}
+
   void all_reduce(void* values, std::size_t count, detail::Number number, Reduce reduce);
   void broadcast(void* bytes, std::size_t size, int from);
 

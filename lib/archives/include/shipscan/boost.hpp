@@ -10,8 +10,8 @@
 #include <boost/archive/impl/archive_serializer_map.ipp>
 #include <boost/serialization/array_wrapper.hpp>
 #include <boost/serialization/binary_object.hpp>
+#include <shipscan/detail/trace.hpp>
 #include <shipscan/shipscan.hpp>
-#include <shipscan/trace.hpp>
 
 #include <cstdint>
 #include <memory>

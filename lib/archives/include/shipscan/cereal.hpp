@@ -3,8 +3,8 @@
 
 #include <cereal/archives/binary.hpp>
 #include <cereal/cereal.hpp>
+#include <shipscan/detail/trace.hpp>
 #include <shipscan/shipscan.hpp>
-#include <shipscan/trace.hpp>
 
 #include <cstdint>
 #include <memory>

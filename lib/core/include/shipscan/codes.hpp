@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-#include <span>
 #include <string_view>
 
 namespace shipscan {
@@ -57,8 +55,6 @@ struct CodeInfo {
   std::string_view help;     ///< The fix, where a finding has no more exact one.
 };
 
-[[nodiscard]] std::span<const CodeInfo> all_codes();
 [[nodiscard]] const CodeInfo& info(Code code);
-[[nodiscard]] std::optional<Code> code_named(std::string_view name);
 
 }  // namespace shipscan

@@ -2,7 +2,7 @@
 // receiver must make the same ones before it unpacks: unpack() says which one is missing.
 #pragma once
 
-#include <shipscan/anchor.hpp>
+#include <shipscan/detail/anchor.hpp>
 
 #include <concepts>
 #include <cstddef>

@@ -2,8 +2,8 @@
 // earlier one on the same subject, and may be made from any thread or before main().
 #pragma once
 
-#include <shipscan/anchor.hpp>
 #include <shipscan/codes.hpp>
+#include <shipscan/detail/anchor.hpp>
 
 #include <concepts>
 #include <cstddef>

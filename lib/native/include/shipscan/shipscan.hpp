@@ -1,9 +1,9 @@
 // Says whether a C++ object or closure can be shipped to another process, what is in the way, and what makes it big.
 #pragma once
 
-#include <shipscan/anchor.hpp>
 #include <shipscan/codec.hpp>
 #include <shipscan/declare.hpp>
+#include <shipscan/detail/anchor.hpp>
 #include <shipscan/options.hpp>
 #include <shipscan/pack.hpp>
 #include <shipscan/report.hpp>

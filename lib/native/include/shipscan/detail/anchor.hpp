@@ -8,6 +8,7 @@
 #error "shipscan needs C++20: compile with -std=c++20, or link the CMake target shipscan::shipscan"
 #endif
 
+#include <shipscan/detail/eigen.hpp>
 #include <type_traits>
 
 #ifndef __GLIBCXX__
@@ -34,6 +35,7 @@ Anchor anchor_of() {
 
 template <typename T>
 Anchor root_anchor() {
+  look_for_eigen<T>();
   return static_cast<Anchor>(&shipped_root<std::remove_cv_t<T>>);
 }
 

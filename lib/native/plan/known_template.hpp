@@ -1,4 +1,4 @@
-// What the builders of standard types' plans share.
+// What the builders of known templates' plans share.
 #pragma once
 
 #include <cstddef>
@@ -14,11 +14,11 @@
 
 namespace shipscan::native {
 
-/// Thrown, and caught in standard_plan(), where a type lacks a member that its builder relies on.
+/// Thrown where a type lacks a member that its builder relies on.
 struct UnknownLayout {};
 
-/// One instance of a libstdc++ template, being planned.
-struct StandardType {
+/// One instance of a known template, being planned.
+struct KnownTemplate {
   Planner* planner;
   dwarf::Die die;
   Hint hint;
@@ -42,7 +42,7 @@ struct StandardType {
 /// A refused plan unless the allocator is the default one.
 [[nodiscard]] const Plan* refuse_allocator(Planner& planner, const dwarf::Die& allocator);
 
-[[nodiscard]] std::optional<Plan> container_plan(const StandardType& type);
-[[nodiscard]] std::optional<Plan> holder_plan(const StandardType& type);
+[[nodiscard]] std::optional<Plan> container_plan(const KnownTemplate& type);
+[[nodiscard]] std::optional<Plan> holder_plan(const KnownTemplate& type);
 
 }  // namespace shipscan::native

@@ -1,7 +1,7 @@
 // What a tracing archive tells the compiled library. Not part of the public interface.
 #pragma once
 
-#include <shipscan/anchor.hpp>
+#include <shipscan/detail/anchor.hpp>
 #include <shipscan/options.hpp>
 #include <shipscan/report.hpp>
 

@@ -1,0 +1,21 @@
+// A large hash table is one list through scattered nodes, so following it waits for memory at every step. Its buckets
+// point into the middle of that list, which lets many stretches be followed at once.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "host/memory_probe.hpp"
+#include "native/abi/libstdcxx.hpp"
+#include "native/abi/memory.hpp"
+
+namespace shipscan::abi {
+
+/// A smaller table stays in the cache.
+inline constexpr std::uint64_t kNodesWorthOrdering = 32'768;
+
+/// The nodes in the order of the list. It is only for prefetching: for a damaged table it is wrong or empty.
+[[nodiscard]] std::vector<Address> node_order(const ContainerLayout& layout, Address container,
+                                              host::MemoryProbe& memory);
+
+}  // namespace shipscan::abi
