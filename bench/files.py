@@ -10,8 +10,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+from figures import Figure
 
 SHAPE = (2048, 1024)
 NAMES = [f"layers.{i // 6}.block{i % 6}.weight" for i in range(600)]
@@ -78,27 +81,16 @@ def measure(command: list[str], path: Path) -> tuple[float, float]:
     return time.perf_counter() - start, usage.ru_maxrss * 1024
 
 
-def main() -> None:
-    within = True
+def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
         writer = multiprocessing.Process(target=write_files, args=[Path(folder)])  # Keeps this process small.
         writer.start()
         writer.join()
-        print(f"{'':<12}{'file':>8}{'shipscan size':>22}{'its own library':>22}{'ratios':>18}")
         for name, peer in PEERS.items():
             path = Path(folder) / name
             runs = [measure(["shipscan", "size", str(path)], path) for _ in range(5)]
             seconds, peak = statistics.median(run[0] for run in runs), max(run[1] for run in runs)
             peer_seconds, peer_peak = measure([sys.executable, "-c", f"PATH = {str(path)!r}; {peer}"], path)
-            print(
-                f"{name:<12}{path.stat().st_size / 1e9:>5.2f} GB{seconds:>11.3f} s{peak / 1e6:>6.0f} MB"
-                f"{peer_seconds:>11.2f} s{peer_peak / 1e6:>6.0f} MB"
-                f"{seconds / peer_seconds:>10.4f}{peak / peer_peak:>8.3f}"
-            )
-            within = within and seconds < MOST_SECONDS and peak < MOST_BYTES
-    if not within:
-        sys.exit(f"over the target of {MOST_SECONDS} s and {MOST_BYTES / 1e6:.0f} MB")
-
-
-if __name__ == "__main__":
-    main()
+            work = f"`shipscan size`, 5 GB, {name}"
+            yield Figure(work, seconds, "its library", peer_seconds, MOST_SECONDS / peer_seconds)
+            yield Figure("… peak memory", peak, "its library", peer_peak, MOST_BYTES / peer_peak, "B")

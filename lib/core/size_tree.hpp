@@ -58,7 +58,7 @@ struct Row {
   const Type* declared = nullptr;
   const Type* latest = nullptr;
   std::pmr::vector<const Type*> actual;  ///< The first few types met behind the declared one.
-  std::string detail;               ///< Of the latest value.
+  std::string detail;                    ///< Of the latest value.
   bool details_differ = false;
   Tally tally;
   std::uint64_t saved_for = 0;                      ///< The latest element for which `tally` went on the trail.
@@ -135,7 +135,7 @@ class SizeTree {
   alignas(std::max_align_t) std::array<std::byte, kRoomInPlace> room_;
   std::pmr::monotonic_buffer_resource arena_{room_.data(), room_.size(), std::pmr::new_delete_resource()};
 
-  std::pmr::deque<Row> rows_{&arena_};  // A parent comes before its children.
+  std::pmr::deque<Row> rows_{&arena_};                                         // A parent comes before its children.
   std::pmr::map<std::pair<RowId, std::string_view>, RowId> by_name_{&arena_};  // The names are the rows' own.
   std::uint64_t total_ = 0;
 

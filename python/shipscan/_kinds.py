@@ -35,7 +35,10 @@ _SEEN_THROUGH = {
 _OPENED = {"torch.nn.modules.module.Module": ("_modules", "_parameters", "_buffers")}
 
 
-_DESCRIPTORS = {name: vars(type)[name].__get__ for name in ("__mro__", "__dict__", "__module__", "__name__", "__qualname__", "__flags__")}
+_DESCRIPTORS = {
+    name: vars(type)[name].__get__
+    for name in ("__mro__", "__dict__", "__module__", "__name__", "__qualname__", "__flags__")
+}
 
 bases_of: Callable[[type], tuple[type, ...]] = _DESCRIPTORS["__mro__"]
 own_attributes: Callable[[type], dict[str, Any]] = _DESCRIPTORS["__dict__"]

@@ -169,7 +169,8 @@ bool Walker::sweep(Entries& entries) {
     PyObject* key = nullptr;
     PyObject* value = nullptr;
     for (Py_ssize_t cursor = entries.cursor; entries.position < end; ++entries.position, ++work_) {
-      if (PyDict_Next(entries.dict.ptr(), &cursor, &key, &value) == 0 || !sweep_->take(key, value, entries.size)) return;
+      if (PyDict_Next(entries.dict.ptr(), &cursor, &key, &value) == 0 || !sweep_->take(key, value, entries.size))
+        return;
       entries.cursor = cursor;
     }
   });
@@ -249,7 +250,8 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
   } else {
     // The memo keeps the key, and so its text, alive.
     const core::Type& label = *labels_.kind_of(value).label;
-    recorder_.enter_element(labels_.element(), label, {static_cast<std::uint64_t>(position), text, role == KeyRole::parameter});
+    recorder_.enter_element(labels_.element(), label,
+                            {static_cast<std::uint64_t>(position), text, role == KeyRole::parameter});
     recorder_.set_type(label);
     tasks_.emplace_back(Leave{});
   }

@@ -77,7 +77,7 @@ std::optional<Report> walk(nb::handle root, const core::Type& label, nb::handle 
 }
 
 Report record(const core::Type& label, const std::vector<Placed>& problems, const Options& options,
-                 const std::string& serializer) {
+              const std::string& serializer) {
   const core::Edge element{"[*]"};
   core::Recorder recorder(options, serializer, "object", label);
   for (const auto& [hops, problem] : problems) {
@@ -129,7 +129,8 @@ NB_MODULE(_walker, module) {
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
   nb::class_<Report>(module, "Result")
-      .def("verdict", [](const Report& report) { return nb::make_tuple(report.ok(), report.serializer(), report.total_bytes()); })
+      .def("verdict",
+           [](const Report& report) { return nb::make_tuple(report.ok(), report.serializer(), report.total_bytes()); })
       .def("findings", &findings_of)
       .def("largest", &largest_of)
       .def("to_json", &Report::to_json)

@@ -1,4 +1,5 @@
-// The attributes that the walker reads for every object or every walk. Making such a string costs more than the look-up.
+// The attributes that the walker reads for every object or every walk. Making such a string costs more than the
+// look-up.
 #pragma once
 
 #include <nanobind/nanobind.h>

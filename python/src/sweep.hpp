@@ -1,6 +1,6 @@
-// Most large containers hold small trees of numbers, strings, tuples, lists, dicts and plain instances. A sweep measures
-// those with no task, no path and no call into Python, and tells the Recorder of them all at once. It leaves any
-// element that is at all unusual to the Walker, so the report is the same with it as without.
+// Most large containers hold small trees of numbers, strings, tuples, lists, dicts and plain instances. A sweep
+// measures those with no task, no path and no call into Python, and tells the Recorder of them all at once. It leaves
+// any element that is at all unusual to the Walker, so the report is the same with it as without.
 #pragma once
 
 #include <nanobind/nanobind.h>

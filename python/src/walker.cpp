@@ -185,7 +185,8 @@ void Walker::save_instance(nb::handle value, Way way) {
   if (const nb::object failure = expansion.attr(names().failure); !failure.is_none()) {
     return fail(value, nb::cast<const core::Problem&>(failure));
   }
-  for (const nb::handle problem : nb::borrow<nb::list>(expansion.attr(names().problems))) recorder_.report(nb::cast<const core::Problem&>(problem));
+  for (const nb::handle problem : nb::borrow<nb::list>(expansion.attr(names().problems)))
+    recorder_.report(nb::cast<const core::Problem&>(problem));
   kind.plain = nb::cast<bool>(expansion.attr(names().plain));
   recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr(names().opcodes)));
   if (!open(value, 1, false)) return;
@@ -213,7 +214,8 @@ void Walker::save_plain(nb::handle value, Kind& kind) {
 // False if the real pickler would have run out of stack here. The tasks may then have been cut short.
 bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) {
   depth += open_.empty() ? 0 : open_.back().depth;
-  if (depth > kDepthThatIsAlwaysFine && !depth_limit_) depth_limit_ = nb::cast<std::uint64_t>(guide_.attr("depth_limit")());
+  if (depth > kDepthThatIsAlwaysFine && !depth_limit_)
+    depth_limit_ = nb::cast<std::uint64_t>(guide_.attr("depth_limit")());
   if (depth_limit_ && depth > std::max(*depth_limit_, kDepthThatIsAlwaysFine)) {
     abandon_chain();
     return false;

@@ -15,7 +15,6 @@ TEST(Thrust, ADeviceVectorIsGpuMemoryUnlessItHasNone) {
     thrust::device_vector<float> empty;
     thrust::device_ptr<float> start = filled.data();
   } const buffers;
-  std::cout << scan(buffers);
   EXPECT_EQ(findings(buffers), "device-handle Buffers.filled; device-handle Buffers.start");
 }
 

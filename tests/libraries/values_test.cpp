@@ -27,9 +27,9 @@ TEST(Eigen, MatricesOfEveryKindArriveAndCanBeResized) {
   const Eigen::MatrixXd dense = Eigen::MatrixXd::Random(30, 20);
   const Eigen::VectorXf column = Eigen::VectorXf::LinSpaced(7, 0, 1);
   auto task = [dense, &column, rows = Eigen::Matrix<int, 3, Eigen::Dynamic>::Constant(3, 5, 2).eval(),
-                     unaligned = Eigen::Matrix<float, -1, 2, Eigen::DontAlign>::Ones(9, 2).eval(),
-                     fixed = Eigen::Matrix4f::Identity().eval(), none = Eigen::ArrayXXd(0, 4),
-                     many = std::vector(3, column)]() mutable {
+               unaligned = Eigen::Matrix<float, -1, 2, Eigen::DontAlign>::Ones(9, 2).eval(),
+               fixed = Eigen::Matrix4f::Identity().eval(), none = Eigen::ArrayXXd(0, 4),
+               many = std::vector(3, column)]() mutable {
     const std::string before = text(dense, column, rows, unaligned, fixed, none.cols(), many.back());
     rows.conservativeResize(3, 500);
     unaligned.resize(100, 2);
@@ -64,8 +64,8 @@ TEST(Json, EveryKindOfValueArrivesAndKeysAreNames) {
 
 TEST(Containers, WhatLiesInPlaceArrives) {
   auto task = [some = boost::optional<std::string>(kLong), none = boost::optional<std::string>(),
-                     fixed = boost::container::static_vector<long, 4>{1, 2},
-                     small = boost::container::small_vector<int, 4>{3, 4}]() mutable {
+               fixed = boost::container::static_vector<long, 4>{1, 2},
+               small = boost::container::small_vector<int, 4>{3, 4}]() mutable {
     small.resize(100, 1);
     return text(*some, none.has_value(), fixed.back(), small[1], small.back());
   };
@@ -80,7 +80,6 @@ void expect_one_finding_with_a_way_out(const T& value) {
   EXPECT_EQ(report.findings()[0].path, "task.value") << report;
   EXPECT_FALSE(report.ok()) << report;
   EXPECT_NE(report.findings()[0].help.find("declare_codec"), std::string::npos) << report;
-  std::cout << report;
 }
 
 TEST(Containers, TheOthersAreRefusedWithAWayOut) {

@@ -128,7 +128,7 @@ TEST(WildMemory, RandomWordsInPlaceOfAnObjectEndInAReport) {
         word = choices.at(random() % choices.size());
       }
     }
-    ASSERT_FALSE(scan(heap[0].get()).ok()) << "round " << round;
+    ASSERT_FALSE(checked(shipscan::inspect(heap[0].get())).ok()) << "round " << round;
   }
 }
 

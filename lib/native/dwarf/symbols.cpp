@@ -13,7 +13,8 @@ SymbolTable::SymbolTable(std::span<Elf* const> files) {
 bool SymbolTable::open(Elf* elf, unsigned section_type) {
   for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr; section = elf_nextscn(elf, section)) {
     const Elf64_Shdr* header = elf64_getshdr(section);
-    const Elf_Data* data = header != nullptr && header->sh_type == section_type ? elf_getdata(section, nullptr) : nullptr;
+    const Elf_Data* data =
+        header != nullptr && header->sh_type == section_type ? elf_getdata(section, nullptr) : nullptr;
     if (data == nullptr || data->d_buf == nullptr) continue;
     elf_ = elf;
     names_ = header->sh_link;

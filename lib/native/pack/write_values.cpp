@@ -23,11 +23,13 @@ struct Run {
 };
 
 bool is_flat(const Steps& steps) {
-  return std::ranges::all_of(steps, [](const Step& step) { return step.kind == Kind::bytes || step.kind == Kind::string; });
+  return std::ranges::all_of(steps,
+                             [](const Step& step) { return step.kind == Kind::bytes || step.kind == Kind::string; });
 }
 
 std::uint64_t length_word(abi::Address string) {
-  return abi::load_word(string + abi::kWord) | (abi::load_word(string) != abi::local_text(string) ? format::kOnHeap : 0);
+  return abi::load_word(string + abi::kWord) |
+         (abi::load_word(string) != abi::local_text(string) ? format::kOnHeap : 0);
 }
 
 // Does what Writer::write() does for values of bytes and strings, for as many as fit into the sink's window.
@@ -66,7 +68,8 @@ void Writer::descend(const Values& values) {
   ++depth_;
   const bool flat = values.count > 1 && !manifest_.has_inner_pointers && is_flat(*values.steps);
   for (std::uint64_t i = 0; i < values.count; ++i) {
-    if (flat) i += write_flat(*values.steps, {values.at + (i * values.stride), values.count - i - 1, values.stride}, sink_);
+    if (flat)
+      i += write_flat(*values.steps, {values.at + (i * values.stride), values.count - i - 1, values.stride}, sink_);
     write(*values.steps, values.at + (i * values.stride));
   }
   --depth_;

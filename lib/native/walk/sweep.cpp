@@ -78,8 +78,7 @@ void Sweep::record(core::Recorder& recorder, std::uint64_t count, const std::fun
 }
 
 // Nothing if it is large or makes no sense.
-std::optional<Sweep::Contents> Sweep::contents_of(const Buffer& buffer,
-                                                                                abi::Address element) {
+std::optional<Sweep::Contents> Sweep::contents_of(const Buffer& buffer, abi::Address element) {
   const abi::Address data = abi::load_word(element + buffer.first);
   const abi::Address second = abi::load_word(element + buffer.second);
   if (buffer.element != nullptr) {
@@ -93,8 +92,7 @@ std::optional<Sweep::Contents> Sweep::contents_of(const Buffer& buffer,
   return Contents{{data, data + bytes + buffer.unit}, bytes};
 }
 
-bool Sweep::take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& room,
-                                                      const Tools& tools) {
+bool Sweep::take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& room, const Tools& tools) {
   const std::optional<Contents> contents = contents_of(buffer, element);
   if (!contents || contents->bytes >= room) return false;
   const abi::Range range = contents->claimed;

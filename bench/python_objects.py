@@ -1,0 +1,77 @@
+"""Python's `inspect` beside cloudpickle, Ray's inspector and pympler. Each measurement has a process to itself."""
+
+import contextlib
+import gc
+import io
+import json
+import re
+import statistics
+import subprocess
+import sys
+import time
+import timeit
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from figures import Figure, growth
+from workloads import WORKLOADS
+
+
+def tool_named(name: str) -> Callable[[object], object]:
+    tool: Callable[[object], object]
+    if name == "shipscan":
+        from shipscan import inspect as tool
+    elif name == "dumps":
+        from cloudpickle import dumps as tool  # type: ignore[no-redef]
+    elif name == "pympler":
+        from pympler.asizeof import asizeof as tool  # type: ignore[no-redef]
+    else:
+        from ray.util import inspect_serializability as tool  # type: ignore[no-redef]
+    return tool
+
+
+def status_bytes(field: str) -> int:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
+
+
+def measure_here(tool_name: str, workload: str, count: int | None) -> dict[str, float]:
+    tool = tool_named(tool_name)
+    make: Any = WORKLOADS[workload]
+    obj = make(count) if count else make()
+    tool(WORKLOADS["small"]())  # Imports what the tool needs.
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before, start = status_bytes("VmRSS"), time.perf_counter()
+    tool(obj)
+    first, extra = time.perf_counter() - start, status_bytes("VmHWM") - before
+    calls = 2000 if workload == "small" else 1
+    repeats = 1 if tool_name in ("ray", "pympler") else 5
+    runs = timeit.repeat(lambda: tool(obj), gc.enable, number=calls, repeat=repeats) if repeats > 1 else [first]
+    return {"seconds": statistics.median(runs) / calls, "first_seconds": first, "extra_bytes": extra}
+
+
+def measure(tool: str, workload: str, count: int | None = None) -> Any:
+    return json.loads(subprocess.check_output([sys.executable, __file__, json.dumps([tool, workload, count])]))
+
+
+def figures() -> Iterator[Figure]:
+    for workload, speedup in (("model", 20), ("instances", 8), ("builtins", 5), ("small", 0.5)):
+        work = f"Python `inspect`, `{workload}`"
+        ours, dumps = measure("shipscan", workload), measure("dumps", workload)
+        yield Figure(work, ours["seconds"], "`dumps`", dumps["seconds"], 1 / speedup)
+        if workload == "small":
+            continue
+        yield Figure("… the first call", ours["first_seconds"], "`dumps`", dumps["first_seconds"])
+        most = 10 * 2**20 / dumps["extra_bytes"] if workload == "model" else 0.25
+        yield Figure("… extra memory", ours["extra_bytes"], "`dumps`", dumps["extra_bytes"], most, "B")
+        if workload != "model":
+            yield Figure("…", ours["seconds"], "Ray's inspector", measure("ray", workload)["seconds"])
+            yield Figure("…", ours["seconds"], "pympler", measure("pympler", workload)["seconds"])
+            yield from growth(work, ours, measure("shipscan", workload, 10_000_000))
+
+
+if __name__ == "__main__":
+    with contextlib.redirect_stdout(io.StringIO()):  # Ray's inspector prints.
+        result = measure_here(*json.loads(sys.argv[1]))
+    print(json.dumps(result))
