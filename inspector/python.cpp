@@ -26,7 +26,10 @@ std::string find_interpreter(const Arguments& arguments) {
   std::vector<std::string> candidates{"python3", "python"};
 #ifdef SHIPSCAN_INSTALLED_BY_PIP  // Then it belongs to its environment, active or not, as any script there does.
   std::error_code error;
-  candidates.insert(candidates.begin(), fs::read_symlink("/proc/self/exe", error).replace_filename("python3"));
+  // In a wheel, a script in the environment's bin/ starts this program, and passes its own path on as the name.
+  const fs::path name = program_invocation_name;
+  fs::path command = fs::canonical(name.has_parent_path() ? name : "/proc/self/exe", error);
+  candidates.insert(candidates.begin(), command.replace_filename("python3"));
 #endif
   for (const std::string& candidate : candidates) {
     if (const auto found = find_program(candidate)) return *found;

@@ -16,6 +16,13 @@ function(shipscan_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  shipscan_add_test(concurrency_test native/concurrency_test.cpp)
+  target_compile_definitions(concurrency_test PRIVATE SHIPSCAN_SANITIZED)
+  return()
+endif()
+
+add_subdirectory(fuzz)
 add_subdirectory(native)
 
 # These take long to compile, and depend little on how: once with each compiler is enough.

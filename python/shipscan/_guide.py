@@ -10,7 +10,7 @@ from typing import Any
 
 from shipscan import _advice, _by_name, _libraries, _loading
 from shipscan._call import Call
-from shipscan._kinds import MISSING, PERMANENT_KINDS, Kind, Kinds, is_library_file, lookup, own_attributes
+from shipscan._kinds import MISSING, PERMANENT_KINDS, Kind, Kinds, is_library_file, lookup, own_attributes, own_hook
 from shipscan._names import Namer
 from shipscan._receiver import Receiver
 from shipscan._serializers import Serializer
@@ -18,14 +18,7 @@ from shipscan._shared_memory import moved_tensors_problem, space_for
 from shipscan._steps import MEMOIZE, SAVE, STATE, Expansion, Failure, follow_usual, shallow_pickler, starts_empty
 from shipscan._walker import Problem
 
-_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs_ex__", "__getnewargs__")
 _SINGLETON_TYPES = {id(type(each)): each for each in (None, NotImplemented, ...)}
-
-
-def _own_hook(cls: type) -> Any:
-    """The first piece of serialization code that the class does not leave to `object`; or None."""
-    hooks = ((lookup(cls, name), lookup(object, name)) for name in _HOOKS)
-    return next((hook for hook, default in hooks if hook is not default), None)
 
 
 def _is_definition(obj: object) -> bool:
@@ -41,7 +34,7 @@ class _Class:
 
     def __init__(self, kind: Kind, reducer: Any, direct: Any) -> None:
         self.kind, self.reducer, self.direct = kind, reducer, direct
-        self.hook = reducer or _own_hook(kind.cls)
+        self.hook = reducer or own_hook(kind.cls)
         self.substitute = _libraries.substitute_for(direct) or _libraries.substitute_for(self.hook)
         self.shortcut = None if direct else _libraries.shortcut_for(self.hook)
         self.annotators = _libraries.annotators_for(kind.lineage)
@@ -109,7 +102,8 @@ class Guide:
         cls = type(obj)
         if cls is Call:
             return self._expand_call(obj)  # type: ignore[arg-type]
-        known, expansion = self._classes.get(id(cls)), None
+        known = self._classes.get(id(cls))
+        expansion: Expansion | None = None
         try:
             known = known or self._meet_class(cls)
             if known.shortcut and (expansion := known.shortcut(obj, self)):

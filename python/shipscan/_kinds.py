@@ -14,6 +14,7 @@ from shipscan import _advice
 from shipscan._walker import Edge, Label
 
 MISSING: Any = object()
+_HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs_ex__", "__getnewargs__")
 
 # Library classes that only hold what the user gives them, so that paths go on through their public attributes.
 _SEEN_THROUGH = {
@@ -23,6 +24,11 @@ _SEEN_THROUGH = {
     "collections.UserDict",
     "collections.UserList",
     "types.SimpleNamespace",
+    "lightning.pytorch.trainer.trainer.Trainer",
+    "pytorch_lightning.trainer.trainer.Trainer",
+    "sklearn.base.BaseEstimator",
+    "transformers.pipelines.base.Pipeline",
+    "transformers.trainer.Trainer",
     "torch.utils.data.dataloader.DataLoader",
     "torch.utils.data.dataset.ConcatDataset",
     "torch.utils.data.dataset.Subset",
@@ -54,6 +60,12 @@ def lookup(cls: type, name: str) -> Any:
         if name in (attributes := own_attributes(base)):
             return attributes[name]
     return MISSING
+
+
+def own_hook(cls: type) -> Any:
+    """The first piece of serialization code that the class does not leave to `object`; or None."""
+    hooks = ((lookup(cls, name), lookup(object, name)) for name in _HOOKS)
+    return next((hook for hook, default in hooks if hook is not default), None)
 
 
 def printable(text: str) -> str:

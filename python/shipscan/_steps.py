@@ -16,9 +16,9 @@ from typing import Any
 from shipscan._kinds import lookup
 from shipscan._walker import Edge, Problem
 
-# As in walker.hpp. The last two are for a rule that leaves temporary objects out: SKIP memoizes that many, and DATA
-# writes a `bytes` of that size.
-SAVE, MEMOIZE, STATE, ITEMS, PAIRS, SKIP, DATA = range(7)
+# As in walker.hpp. For a rule that leaves temporary objects out, SKIP memoizes that many, and DATA writes a `bytes` of
+# that size. PREPAID makes the next meeting with an object free, since it has been saved ahead of its turn.
+SAVE, MEMOIZE, STATE, ITEMS, PAIRS, SKIP, DATA, PREPAID = range(8)
 
 _NEW_OBJECT: Any = copyreg.__newobj__  # type: ignore[attr-defined]
 _RECONSTRUCTOR: Any = copyreg._reconstructor  # type: ignore[attr-defined]
@@ -48,6 +48,17 @@ class Expansion:
         self.names: dict[int, Edge | None] = {}
         """The user's names for values in the steps, by id. None marks a value that stands for the object itself."""
         self.problems: list[Problem] = []
+
+    def state(self) -> dict[str, Any]:
+        """The attributes that the reducer really saves."""
+        return next((operand for op, operand in self.steps if op == STATE and type(operand) is dict), {})
+
+    def bring_forward(self, part: object, edge: Edge) -> None:
+        """Names a part that lies deep inside the state, and that is sure to be saved with it."""
+        if part is not None and type(part) is not str and id(part) not in self.names:
+            self.names[id(part)] = edge
+            position = next(i for i, (op, _) in enumerate(self.steps) if op == STATE)
+            self.steps[position:position] = [(SAVE, part), (PREPAID, part)]
 
 
 class Failure(Exception):

@@ -83,6 +83,9 @@ void Walker::step(Steps& steps) {
       save_bytes(nb::cast<std::uint64_t>(operand), {});
       return note_leaf(before);
     }
+    case Op::prepaid:
+      prepaid_.insert(operand.ptr());
+      return;
     case Op::items:
     case Op::pairs: {
       const auto size = static_cast<Py_ssize_t>(nb::len(operand));
@@ -135,6 +138,7 @@ void Walker::save(nb::handle value, Way way) {
 }
 
 bool Walker::save_again(nb::handle value, Way way) {
+  if (!prepaid_.empty() && prepaid_.erase(value.ptr()) != 0) return true;
   if (const Memo::Entry* entry = memo_.find(value.ptr())) {
     recorder_.add_bytes(opcodes_.get(entry->index));
     if (way.scope == nullptr && !is_shared_everywhere(value.ptr())) recorder_.share(entry->row);

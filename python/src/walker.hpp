@@ -11,6 +11,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -31,7 +32,7 @@ struct Blob {
 };
 
 /// As in _steps.py.
-enum class Op : std::uint8_t { save, memoize, state, items, pairs, skip, data };
+enum class Op : std::uint8_t { save, memoize, state, items, pairs, skip, data, prepaid };
 
 class Walker {
  public:
@@ -151,6 +152,7 @@ class Walker {
   Memo memo_;
   std::optional<std::uint64_t> text_codec_;  // Where the codec for bytes lies in the memo, before protocol 3.
   std::unordered_map<PyObject*, Failure> failures_;
+  std::unordered_set<PyObject*> prepaid_;  // The memo or `failures_` keeps each alive.
   std::uint64_t unframed_bytes_ = 0;
   std::uint64_t unframed_values_ = 0;
 

@@ -15,7 +15,7 @@ from shipscan._hooks import state
 from shipscan._hooks.call_sites import in_place, outline
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment
-from shipscan._kinds import bases_of, full_name
+from shipscan._kinds import Kinds
 from shipscan._names import root_name, stored_attributes
 
 _WORKERS = "Dask's workers"
@@ -49,17 +49,18 @@ def _cargo_of(graph: object) -> Call:
     """The functions and the data in a graph, without Dask's own structure, which is neither built nor optimised."""
     functions: dict[str, list[object]] = collections.defaultdict(list)
     data = []
-    seen = {id(graph)}
+    seen, kinds = {id(graph)}, Kinds()
     node: Any
     for node in itertools.islice(queue := [graph], None if state.is_strict() else _SAMPLED):
-        lineage = set(map(full_name, bases_of(type(node))))
+        kind = kinds.of(type(node))
+        lineage = set(kind.lineage)
         parts: Any = ()
         if "dask._expr.Expr" in lineage:
             parts = node.operands
         elif "dask._task_spec.DataNode" in lineage:
             data.append(node.value)
         elif lineage & _GRAPH_PARTS:
-            parts = [value for name, value in stored_attributes(node) if not name.startswith("_")]
+            parts = [value for name, value in stored_attributes(node, kind) if not name.startswith("_")]
         elif type(node) is dict:
             parts = list(node.values())
         elif type(node) in (list, tuple):

@@ -21,7 +21,7 @@ import torch
 from shipscan import _walker
 from shipscan._hooks import speech, state
 from shipscan._hooks.shipment import options_for
-from shipscan._kinds import Kind
+from shipscan._kinds import Kind, Kinds
 from shipscan._names import stored_attributes
 from shipscan._receiver import Receiver
 from shipscan._report import Report
@@ -56,7 +56,7 @@ def _private_memory(diverted: list[Any]) -> Iterator[None]:
 def _new_storages(batch: object) -> dict[int, int]:
     """For each storage that is not yet shared, how much of it the batch uses. The rest may well be the data set's."""
     sizes: dict[int, int] = {}
-    seen = {id(batch)}
+    seen, kinds = {id(batch)}, Kinds()
     each: Any
     for each in (queue := [batch]):
         if isinstance(each, torch.Tensor):
@@ -66,7 +66,7 @@ def _new_storages(batch: object) -> dict[int, int]:
                 sizes[storage._cdata] = min(used, storage.nbytes())
         elif not isinstance(each, _LEAVES) and len(seen) < _MOST_OBJECTS:
             elements = each.values() if isinstance(each, dict) else each if isinstance(each, (list, tuple)) else ()
-            for part in (*elements, *(value for _, value in stored_attributes(each))):
+            for part in (*elements, *(value for _, value in stored_attributes(each, kinds.of(type(each))))):
                 if id(part) not in seen:
                     seen.add(id(part))
                     queue.append(part)

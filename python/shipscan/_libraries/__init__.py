@@ -27,11 +27,14 @@ _MODULES = {
     "cloudpickle": "files",
     "collections": "collections",
     "dill": "files",
+    "lightning": "lightning",
     "multiprocessing": "multiprocessing",
     "numpy": "numpy",
     "pandas": "pandas",
     "pyarrow": "pyarrow",
+    "pytorch_lightning": "lightning",
     "ray": "ray",
+    "sklearn": "sklearn",
     "torch": "torch",
 }
 

@@ -25,7 +25,7 @@ def _buffer(buffer: Any, guide: Guide) -> Any:
 
 def annotate(array: Any, expansion: Expansion, guide: Guide) -> None:
     expansion.detail = f"{len(array):,} values"
-    fix = "ship pyarrow.concat_arrays([array]), which has buffers of its own"
+    fix = "ship a copy with buffers of its own: pyarrow.concat_arrays([array]), or Dataset.from_dict(dataset[:])"
     expansion.problems += oversized_view(array.nbytes, array.get_total_buffer_size(), fix, expansion.detail)
 
 

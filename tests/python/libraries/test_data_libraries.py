@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 import torch
 import torchvision
-from oracle import disagreement, findings, scan, summary
+from oracle import disagreement, dumps, findings, scan, summary
 from sklearn import ensemble, linear_model, pipeline, preprocessing
 from torch import nn
 from torch.utils import data
@@ -60,6 +60,19 @@ def real_objects():
 def test_verdicts_and_sizes_agree(serializer):
     wrong = {f"{i} {type(obj)}": disagreement(obj, serializer) for i, obj in enumerate(real_objects())}
     assert not {name: how for name, how in wrong.items() if how}
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.int64, torch.bool, torch.complex64])
+@pytest.mark.parametrize("shape", [(), (0,), (300,), (2, 3, 4), (2, 3, 4, 70_000)])
+def test_each_further_tensor_adds_what_it_adds_to_a_dump(dtype, shape):
+    def tensors(count):
+        plain = [torch.zeros(shape, dtype=dtype) for _ in range(count)]
+        return [*plain, *(nn.Parameter(each.clone(), requires_grad=False) for each in plain)]
+
+    few, more = tensors(1), tensors(4)
+    added = scan(more).total_bytes - scan(few).total_bytes
+    framing = 9 * 6 if few[0].nbytes > 2**16 else 0  # Frames are estimated around large data.
+    assert abs(added - (len(dumps(more, "cloudpickle")) - len(dumps(few, "cloudpickle")))) <= framing
 
 
 @pytest.mark.parametrize("spawning", [True, False])

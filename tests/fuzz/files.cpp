@@ -3,8 +3,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
-#include <iostream>
 #include <map>
 #include <string>
 #include <string_view>
@@ -18,17 +16,12 @@
 #include "files/shard_index.hpp"
 #include "files/torch_legacy.hpp"
 #include "files/zip.hpp"
+#include "require.hpp"
 
 namespace {
 
 using namespace shipscan;
 using namespace shipscan::files;
-
-void require(bool holds, std::string_view what) {
-  if (holds) return;
-  std::cerr << "does not hold: " << what << '\n';
-  std::abort();
-}
 
 void require_clean(const std::string& text) { require(printable(text, text.size()) == text, "text is printable"); }
 

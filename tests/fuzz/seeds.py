@@ -4,6 +4,7 @@ import collections
 import functools
 import gzip
 import io
+import json
 import pickle
 import tempfile
 import warnings
@@ -18,6 +19,11 @@ import torch
 import torch.distributed.checkpoint
 
 Pair = collections.namedtuple("Pair", "left right")
+
+LOCATION = {"file": "/a.py", "line": 3, "column": 5, "name": "y", "remark": "is captured", "source": "x = y"}
+FINDING = {"code": "lock", "severity": "error", "path": "f.y[*]", "count": 2, "notes": ["é"], "location": LOCATION}
+ROWS = [{"name": "y", "bytes": 7, "kind": "folded", "also_held_by": ["f.z"]}, {"bytes": 2, "kind": "remainder"}]
+REPORT = {"schema": 1, "findings": [FINDING], "silenced": [FINDING], "tree": {"bytes": 9, "children": ROWS}}
 
 
 def written(write):
@@ -76,4 +82,6 @@ def seeds():
         "npz": [written(functools.partial(save, **arrays)) for save in (np.savez, np.savez_compressed)]
         + [written(zip64)],
         "shard_index": [shard],
+        "report": [json.dumps(REPORT).encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be")],
+        "payload": [b"", b"\1", b"\xff", *(bytes([0, position, 1]) for position in range(0, 160, 4))],
     }
