@@ -13,9 +13,9 @@ from figures import Figure, growth
 PROGRAMS = Path(__file__).parent.parent / "build/gcc/bench"
 
 
-def measure(pattern: str) -> dict[str, Any]:
+def measure(pattern: str, times: int = 7) -> dict[str, Any]:
     """The medians, by the name of the work. The repetitions of different works are shuffled together."""
-    flags = ["format=json", "repetitions=7", "min_time=0.2s", "enable_random_interleaving=true", f"filter={pattern}"]
+    flags = ["format=json", f"repetitions={times}", "min_time=0.2s", "enable_random_interleaving=true", f"filter={pattern}"]
     output = subprocess.check_output([PROGRAMS / "bench_serializers", *(f"--benchmark_{flag}" for flag in flags)])
     medians = (row for row in json.loads(output)["benchmarks"] if row.get("aggregate_name") == "median")
     return {row["name"].partition("/")[0]: {"seconds": row["real_time"] / 1e9, **row} for row in medians}
@@ -35,9 +35,10 @@ def serializer_figures() -> Iterator[Figure]:
         yield Figure(unpack, seconds["unpack"], "cereal", seconds["cereal_load"], 2 / 3 if workload == "vocab" else 1)
         most = {"records": 0.2, "vocab": None, "bulk": 0.01}[workload]
         yield Figure(inspect, seconds["inspect"], "cereal's save", saves["cereal"], most)
-        large = measure(f"/{workload}/10/")
+        large = measure(f"/{workload}/10/", 3)
         yield from growth(inspect, results["inspect"], large["inspect"])
         yield Figure(f"{pack}, ten times the size", large["pack"]["seconds"], "once", seconds["pack"], 15)
+        yield Figure("… and cereal's save", large["cereal_save"]["seconds"], "once", saves["cereal"])
     yield Figure("C++ `inspect`, a small closure", measure("/small/")["inspect"]["seconds"], "", 5e-6, 1)
 
 

@@ -150,9 +150,9 @@ void add(const std::string& name, std::size_t times, T (*make)(std::size_t), std
   };
   add_work("inspect", inspect<T>);
   add_work("pack", pack<T>);
+  add_work("cereal_save", peer_save<cereal::BinaryOutputArchive, T>);
   if (times > 1) return;
   add_work("unpack", unpack<T>);
-  add_work("cereal_save", peer_save<cereal::BinaryOutputArchive, T>);
   add_work("boost_save", peer_save<boost::archive::binary_oarchive, T>);
   add_work("cereal_load", cereal_load<T>);
   if constexpr (std::is_same_v<T, decltype(workloads::bulk())>) add_work("memcpy", copy_buffers);

@@ -2,6 +2,7 @@ shipscan_add_part(shipscan_host
   cgroup.cpp
   cuda_driver.cpp
   descriptors.cpp
+  huge_page.cpp
   memory_map.cpp
   memory_probe.cpp
 )

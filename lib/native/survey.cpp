@@ -66,6 +66,7 @@ Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address a
 
   std::optional<Survey> result;
   for (int pass = 1;; ++pass) {
+    if (pass > 1) inspection->memory = {};  // The last pass's own memory has been given back.
     core::Recorder recorder(options, "shipscan", root_name(root), root.type);
     Walker walker(*inspection, recorder);
     walker.walk(root, at);

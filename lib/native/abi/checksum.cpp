@@ -8,10 +8,33 @@
 #include <zlib.h>
 #endif
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace shipscan::abi {
 
 #ifdef XXH_INLINE_ALL
 void add_with_avx2(void* state, const void* bytes, std::size_t size);  // checksum_avx2.cpp
+
+#ifdef __x86_64__
+namespace {
+
+// __builtin_cpu_supports would link a part of libgcc, whose debug info hides that a program has none of its own.
+bool has_avx2() {
+  constexpr unsigned kWideRegistersSaved = 6;
+  unsigned a = 0;
+  unsigned b = 0;
+  unsigned c = 0;
+  unsigned d = 0;
+  if (__get_cpuid(1, &a, &b, &c, &d) == 0 || (c & bit_OSXSAVE) == 0) return false;
+  __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+  return (a & kWideRegistersSaved) == kWideRegistersSaved && __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 &&
+         (b & bit_AVX2) != 0;
+}
+
+}  // namespace
+#endif
 
 struct Checksum::State {
   XXH3_state_t state{};
@@ -19,7 +42,8 @@ struct Checksum::State {
   State() { XXH3_64bits_reset(&state); }
   void add(const void* bytes, std::size_t size) {
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("avx2")) return add_with_avx2(&state, bytes, size);
+    static const bool wide = has_avx2();
+    if (wide) return add_with_avx2(&state, bytes, size);
 #endif
     XXH3_64bits_update(&state, bytes, size);
   }

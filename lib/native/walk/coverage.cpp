@@ -1,6 +1,7 @@
 #include "native/walk/coverage.hpp"
 
 #include <algorithm>
+#include <new>
 
 namespace shipscan::native {
 namespace {
@@ -41,9 +42,13 @@ std::uint64_t bytes_from(const Ranges& ranges, Address at) {
   return around != ranges.end() && around->begin <= at ? around->end - at : 0;
 }
 
-Bitmap& Coverage::bitmap_of(Address chunk) {
-  if (const auto* known = bitmaps_.find(chunk)) return **known;
-  return *bitmaps_.add(chunk, std::make_unique<Bitmap>());
+[[gnu::noinline]] Bitmap* Coverage::new_bitmap() {
+  constexpr std::size_t kFirst = 64;
+  constexpr std::size_t kPerPage = host::HugePage::kSize / sizeof(Bitmap);
+  if (bitmaps_.size() < kFirst) return &first_bitmaps_.emplace_front();
+  const std::size_t index = (bitmaps_.size() - kFirst) % kPerPage;
+  if (index == 0) later_bitmaps_.emplace_front();
+  return new (later_bitmaps_.front().data() + (index * sizeof(Bitmap))) Bitmap();
 }
 
 template <typename Visit>

@@ -4,11 +4,12 @@
 #pragma once
 
 #include <cstdint>
+#include <forward_list>
 #include <map>
-#include <memory>
 #include <vector>
 
 #include "core/address_table.hpp"
+#include "host/huge_page.hpp"
 #include "native/abi/memory.hpp"
 #include "native/walk/bitmap.hpp"
 
@@ -30,6 +31,11 @@ class Coverage {
  public:
   static constexpr std::size_t kLargestSmall = 4096;
 
+  Coverage() = default;
+  Coverage(Coverage&&) = default;
+  Coverage& operator=(Coverage&&) = default;
+  ~Coverage() = default;
+
   void add(abi::Range range);
 
   /// For a small range that may have to be taken back.
@@ -42,7 +48,10 @@ class Coverage {
   [[nodiscard]] bool touches(abi::Range range) const;
 
   // For a caller that works on one chunk's bits by itself. A bitmap stays in place.
-  [[nodiscard]] Bitmap& bitmap_of(abi::Address chunk);
+  [[nodiscard]] Bitmap& bitmap_of(abi::Address chunk) {
+    Bitmap* const* known = bitmaps_.find(chunk);
+    return known != nullptr ? **known : *bitmaps_.add(chunk, new_bitmap());
+  }
   [[nodiscard]] bool has_bitmap(abi::Address chunk) const { return bitmaps_.find(chunk) != nullptr; }
   void prefetch(abi::Address address) const {
     if (const auto* bitmap = bitmaps_.find(address / Bitmap::kChunk)) (*bitmap)->prefetch(address);
@@ -53,7 +62,11 @@ class Coverage {
   template <typename Visit>
   void for_each_bitmap(abi::Range range, Visit visit) const;
 
-  core::AddressTable<std::unique_ptr<Bitmap>> bitmaps_;  // By the number of the chunk.
+  Bitmap* new_bitmap();
+
+  std::forward_list<Bitmap> first_bitmaps_;
+  std::forward_list<host::HugePage> later_bitmaps_;
+  core::AddressTable<Bitmap*> bitmaps_;  // By the number of the chunk.
   std::map<abi::Address, abi::Address> large_;           // From the end of each range to its start. They are disjoint.
 };
 

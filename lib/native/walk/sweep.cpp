@@ -108,10 +108,28 @@ bool Sweep::take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& roo
   return true;
 }
 
+// The commonest element has one string. With that string's layout in registers, the loop takes half the time.
+[[gnu::noinline, gnu::flatten]] std::uint64_t Sweep::take_with_one_string(abi::Address at, std::uint64_t count, const Tools& tools) {
+  const std::size_t stride = element_->size;
+  Buffer string = buffers_.front();
+  string.element = nullptr;
+  string.unit = 1;
+  const Tools own = tools;
+  std::uint64_t taken = 0;
+  for (; taken < count; ++taken, at += stride) {
+    abi::prefetch(at + kBytesAhead);
+    if (std::uint64_t room = kBig - stride; !take_buffer(string, at, room, own)) break;
+  }
+  buffers_.front().bytes = string.bytes;
+  return taken;
+}
+
 [[gnu::flatten]] std::uint64_t Sweep::take(abi::Address at, std::uint64_t count, const Tools& tools) {
+  const bool one_string = buffers_.size() == 1 && buffers_.front().element == nullptr && buffers_.front().unit == 1;
+  if (one_string && count > 1) return take_with_one_string(at, count, tools);
   const std::size_t stride = element_->size;  // No less than what the element costs without its buffers.
   for (std::uint64_t taken = 0; taken < count; ++taken, at += stride) {
-    abi::prefetch(at + kBytesAhead);
+    if (count > 1) abi::prefetch(at + kBytesAhead);
     std::uint64_t room = kBig - stride;
     for (Buffer& buffer : buffers_) {
       if (take_buffer(buffer, at, room, tools)) continue;

@@ -58,6 +58,7 @@ class Sweep {
   bool add_buffers(const Plan& plan, std::size_t offset);
   static std::optional<Contents> contents_of(const Buffer& buffer, abi::Address element);
   static bool take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& room, const Tools& tools);
+  std::uint64_t take_with_one_string(abi::Address at, std::uint64_t count, const Tools& tools);
   void give_back(abi::Address element, const Buffer* end, Claims& claims);
   static void record(const Plan& plan, Recording& recording);
 
