@@ -64,7 +64,12 @@ JOBS = {
 
 def measure(job: str, how: str) -> list[float]:
     with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp") as home:  # The paths of Ray's sockets must be short.
-        ray = {"RAY_TMPDIR": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        ray = {
+            "HOME": home,
+            "RAY_TMPDIR": home,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        }
         sandbox = ["unshare", "--map-root-user", "--net", "--mount", sys.executable, str(SANDBOX), "1g"]
         output = subprocess.check_output([*sandbox, sys.executable, __file__, job, how], env={**os.environ, **ray})
     return [float(line) for line in output.split()]

@@ -15,7 +15,13 @@ PROGRAMS = Path(__file__).parent.parent / "build/gcc/bench"
 
 def measure(pattern: str, times: int = 7) -> dict[str, Any]:
     """The medians, by the name of the work. The repetitions of different works are shuffled together."""
-    flags = ["format=json", f"repetitions={times}", "min_time=0.2s", "enable_random_interleaving=true", f"filter={pattern}"]
+    flags = [
+        "format=json",
+        f"repetitions={times}",
+        "min_time=0.2s",
+        "enable_random_interleaving=true",
+        f"filter={pattern}",
+    ]
     output = subprocess.check_output([PROGRAMS / "bench_serializers", *(f"--benchmark_{flag}" for flag in flags)])
     medians = (row for row in json.loads(output)["benchmarks"] if row.get("aggregate_name") == "median")
     return {row["name"].partition("/")[0]: {"seconds": row["real_time"] / 1e9, **row} for row in medians}

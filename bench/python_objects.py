@@ -1,6 +1,7 @@
 """Python's `inspect` beside cloudpickle, Ray's inspector and pympler. Each measurement has a process to itself."""
 
 import contextlib
+import ctypes
 import gc
 import io
 import json
@@ -41,6 +42,7 @@ def measure_here(tool_name: str, workload: str, count: int | None) -> dict[str, 
     obj = make(count) if count else make()
     tool(WORKLOADS["small"]())  # Imports what the tool needs.
     gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # Or the tool could grow unseen, into freed memory.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     before, start = status_bytes("VmRSS"), time.perf_counter()
     tool(obj)

@@ -27,7 +27,9 @@ Report check_program(const Arguments& arguments, const std::string& file) {
   const Progress progress("reading the debug info");
   return static_check::check_program(file, {arguments.types, arguments.lambdas});
 #else
-  throw std::runtime_error(file + ": this shipscan was built without libdw, and so cannot check C++; install its wheel, or build it again with libdw-dev or elfutils-devel");
+  throw std::runtime_error(file +
+                           ": this shipscan was built without libdw, and so cannot check C++; install its wheel, or "
+                           "build it again with libdw-dev or elfutils-devel");
 #endif
 }
 

@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "native/globals.hpp"
+#include "native/pack/globals.hpp"
 #include "runtime/job.hpp"
 
 namespace shipscan::runtime {

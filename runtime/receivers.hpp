@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/labels.hpp"
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 #include "runtime/job.hpp"
 
 namespace shipscan::runtime {

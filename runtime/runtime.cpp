@@ -11,7 +11,7 @@
 #include <string>
 #include <utility>
 
-#include "native/globals.hpp"
+#include "native/pack/globals.hpp"
 #include "native/pack/pack.hpp"
 #include "runtime/gate.hpp"
 #include "runtime/local/driver.hpp"

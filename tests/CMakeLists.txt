@@ -84,7 +84,7 @@ endif()
 if(PYTEST AND TARGET demo AND TARGET fashion_mnist)
   cmake_path(GET LibDw_LIBRARY PARENT_PATH library_dir)
   set(link_flags ${LibDw_LIBRARY} ${LibDw_ELF_LIBRARY} ${ZLIB_LIBRARIES} -Wl,-rpath,${library_dir} -pthread -ldl)
-  foreach(subject debug_info dev_script examples package payloads static_check)
+  foreach(subject debug_info dev_script docs examples layers package payloads static_check)
     add_test(NAME ${subject}_test
              COMMAND ${CMAKE_COMMAND} -E env "SHIPSCAN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SHIPSCAN_LINK_FLAGS=${link_flags}"
                      ${PYTEST} -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py")

@@ -1,6 +1,4 @@
 // Follows an archive through an object, and gives each value that it is handed the name of the member that it is.
-#include <pthread.h>
-
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -13,6 +11,7 @@
 #include "archives/raw_values.hpp"
 #include "core/path.hpp"
 #include "core/recorder.hpp"
+#include "host/stack.hpp"
 #include "native/abi/itanium.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/survey.hpp"
@@ -38,15 +37,8 @@ std::string_view bare(std::string_view name) {
 
 // Archives recurse on the data, and tracing one takes more of the stack than the real one does.
 Address lowest_safe_frame() {
-  pthread_attr_t attributes;
-  void* bottom = nullptr;
-  std::size_t size = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
-  pthread_attr_getstack(&attributes, &bottom, &size);
-  pthread_attr_destroy(&attributes);
-  const Address here = abi::address_of(__builtin_frame_address(0));
-  const Address lowest = abi::address_of(bottom);
-  return lowest < here && here - lowest <= size ? lowest + std::min<std::size_t>(size / 4, 512 << 10) : 0;
+  const host::Stack stack = host::stack_around(abi::address_of(__builtin_frame_address(0)));
+  return stack.begin + std::min<std::size_t>((stack.end - stack.begin) / 4, 512 << 10);
 }
 
 bool is_users_class(const Plan& plan) { return plan.as<shape::Record>() != nullptr && !plan.type.library; }

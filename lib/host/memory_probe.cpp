@@ -1,13 +1,12 @@
 #include "host/memory_probe.hpp"
 
-#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 
-#include "core/own_files.hpp"
+#include "host/stack.hpp"
 
 namespace shipscan::host {
 namespace {
@@ -31,32 +30,12 @@ bool kernel_tells() {
   return tells;
 }
 
-struct Stack {
-  std::uintptr_t begin = 0;
-  std::uintptr_t end = 0;
-};
-
-Stack find_stack() {
-  const auto lock = core::lock_own_files();  // For the main thread, glibc reads the memory map.
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {};
-  void* begin = nullptr;
-  std::size_t size = 0;
-  pthread_attr_getstack(&attributes, &begin, &size);
-  pthread_attr_destroy(&attributes);
-  return {reinterpret_cast<std::uintptr_t>(begin), reinterpret_cast<std::uintptr_t>(begin) + size};
-}
-
 }  // namespace
 
-// The callers' frames are known to be there, unless this runs on a fiber.
-MemoryProbe::MemoryProbe() {
-  thread_local const Stack stack = find_stack();
-  const auto frame = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-  if (frame < stack.begin || frame >= stack.end) return;
-  latest_begin_ = frame;
-  latest_end_ = stack.end;
-}
+// The callers' frames are known to be there.
+MemoryProbe::MemoryProbe()
+    : latest_begin_(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0))),
+      latest_end_(stack_around(latest_begin_).end) {}
 
 bool MemoryProbe::all_readable(std::uintptr_t address, std::size_t size) {
   if (size > UINTPTR_MAX - address) return false;

@@ -20,9 +20,9 @@ shipscan_add_part(shipscan_native
   dwarf/type_names.cpp
   dwarf/type_search.cpp
   dwarf/type_text.cpp
-  globals.cpp
   pack/admission.cpp
   pack/cargo.cpp
+  pack/globals.cpp
   pack/links.cpp
   pack/pack.cpp
   pack/read_values.cpp

@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "native/adapter.hpp"
 #include "native/dwarf/layout.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_search.hpp"
 #include "native/dwarf/type_text.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/plan/planner.hpp"
 #include "native/plan/refusals.hpp"
 

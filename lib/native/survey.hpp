@@ -8,7 +8,7 @@
 #include <memory>
 
 #include "native/abi/memory.hpp"
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/walk/manifest.hpp"
 #include "native/walk/walker.hpp"
 

@@ -11,7 +11,7 @@
 #include <memory>
 #include <string>
 
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 
 namespace torch::nn {
 class Module;
@@ -26,7 +26,7 @@ using StateMap = ska::flat_hash_map<void*, std::unique_ptr<torch::optim::Optimiz
 /// In the order of the rule's types.
 enum class Adapted : std::uint8_t { tensor, tensor_base, tensor_dict, module_dict, state_map };
 
-// packing.cpp
+// writer.cpp and reader.cpp
 [[nodiscard]] std::unique_ptr<native::AdapterWriter> make_writer();
 [[nodiscard]] std::unique_ptr<native::AdapterReader> make_reader();
 void destroy(std::size_t type_index, void* object);

@@ -1,6 +1,6 @@
 // Modules and optimizers go by plan, like any class. The adapter reads the two containers that give their tensors
 // names: a module's OrderedDicts, and an optimizer's map from parameter to state.
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 
 #include <algorithm>
 #include <initializer_list>

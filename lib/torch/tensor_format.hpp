@@ -2,9 +2,13 @@
 // the first tensor on a storage, all of that.
 #pragma once
 
+#include <ATen/core/Tensor.h>
 #include <c10/core/Storage.h>
 
 #include <cstdint>
+#include <utility>
+
+#include "native/abi/memory.hpp"
 
 namespace shipscan::torch_adapter {
 
@@ -35,6 +39,17 @@ inline constexpr std::uint64_t kDimension = 2 * sizeof(std::int64_t);
 /// Whether it only wraps memory, as from_blob() does, which something else may ship too.
 [[nodiscard]] inline bool is_borrowed(const c10::Storage& storage) {
   return storage.device().is_cpu() && storage.allocator() == nullptr && storage.nbytes() > 0;
+}
+
+[[nodiscard]] inline abi::Range range_of(const c10::Storage& storage) {
+  const abi::Address begin = abi::address_of(storage.data());
+  return {begin, begin + storage.nbytes()};
+}
+
+[[nodiscard]] inline at::Tensor tensor_on(c10::Storage storage, at::ScalarType dtype) {
+  const c10::DispatchKey key = at::TensorOptions(storage.device()).dtype(dtype).computeDispatchKey();
+  return at::detail::make_tensor<c10::TensorImpl>(std::move(storage), c10::DispatchKeySet(key),
+                                                  c10::scalarTypeToTypeMeta(dtype));
 }
 
 }  // namespace shipscan::torch_adapter

@@ -8,7 +8,7 @@
 
 #include "core/place.hpp"
 #include "core/recorder.hpp"
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 
 namespace at {
 class TensorBase;

@@ -1,11 +1,13 @@
-"""Runs `shipscan size`, and checks that every report adds up to the size of its file."""
+"""Runs `shipscan size` with 1 GiB and a minute, and checks that every report adds up to the size of its file."""
 
 import json
 import subprocess
 
+CAPS = ["prlimit", f"--as={2**30}", "--cpu=60"]
+
 
 def run(path, *options):
-    return subprocess.run(["shipscan", "size", path, *options], capture_output=True, text=True, check=False)
+    return subprocess.run([*CAPS, "shipscan", "size", path, *options], capture_output=True, text=True, check=False)
 
 
 class Sizes:

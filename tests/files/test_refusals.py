@@ -144,30 +144,6 @@ def test_zip_entries_that_overlap(file):
     assert cause(file, data) == "damaged: its zip entries overlap"
 
 
-LIMITS = {
-    "1,000,000 levels of nesting": [
-        lambda: b"\x80\2N" + b"\x85" * 1_000_001 + b".",
-        lambda: b"\x80\2" + b"(" * 1_000_001,
-        lambda: with_header(b'{"a":' + b"[" * 1_000_001),
-    ],
-    "100,000,000 entries in a pickle's memo": [lambda: b"\x80\2Nr\xff\xff\xff\x7f."],
-    "100,000,000,000 decompressed bytes": [
-        lambda: zlib.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**12) + bytes(999))
-    ],
-    "100 pickle opcodes for each compressed byte": [lambda: zlib.compress(b"\x80\2N" + b"20" * 20_000_000 + b".")],
-    "20,000,000 values on a pickle's stack": [lambda: zlib.compress(b"\x80\2N" + b"2" * 20_000_001)],
-    "100,000,000 bytes in a header": [lambda: struct.pack("<Q", 10**8 + 1) + b"{}"],
-    "64 dimensions": [lambda: npy(b"{'shape': (" + b"1," * 65 + b")}")],
-    "64 levels of nesting in a dtype": [lambda: npy(b"{'descr': " + b"[('a'," * 9999)],
-}
-
-
-@pytest.mark.parametrize("limit", LIMITS)
-def test_limits(file, limit):
-    for make in LIMITS[limit]:
-        assert cause(file, make()) == f"over the limit of {limit}"
-
-
 def test_a_size_that_the_compressed_bytes_cannot_reach_is_refused_before_they_are_read(file):
     packed = bytearray(zlib.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**10) + bytes(10**6)))
     packed[-1] ^= 1  # Reading on would meet this.

@@ -7,6 +7,9 @@ from pathlib import Path
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 
+# What to put before a program to give it a network that has only loopback.
+ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$0"']
+
 PROBE_FINDINGS = [("file-handle", "task.store.file"), ("file-handle", "task.hook.trace")]
 
 

@@ -1,4 +1,4 @@
-from programs import HERE, PROBE_FINDINGS, findings, report_of, run
+from programs import HERE, ISOLATED, PROBE_FINDINGS, findings, report_of, run
 
 
 def test_a_release_build_against_the_installed_package_just_works(prefix, tmp_path):
@@ -7,14 +7,6 @@ def test_a_release_build_against_the_installed_package_just_works(prefix, tmp_pa
     run("cmake", "-S", HERE / "consumer", "-B", tmp_path, *options)
     run("cmake", "--build", tmp_path, "--parallel", 1)
     assert findings(report_of(tmp_path / "probe")) == PROBE_FINDINGS
-    isolated = [
-        "unshare",
-        "--map-root-user",
-        "--net",
-        "sh",
-        "-c",
-        'PATH=$PATH:/usr/sbin ip link set lo up && exec "$0"',
-    ]
-    assert run(*isolated, tmp_path / "launch_probe") == "3 3\n"
+    assert run(*ISOLATED, tmp_path / "launch_probe") == "3 3\n"
     if with_torch:
         assert findings(report_of(tmp_path / "torch_probe")) == [("oversized-view", "object")]

@@ -13,12 +13,12 @@
 #include <vector>
 
 #include "native/abi/libstdcxx_build.hpp"
-#include "native/adapter.hpp"
 #include "native/pack/admission.hpp"
 #include "native/pack/cargo.hpp"
 #include "native/pack/links.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/steps.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/walk/manifest.hpp"
 
 namespace shipscan::native {

@@ -5,7 +5,7 @@
 #include "native/abi/allocation.hpp"
 #include "native/abi/itanium.hpp"
 #include "native/abi/libstdcxx_build.hpp"
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 
 namespace shipscan::native {
 

@@ -10,10 +10,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "native/adapter.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/sink.hpp"
 #include "native/pack/steps.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/survey.hpp"
 
 namespace shipscan::native {

@@ -5,11 +5,11 @@
 #include <string>
 #include <utility>
 
-#include "native/adapter.hpp"
 #include "native/dwarf/layout.hpp"
 #include "native/dwarf/storage.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/plan/descriptor_names.hpp"
 #include "native/plan/known_types.hpp"
 #include "native/plan/refusals.hpp"

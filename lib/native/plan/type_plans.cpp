@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "core/path.hpp"
-#include "native/adapter.hpp"
 #include "native/dwarf/layout.hpp"
 #include "native/dwarf/lifetime.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_search.hpp"
 #include "native/dwarf/type_text.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/plan/descriptor_names.hpp"
 #include "native/plan/known_types.hpp"
 #include "native/plan/library_plans.hpp"

@@ -66,8 +66,8 @@ class Coverage {
 
   std::forward_list<Bitmap> first_bitmaps_;
   std::forward_list<host::HugePage> later_bitmaps_;
-  core::AddressTable<Bitmap*> bitmaps_;  // By the number of the chunk.
-  std::map<abi::Address, abi::Address> large_;           // From the end of each range to its start. They are disjoint.
+  core::AddressTable<Bitmap*> bitmaps_;         // By the number of the chunk.
+  std::map<abi::Address, abi::Address> large_;  // From the end of each range to its start. They are disjoint.
 };
 
 }  // namespace shipscan::native

@@ -12,7 +12,7 @@
 
 #include "host/memory_probe.hpp"
 #include "native/abi/memory.hpp"
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/plan/planner.hpp"
 #include "native/walk/pointer_ledger.hpp"
 

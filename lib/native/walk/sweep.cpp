@@ -109,7 +109,8 @@ bool Sweep::take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& roo
 }
 
 // The commonest element has one string. With that string's layout in registers, the loop takes half the time.
-[[gnu::noinline, gnu::flatten]] std::uint64_t Sweep::take_with_one_string(abi::Address at, std::uint64_t count, const Tools& tools) {
+[[gnu::noinline, gnu::flatten]] std::uint64_t Sweep::take_with_one_string(abi::Address at, std::uint64_t count,
+                                                                          const Tools& tools) {
   const std::size_t stride = element_->size;
   Buffer string = buffers_.front();
   string.element = nullptr;

@@ -17,7 +17,7 @@
 #include "core/recorder.hpp"
 #include "host/memory_probe.hpp"
 #include "native/abi/libstdcxx.hpp"
-#include "native/adapter.hpp"
+#include "native/plan/adapter.hpp"
 #include "native/plan/plan.hpp"
 #include "native/plan/planner.hpp"
 #include "native/walk/claims.hpp"

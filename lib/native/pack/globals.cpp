@@ -1,4 +1,4 @@
-#include "native/globals.hpp"
+#include "native/pack/globals.hpp"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

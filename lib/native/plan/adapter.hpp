@@ -13,8 +13,8 @@
 #include "core/labels.hpp"
 #include "core/recorder.hpp"
 #include "host/memory_probe.hpp"
+#include "native/plan/hold.hpp"
 #include "native/plan/plan.hpp"
-#include "native/walk/regions.hpp"
 
 namespace shipscan::native {
 
