@@ -1,5 +1,6 @@
-"""What the hooks cost a healthy job: its time with them and without, in processes that take turns."""
+"""What the hooks cost a healthy job: its time with them and without, in two processes that take turns."""
 
+import contextlib
 import multiprocessing
 import os
 import statistics
@@ -15,7 +16,7 @@ from typing import Any
 import shipscan
 from figures import Figure
 
-PROCESSES, ROUNDS = 5, 3
+PAIRS, TURNS = 2, 20
 FORK = multiprocessing.get_context("fork")
 SANDBOX = Path(__file__).parent.parent / "tests/python/libraries/sandbox.py"
 
@@ -30,12 +31,12 @@ def ray_tasks() -> Callable[[], object]:
     ray.init(num_cpus=1, include_dashboard=False, object_store_memory=10**8, logging_level="ERROR")
     task = ray.remote(work)
     ray.get(task.remote([], 0))
-    return lambda: ray.get([task.remote([i, i], scale=0.5) for i in range(10_000)])
+    return lambda: ray.get([task.remote([i, i], scale=0.5) for i in range(1000)])
 
 
 def executor_tasks() -> Callable[[], object]:
     executor = ProcessPoolExecutor(1, FORK)
-    return lambda: [each.result() for each in [executor.submit(work, [i, i], scale=0.5) for i in range(10_000)]]
+    return lambda: [each.result() for each in [executor.submit(work, [i, i], scale=0.5) for i in range(1000)]]
 
 
 def epoch() -> Callable[[], object]:
@@ -55,40 +56,50 @@ def epoch() -> Callable[[], object]:
     return lambda: sum(map(len, loader))
 
 
+# With how many turns make up the work, and its target. Short turns see the same state of the machine.
 JOBS = {
-    "10,000 tiny Ray tasks": (ray_tasks, 1.02),
-    "A `DataLoader`'s epoch of 50,000 small images": (epoch, 1.02),
-    "10,000 tiny `ProcessPoolExecutor` tasks": (executor_tasks, None),
+    "10,000 tiny Ray tasks": (ray_tasks, 10, 1.02),
+    "A `DataLoader`'s epoch of 50,000 small images": (epoch, 1, 1.02),
+    "10,000 tiny `ProcessPoolExecutor` tasks": (executor_tasks, 10, None),
 }
 
 
-def measure(job: str, how: str) -> list[float]:
+@contextlib.contextmanager
+def started(job: str, how: str) -> Iterator[Callable[[], float]]:
+    """Gives a function that times one turn."""
     with tempfile.TemporaryDirectory(prefix="ray", dir="/tmp") as home:  # The paths of Ray's sockets must be short.
-        ray = {
-            "HOME": home,
-            "RAY_TMPDIR": home,
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-        }
+        ray = {"RAY_TMPDIR": home, "RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
         sandbox = ["unshare", "--map-root-user", "--net", "--mount", sys.executable, str(SANDBOX), "1g"]
-        output = subprocess.check_output([*sandbox, sys.executable, __file__, job, how], env={**os.environ, **ray})
-    return [float(line) for line in output.split()]
+        command, env = [*sandbox, sys.executable, __file__, job, how], {**os.environ, **ray, "HOME": home}
+        with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+
+            def turn() -> float:
+                assert process.stdin
+                assert process.stdout
+                process.stdin.write(b"\n")
+                return float(process.stdout.readline())
+
+            yield turn
 
 
 def figures() -> Iterator[Figure]:
-    for job, (_, most) in JOBS.items():
-        times: dict[str, list[float]] = {"hooked": [], "plain": []}
-        for turn in range(PROCESSES):
-            for how in sorted(times, reverse=turn % 2 == 1):
-                times[how] += measure(job, how)
-        yield Figure(job, statistics.median(times["hooked"]), "no hooks", statistics.median(times["plain"]), most)
+    for job, (_, turns, most) in JOBS.items():
+        times: list[tuple[float, float]] = []
+        for _pair in range(PAIRS):
+            with started(job, "hooked") as hooked, started(job, "plain") as plain:
+                for _turn in range(TURNS // 2):
+                    times += [(hooked(), plain()), (plain(), hooked())[::-1]]
+        without = turns * statistics.median(each[1] for each in times)
+        ratio = statistics.median(ours / theirs for ours, theirs in times)
+        yield Figure(job, ratio * without, "no hooks", without, most)
 
 
 if __name__ == "__main__":
+    results, sys.stdout = sys.stdout, sys.stderr  # Ray passes on what its workers print.
     if sys.argv[2] == "hooked":
         shipscan.install()
     run = JOBS[sys.argv[1]][0]()
-    for _ in range(ROUNDS):
+    while os.read(0, 1):
         start = time.perf_counter()
         run()
-        print(time.perf_counter() - start)
+        print(time.perf_counter() - start, file=results, flush=True)

@@ -6,6 +6,7 @@ import copyreg
 import functools
 import pickle
 import types
+from collections.abc import Callable
 from typing import Any
 
 from shipscan import _advice, _by_name, _libraries, _loading
@@ -36,7 +37,9 @@ class _Class:
         self.kind, self.reducer, self.direct = kind, reducer, direct
         self.hook = reducer or own_hook(kind.cls)
         self.substitute = _libraries.substitute_for(direct) or _libraries.substitute_for(self.hook)
-        self.shortcut = None if direct else _libraries.shortcut_for(self.hook)
+        self.shortcut: Callable[[object, Guide], Expansion | None] | None = (
+            None if direct else _libraries.shortcut_for(self.hook)
+        )
         self.annotators = _libraries.annotators_for(kind.lineage)
         self.is_interpreters = any(kind.cls is cls for cls in (types.FunctionType, types.CellType, types.CodeType))
         """Its reducer is the serializer's own, whose result is sure to load."""

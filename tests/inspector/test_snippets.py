@@ -7,7 +7,11 @@ import subprocess
 
 from command import ROOT, shipscan
 
-TRAINER = "namespace data { struct Loader { int size; }; }\n#line 120\nint main() { data::Loader l{}; return [l] { return l.size; }(); }"
+TRAINER = """
+namespace data { struct Loader { int size; }; }
+#line 120
+int main() { data::Loader loader{}; return [loader] { return loader.size; }(); }
+"""
 SCRIPT = "import multiprocessing\nif __name__ == '__main__':\n    multiprocessing.Process(target=int).start()"
 
 
