@@ -35,7 +35,6 @@ MemoryMap::MemoryMap() {
     mapping.end = address_in(take_field(line));
     mapping.readable = take_field(line).starts_with('r');
     for (int field = 0; field < 3; ++field) take_field(line);  // The offset, the device and the inode.
-    mapping.anonymous = line.empty() || line == "[heap]" || line == "[stack]" || line.starts_with("[anon:");
     mapping.path = line;
   }
 }

@@ -11,8 +11,7 @@ struct Mapping {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
   bool readable = false;
-  bool anonymous = false;  ///< The heap, a stack, or other memory with no file or device behind it.
-  std::string path;        ///< Ends in " (deleted)" if the file has been removed or replaced since.
+  std::string path;  ///< Ends in " (deleted)" if the file has been removed or replaced since.
 };
 
 class MemoryMap {

@@ -11,7 +11,6 @@
 namespace shipscan::host {
 namespace {
 
-constexpr std::size_t kPagesWorthTheMap = 1024;
 constexpr std::uintptr_t kSignalSetBytes = 8;
 
 // The kernel copies a new signal mask in before it checks what to do with it, so a request that is invalid anyway
@@ -40,7 +39,7 @@ MemoryProbe::MemoryProbe()
 bool MemoryProbe::all_readable(std::uintptr_t address, std::size_t size) {
   if (size > UINTPTR_MAX - address) return false;
   for (const std::uintptr_t end = address + size; address < end; address = latest_end_) {
-    if (!move_latest_to(address, (end - address) / kPage)) return false;
+    if (!move_latest_to(address)) return false;
   }
   return true;
 }
@@ -52,19 +51,14 @@ bool MemoryProbe::has_no_hole(std::uintptr_t address, std::size_t size) {
   return syscall(SYS_msync, address - slack, size + slack, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
-bool MemoryProbe::move_latest_to(std::uintptr_t address, std::size_t pages_to_come) {
-  // The map does not show where a file has been cut short, nor which memory a CUDA driver manages.
-  if ((map_ || pages_.size() + pages_to_come >= kPagesWorthTheMap) && !driver().loaded()) {
-    if (const Mapping* mapping = map().find(address); mapping != nullptr && mapping->readable && mapping->anonymous) {
-      latest_begin_ = mapping->begin;
-      latest_end_ = mapping->end;
-      return true;
-    }
+bool MemoryProbe::move_latest_to(std::uintptr_t address) {
+  const std::uintptr_t page = address / kPage;
+  auto* group = readable_pages_.find(page / kPagesInGroup);
+  if (group == nullptr || !(*group)[page % kPagesInGroup]) {
+    if (!page_readable(address)) return false;
+    (group != nullptr ? *group : readable_pages_.add(page / kPagesInGroup, {})).set(page % kPagesInGroup);
   }
-  const auto [page, added] = pages_.try_emplace(address / kPage, false);
-  if (added) page->second = page_readable(address);
-  if (!page->second) return false;
-  latest_begin_ = page->first * kPage;
+  latest_begin_ = page * kPage;
   latest_end_ = latest_begin_ + kPage;
   return true;
 }

@@ -1,18 +1,19 @@
 // Tells whether memory can be read, without a signal handler.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <unordered_map>
 
+#include "core/address_table.hpp"
 #include "host/cuda_driver.hpp"
 #include "host/memory_map.hpp"
 
 namespace shipscan::host {
 
-/// Answers are cached, so one probe serves one inspection. It asks the kernel about each page until that has cost as
-/// much as reading the memory map, and from then on trusts the map for memory with no file behind it.
+/// Answers are cached, so one probe serves one inspection. It asks the kernel about each page: the memory map shows
+/// neither guard pages nor where a file has been cut short.
 class MemoryProbe {
  public:
   MemoryProbe();
@@ -39,7 +40,7 @@ class MemoryProbe {
   }
   bool all_readable(std::uintptr_t address, std::size_t size);
   bool has_no_hole(std::uintptr_t address, std::size_t size);
-  bool move_latest_to(std::uintptr_t address, std::size_t pages_to_come);
+  bool move_latest_to(std::uintptr_t address);
   bool page_readable(std::uintptr_t address);
   const CudaDriver& driver() { return driver_ ? *driver_ : driver_.emplace(); }
   const MemoryMap& map() { return map_ ? *map_ : map_.emplace(); }
@@ -48,7 +49,8 @@ class MemoryProbe {
   std::uintptr_t latest_begin_ = 0;
   std::uintptr_t latest_end_ = 0;
 
-  std::unordered_map<std::uintptr_t, bool> pages_;
+  static constexpr std::uintptr_t kPagesInGroup = 512;
+  core::AddressTable<std::bitset<kPagesInGroup>> readable_pages_;
   std::optional<CudaDriver> driver_;
   std::optional<MemoryMap> map_;
 };

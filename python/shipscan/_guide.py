@@ -5,6 +5,7 @@ from __future__ import annotations
 import copyreg
 import functools
 import pickle
+import sys
 import types
 from collections.abc import Callable
 from typing import Any
@@ -43,6 +44,11 @@ class _Class:
         self.annotators = _libraries.annotators_for(kind.lineage)
         self.is_interpreters = any(kind.cls is cls for cls in (types.FunctionType, types.CellType, types.CodeType))
         """Its reducer is the serializer's own, whose result is sure to load."""
+
+
+def _is_librarys(reducer: object) -> bool:
+    """A user's might not be hashable, and must not be kept."""
+    return reducer is None or (type(reducer) is types.FunctionType and is_library_file(reducer.__code__.co_filename))
 
 
 _permanent_class = functools.lru_cache(maxsize=64)(_Class)
@@ -131,15 +137,17 @@ class Guide:
         return expansion
 
     def _meet_class(self, cls: type) -> _Class:
-        make = _permanent_class if id(cls) in PERMANENT_KINDS else _Class
-        known = self._classes[id(cls)] = make(self.kind_of(cls), self.table.get(cls), self.direct_table.get(cls))
+        reducers = self.table.get(cls), self.direct_table.get(cls)
+        permanent = id(cls) in PERMANENT_KINDS and _is_librarys(reducers[0]) and reducers[1] is None
+        known = self._classes[id(cls)] = (_permanent_class if permanent else _Class)(self.kind_of(cls), *reducers)
         return known
 
     def _never_changes(self, obj: object) -> bool:
         if self._override is None or not self.serializer.by_value:
             return False
         if type(obj) is types.FunctionType:
-            return obj.__module__ == self.serializer.pickler_class.__module__ and "<locals>" not in obj.__qualname__
+            own = vars(sys.modules[self.serializer.pickler_class.__module__])
+            return obj.__globals__ is own and own.get(obj.__qualname__) is obj
         return type(obj) is types.CodeType or obj is types.CodeType
 
     def _settle(self, obj: object, expansion: Expansion) -> None:

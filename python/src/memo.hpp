@@ -26,6 +26,7 @@ class Memo {
     std::uint64_t index;
     core::RowId row;
     bool unfinished = false;  ///< On load, it will exist without its state at this point.
+    bool prepaid = false;     ///< It was saved ahead of its turn, which is yet to come.
   };
   struct Mark {
     std::size_t size;

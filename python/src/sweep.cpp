@@ -6,7 +6,7 @@ namespace shipscan::python {
 namespace {
 
 constexpr int kDeepestNesting = 7;
-static_assert(3 * (kDeepestNesting + 1) <= Sweep::kMostDepth, "an instance and its dict count for 3");
+static_assert(3UL * (kDeepestNesting + 1) <= Sweep::kMostDepth, "an instance and its dict count for 3");
 
 constexpr std::uint64_t kBig = core::SizeTree::kBigElementBytes;
 
@@ -142,7 +142,7 @@ bool Sweep::measure_object(PyObject* value, Cost& cost, int depth) {
 }
 
 bool Sweep::measure_again(const Memo::Entry& entry, Cost& cost) {
-  if (hashed_ && entry.unfinished) return false;
+  if (entry.prepaid || (hashed_ && entry.unfinished)) return false;
   cost.bytes += opcodes_.get(entry.index);
   if (!is_shared_everywhere(entry.object.ptr()) && cost.node->shared_with != entry.row) {
     recorder_.share(entry.row, cost.node->row);

@@ -84,13 +84,14 @@ void Walker::step(Steps& steps) {
       return note_leaf(before);
     }
     case Op::prepaid:
-      prepaid_.insert(operand.ptr());
+      if (Memo::Entry* entry = memo_.find(operand.ptr())) entry->prepaid = true;
       return;
     case Op::items:
     case Op::pairs: {
       const auto size = static_cast<Py_ssize_t>(nb::len(operand));
       recorder_.add_bytes(opcodes_.batches(nb::len(operand)));
       recorder_.add_items(nb::len(operand));
+      generated_.push_back(operand);
       tasks_.emplace_back(Items{operand, operand, {}, op == Op::pairs, size});
     }
   }
@@ -138,8 +139,8 @@ void Walker::save(nb::handle value, Way way) {
 }
 
 bool Walker::save_again(nb::handle value, Way way) {
-  if (!prepaid_.empty() && prepaid_.erase(value.ptr()) != 0) return true;
-  if (const Memo::Entry* entry = memo_.find(value.ptr())) {
+  if (Memo::Entry* entry = memo_.find(value.ptr())) {
+    if (std::exchange(entry->prepaid, false)) return true;
     recorder_.add_bytes(opcodes_.get(entry->index));
     if (way.scope == nullptr && !is_shared_everywhere(value.ptr())) recorder_.share(entry->row);
     if (way.hashed && entry->unfinished) {

@@ -11,7 +11,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -152,7 +151,7 @@ class Walker {
   Memo memo_;
   std::optional<std::uint64_t> text_codec_;  // Where the codec for bytes lies in the memo, before protocol 3.
   std::unordered_map<PyObject*, Failure> failures_;
-  std::unordered_set<PyObject*> prepaid_;  // The memo or `failures_` keeps each alive.
+  std::vector<nb::object> generated_;  // Kept, so that no new object gets the address of an item that was passed over.
   std::uint64_t unframed_bytes_ = 0;
   std::uint64_t unframed_values_ = 0;
 

@@ -51,8 +51,8 @@ void seal(Bytes& bytes) {
   if (bytes.size() < sizeof header) return;
   std::memcpy(static_cast<void*>(&header), bytes.data(), sizeof header);
   header.size = bytes.size();
-  header.checksum = native::abi::checksum_of(bytes.data() + sizeof header, bytes.size() - sizeof header);
-  header.checksum = native::abi::checksum_of(&header, sizeof header);
+  header.checksum = shipscan::abi::checksum_of(bytes.data() + sizeof header, bytes.size() - sizeof header);
+  header.checksum = shipscan::abi::checksum_of(&header, sizeof header);
   std::memcpy(bytes.data(), &header, sizeof header);
 }
 
@@ -77,7 +77,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // With a right checksum, the checks behind it are reached too. The contents are trusted, and so are not read.
   seal(bytes);
   const auto planner = native::Planner::current();
-  const native::Plan& root = planner->for_anchor(native::abi::address_of(shipscan::detail::root_anchor<Task>()));
+  const native::Plan& root = planner->for_anchor(shipscan::abi::address_of(shipscan::detail::root_anchor<Task>()));
   const bool admitted = accepts([&] { static_cast<void>(native::admit(bytes, *planner, root)); });
   require(admitted || bytes != kWhole, "sealing changes nothing in a whole payload");
   return 0;

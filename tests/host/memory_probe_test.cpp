@@ -37,11 +37,13 @@ TEST(MemoryProbe, FindsAHoleInABuffer) {
   munmap(buffer, kSize);
 }
 
-TEST(MemoryProbe, AnswersAlikeOnceItGoesByTheMap) {
+TEST(MemoryProbe, FindsWhatTheMemoryMapDoesNotShow) {
   constexpr std::size_t kSize = 16 << 20;
   auto* buffer = static_cast<char*>(mmap(nullptr, kSize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   const auto address = reinterpret_cast<std::uintptr_t>(buffer);
-  mprotect(buffer + (kSize / 2), kSize / 4, PROT_NONE);
+  constexpr int kInstallGuard = 102;  // Since Linux 6.13.
+  if (madvise(buffer + (kSize / 2), kSize / 4, kInstallGuard) != 0)
+    mprotect(buffer + (kSize / 2), kSize / 4, PROT_NONE);
   const int empty = memfd_create("empty", MFD_CLOEXEC);
   void* past_the_end = mmap(nullptr, 1, PROT_READ, MAP_SHARED, empty, 0);
 

@@ -38,7 +38,7 @@ TEST(Eigen, MatricesOfEveryKindArriveAndCanBeResized) {
   const std::string elsewhere = run_elsewhere(task);
   EXPECT_EQ(elsewhere, task());
   const Report report = scan(task);
-  EXPECT_EQ(node_at(report, "task.dense").bytes, (30 * 20 * sizeof(double)) + 24);
+  EXPECT_EQ(node_at(report, "task.dense").bytes, (600 * sizeof(double)) + 24);
   EXPECT_EQ(node_at(report, "task.dense").detail, "600 elements");
 }
 

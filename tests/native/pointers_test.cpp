@@ -124,7 +124,7 @@ TEST(References, APartAndItsWholeAreChargedAndReportedOnceInEitherOrder) {
   const auto whole_first = [&whole, &data = whole.data, &log = whole.log] { return &data == &whole.data && log.file; };
   EXPECT_EQ(findings(part_first), "file-handle task.log.file");
   EXPECT_EQ(findings(whole_first), "file-handle task.whole.log.file");
-  EXPECT_EQ(payload(part_first), (3U * 8) + kRegion + 1008 + 8);
+  EXPECT_EQ(payload(part_first), (3UL * 8) + kRegion + 1008 + 8);
   EXPECT_EQ(payload(whole_first), payload(part_first));
 }
 
@@ -162,7 +162,7 @@ TEST(Views, ManyOverlappingWindowsEachCostOnlyWhatIsNew) {
   std::vector<std::span<const std::string>> windows;
   windows.reserve(20'000);
   for (std::size_t i = 0; i < 20'000; ++i) windows.push_back(std::span(words).subspan(i, 20'001));
-  EXPECT_EQ(payload(windows), 8U + (20'000 * 16) + kRegion + (40'000 * 9));
+  EXPECT_EQ(payload(windows), 8U + (20'000UL * 16) + kRegion + (40'000UL * 9));
 }
 
 TEST(Views, ViewedObjectsAreWalked) {

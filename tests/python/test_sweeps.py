@@ -1,9 +1,13 @@
 """The quick way through plain data gives the report that the full walk gives."""
 
+import copyreg
+import functools
 import pickle
 import random
 import threading
+import types
 
+import cloudpickle
 import pytest
 from oracle import checked, disagreement, scan
 from shipscan import Receiver, _examine, _serializers
@@ -57,3 +61,32 @@ def test_a_report_can_be_pickled():
     copy = pickle.loads(pickle.dumps(report))
     assert (str(copy), copy.to_json(), copy.findings) == (str(report), report.to_json(), report.findings)
     assert copy.largest(1) == report.largest(1)
+
+
+class Generating:
+    def __init__(self, items):
+        self.items = items
+
+    def __reduce__(self):
+        return list, (), None, self.items
+
+
+def test_items_that_reducers_generate_do_not_start_the_walk_again():
+    rows = [Generating([i, f"row{i}"] for i in range(100)) for _ in range(3)]
+    assert not scan([Generating(iter([[threading.Lock()]])), *rows]).ok
+
+
+def test_a_wrapper_of_the_serializers_own_function_is_looked_at_each_time():
+    wrapper = functools.wraps(cloudpickle.dumps)(lambda obj: obj)
+    assert scan(wrapper).ok
+    wrapper.guard = threading.Lock()
+    assert not scan(wrapper).ok
+
+
+def test_a_reducer_need_not_be_hashable(monkeypatch):
+    class Reducer(list):
+        def __call__(self, method):
+            return getattr, (method.__self__, method.__name__)
+
+    monkeypatch.setitem(copyreg.dispatch_table, types.MethodType, Reducer([1]))
+    assert not disagreement(Plain().method, "pickle")

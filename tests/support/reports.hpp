@@ -19,7 +19,8 @@ void check_promise(const Report& report, const volatile void* object, const deta
 template <typename T>
 Report scan(const T& object, const Options& options = {}) {
   Report report = checked(shipscan::inspect(object, options));
-  if constexpr (!std::is_function_v<T>) check_promise(report, std::addressof(object), detail::root_type<T>(), options);
+  if constexpr (!std::is_function_v<T>)
+    check_promise(report, static_cast<const volatile void*>(std::addressof(object)), detail::root_type<T>(), options);
   return report;
 }
 

@@ -15,7 +15,7 @@ std::atomic<void (*)(void*)> eigen_release = nullptr;
 }  // namespace
 
 void detail::use_eigen_allocator(void* (*allocate)(std::size_t size), void (*release)(void* memory)) {
-  if (eigen_allocate.load() != nullptr) return;
+  // The latest caller's: an earlier one may have been in a library that is no longer loaded.
   eigen_release = release;
   eigen_allocate = allocate;
 }

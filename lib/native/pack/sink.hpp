@@ -20,7 +20,7 @@ class Sink {
   Sink(std::vector<std::byte>& payload, std::uint64_t expected_size);
 
   [[gnu::always_inline]] void append(const void* bytes, std::size_t size) {
-    if (size > static_cast<std::size_t>(end_ - next_)) return append_across_windows(bytes, size);
+    if (size > room().size()) return append_across_windows(bytes, size);
     std::byte* to = next_;
     next_ += size;
     abi::copy(to, bytes, size);

@@ -5,10 +5,10 @@ torch's reducers take tens of microseconds for each. This rule is used only for 
 
 from __future__ import annotations
 
-import functools
 import pickle
 from collections import OrderedDict
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import torch
 
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _Tensor, _Parameter = torch.Tensor, torch.nn.Parameter
 _has_names = getattr(_Tensor, "has_names", lambda tensor: False)
 _WITH_OWN_RULES = ("forking", "dill")
+_PARTS = (_Tensor, torch.TypedStorage, torch.UntypedStorage, OrderedDict)
+_Answer = TypeVar("_Answer")
 
 
 class _Reducers(NamedTuple):
@@ -35,7 +37,19 @@ def describe(tensor: Any, location: str) -> str:
     return f"{str(tensor.dtype).removeprefix('torch.')}[{', '.join(map(str, tensor.shape))}] on {location}"
 
 
-@functools.cache
+def _once_it_works(probe: Callable[[Any], _Answer]) -> Callable[[Any], _Answer]:
+    """A failure is not remembered: it may come from a mode that the caller is in, such as `skip_data`."""
+    answers: dict[Any, _Answer] = {}
+
+    def ask(dtype: Any) -> _Answer:
+        if answer := answers.get(dtype) or probe(dtype):
+            answers[dtype] = answer
+        return answer
+
+    return ask
+
+
+@_once_it_works
 def survives_plain_pickle(dtype: Any) -> bool:
     """The file format inside a plain pickle is older than some dtypes."""
     try:
@@ -49,7 +63,7 @@ def _number_bytes(number: int) -> int:
     return len(pickle.dumps(number, 2)) - 3
 
 
-@functools.cache
+@_once_it_works
 def _reducers(dtype: Any) -> _Reducers | None:
     try:
         sample = torch.empty(2, dtype=dtype, device="cpu")
@@ -92,6 +106,10 @@ def dense_tensor(tensor: Any, guide: Guide) -> Expansion | None:
     if not tensor.is_cpu or tensor.layout is not torch.strided or tensor.is_nested or tensor.is_quantized:
         return None
     if tensor.__dict__ or tensor.is_conj() or tensor.is_neg() or _has_names(tensor):
+        return None
+    if (usual := guide.seen.get("usual reducers")) is None:
+        usual = guide.seen["usual reducers"] = not any(part in guide.table for part in _PARTS)
+    if not usual or tensor._is_zerotensor() or torch._is_functional_tensor(tensor):
         return None
     storage = tensor.untyped_storage()
     if torch.serialization.location_tag(storage) != "cpu":

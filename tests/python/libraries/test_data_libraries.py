@@ -1,5 +1,6 @@
 """Real objects of torch, torchvision, pandas, pyarrow and scikit-learn, against the real serializers."""
 
+import copyreg
 import gc
 import os
 import threading
@@ -96,6 +97,22 @@ def test_no_buffer_is_copied(protocol):
     tracemalloc.stop()
     assert report.total_bytes > 4 * size
     assert peak < size / 10
+
+
+def test_tensors_that_only_look_ordinary(monkeypatch):
+    x = torch.ones(3, requires_grad=True)
+    for tensor in (torch.autograd.grad(torch.sgn(x).sum(), x)[0], torch._to_functional_tensor(torch.ones(3))):
+        assert not scan(tensor).ok
+        assert not disagreement(tensor, "cloudpickle")
+    monkeypatch.setitem(copyreg.dispatch_table, torch.Tensor, lambda tensor: 1 / 0)
+    assert not scan(nn.Linear(3, 3)).ok
+
+
+def test_an_inspection_under_a_mode_does_not_affect_later_ones():
+    tensor = torch.ones(3, dtype=torch.int16)
+    with torch.serialization.skip_data():
+        scan(tensor)
+    assert findings(tensor) == []
 
 
 def test_views_and_duplicated_storages_are_warnings():

@@ -108,6 +108,11 @@ def test_a_pipelines_steps_go_by_their_names():
     assert findings(fitted(lambda x: x), "pickle", name="model") == ["local-object model['prepare']['log'].func"]
 
 
+def test_many_steps_are_each_counted_once():
+    scalers = [(f"scale{i}", preprocessing.StandardScaler().fit(np.ones((2, 500)))) for i in range(40)]
+    assert [row for row in scan(pipeline.FeatureUnion(scalers)).largest(99) if row.also_held_by] == []
+
+
 class Forgetful(pipeline.Pipeline):
     def __getstate__(self):
         return {"memory": None}
