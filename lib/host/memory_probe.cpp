@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 
 #include "host/stack.hpp"
@@ -20,6 +21,12 @@ bool kernel_can_read(std::uintptr_t address) {
   const std::uintptr_t word = address / kSignalSetBytes * kSignalSetBytes;
   return word != 0 && syscall(SYS_rt_sigprocmask, kInvalidRequest, word, nullptr, kSignalSetBytes) == -1 &&
          errno == EINVAL;
+}
+
+// Before Linux 5.14, it is always false.
+bool kernel_can_read_all(std::uintptr_t address, std::size_t size) {
+  constexpr int kPopulateRead = 22;
+  return syscall(SYS_madvise, address, size, kPopulateRead) == 0;
 }
 
 // An emulator or a sandbox may check in another order.
@@ -52,15 +59,33 @@ bool MemoryProbe::has_no_hole(std::uintptr_t address, std::size_t size) {
 }
 
 bool MemoryProbe::move_latest_to(std::uintptr_t address) {
+  constexpr int kPagesWorthOneCall = 4;
   const std::uintptr_t page = address / kPage;
-  auto* group = readable_pages_.find(page / kPagesInGroup);
-  if (group == nullptr || !(*group)[page % kPagesInGroup]) {
+  const std::uintptr_t first = page / kPagesInGroup * kPagesInGroup * kPage;
+  Group* group = groups_.find(first);
+  if (group == nullptr || !group->readable[page % kPagesInGroup]) {
     if (!page_readable(address)) return false;
-    (group != nullptr ? *group : readable_pages_.add(page / kPagesInGroup, {})).set(page % kPagesInGroup);
+    if (group == nullptr) group = &groups_.add(first, {});
+    group->readable.set(page % kPagesInGroup);
+    // Only the driver knows which of the pages it manages.
+    if (++group->asked == kPagesWorthOneCall && !driver().loaded()) ask_at_once(first, *group);
   }
-  latest_begin_ = page * kPage;
-  latest_end_ = latest_begin_ + kPage;
+  latest_begin_ = group->all_readable ? first : page * kPage;
+  latest_end_ = latest_begin_ + (group->all_readable ? kPagesInGroup * kPage : kPage);
   return true;
+}
+
+// Only about pages that are in memory, so that the question loads nothing.
+void MemoryProbe::ask_at_once(std::uintptr_t first, Group& group) {
+  static const bool tells = sysconf(_SC_PAGESIZE) == kPage && !kernel_can_read_all(0, kPage);
+  std::array<unsigned char, kPagesInGroup> resident{};
+  if (!tells || syscall(SYS_mincore, first, kPagesInGroup * kPage, resident.data()) != 0) return;
+  for (std::size_t begin = 0, end = 0; begin < kPagesInGroup; begin = ++end) {
+    while (end < kPagesInGroup && (resident[end] & 1U) != 0) ++end;
+    if (end == begin || !kernel_can_read_all(first + (begin * kPage), (end - begin) * kPage)) continue;
+    for (std::size_t page = begin; page < end; ++page) group.readable.set(page);
+  }
+  group.all_readable = group.readable.all();
 }
 
 bool MemoryProbe::page_readable(std::uintptr_t address) {

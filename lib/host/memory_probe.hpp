@@ -12,8 +12,8 @@
 
 namespace shipscan::host {
 
-/// Answers are cached, so one probe serves one inspection. It asks the kernel about each page: the memory map shows
-/// neither guard pages nor where a file has been cut short.
+/// Answers are cached, so one probe serves one inspection. It asks the kernel about the pages themselves: the memory
+/// map shows neither guard pages nor where a file has been cut short.
 class MemoryProbe {
  public:
   MemoryProbe();
@@ -34,6 +34,13 @@ class MemoryProbe {
 
  private:
   static constexpr std::uintptr_t kPage = 4096;  // No larger than any real page.
+  static constexpr std::uintptr_t kPagesInGroup = 512;
+
+  struct Group {
+    std::bitset<kPagesInGroup> readable;
+    int asked = 0;
+    bool all_readable = false;
+  };
 
   [[nodiscard]] bool in_latest(std::uintptr_t address, std::size_t size) const {
     return address >= latest_begin_ && address < latest_end_ && size <= latest_end_ - address;
@@ -41,6 +48,7 @@ class MemoryProbe {
   bool all_readable(std::uintptr_t address, std::size_t size);
   bool has_no_hole(std::uintptr_t address, std::size_t size);
   bool move_latest_to(std::uintptr_t address);
+  static void ask_at_once(std::uintptr_t first, Group& group);
   bool page_readable(std::uintptr_t address);
   const CudaDriver& driver() { return driver_ ? *driver_ : driver_.emplace(); }
   const MemoryMap& map() { return map_ ? *map_ : map_.emplace(); }
@@ -49,8 +57,7 @@ class MemoryProbe {
   std::uintptr_t latest_begin_ = 0;
   std::uintptr_t latest_end_ = 0;
 
-  static constexpr std::uintptr_t kPagesInGroup = 512;
-  core::AddressTable<std::bitset<kPagesInGroup>> readable_pages_;
+  core::AddressTable<Group> groups_;
   std::optional<CudaDriver> driver_;
   std::optional<MemoryMap> map_;
 };

@@ -39,17 +39,22 @@ TEST(MemoryProbe, FindsAHoleInABuffer) {
 
 TEST(MemoryProbe, FindsWhatTheMemoryMapDoesNotShow) {
   constexpr std::size_t kSize = 16 << 20;
-  auto* buffer = static_cast<char*>(mmap(nullptr, kSize, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  constexpr std::size_t kPage = 4096;
+  auto* buffer = static_cast<char*>(
+      mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
   const auto address = reinterpret_cast<std::uintptr_t>(buffer);
   constexpr int kInstallGuard = 102;  // Since Linux 6.13.
-  if (madvise(buffer + (kSize / 2), kSize / 4, kInstallGuard) != 0)
-    mprotect(buffer + (kSize / 2), kSize / 4, PROT_NONE);
+  char* guarded = buffer + (kSize / 2) + (9 * kPage);
+  if (madvise(guarded, kPage, kInstallGuard) != 0) mprotect(guarded, kPage, PROT_NONE);
+  mprotect(buffer + (kSize / 4) + (9 * kPage), kPage, PROT_NONE);  // It stays in memory.
   const int empty = memfd_create("empty", MFD_CLOEXEC);
   void* past_the_end = mmap(nullptr, 1, PROT_READ, MAP_SHARED, empty, 0);
 
   host::MemoryProbe probe;
-  EXPECT_TRUE(probe.readable(address, kSize / 2));
-  EXPECT_FALSE(probe.readable(address, (kSize / 2) + 1));
+  for (std::size_t offset = 0; offset < kSize; offset += kPage) {
+    const bool bad = offset == (kSize / 2) + (9 * kPage) || offset == (kSize / 4) + (9 * kPage);
+    ASSERT_EQ(probe.readable(address + offset, kPage), !bad) << offset;
+  }
   EXPECT_FALSE(probe.readable(reinterpret_cast<std::uintptr_t>(past_the_end), 1));
   munmap(past_the_end, 1);
   munmap(buffer, kSize);
