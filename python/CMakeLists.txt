@@ -11,6 +11,9 @@ target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 
 if(SKBUILD)
   install(TARGETS _walker LIBRARY DESTINATION shipscan)
+  if(CMAKE_MODULE_LINKER_FLAGS MATCHES "-static-libstdc")  # Then it needs nothing from where conda's compiler points it.
+    install(CODE [[file(RPATH_REMOVE FILE "${CMAKE_INSTALL_PREFIX}/shipscan/$<TARGET_FILE_NAME:_walker>")]])
+  endif()
   return()
 endif()
 
