@@ -59,7 +59,10 @@ void SizeTree::split_outliers(RowId folded) {
   if (rows_[rows_[folded].parent].tally.values != 1) return;
   const std::vector<BigElement> big = std::exchange(rows_[folded].big_elements, {});
   const std::size_t outliers = count_outliers(big, rows_[folded].tally.values, subtree_bytes(folded));
-  for (std::size_t i = 0; i < outliers; ++i) move_out(folded, big[i]);
+  constexpr std::size_t kMostRowsWithOutliers = 40'000;
+  for (std::size_t i = 0; i < outliers && rows_.size() + big[i].shares.size() <= kMostRowsWithOutliers; ++i) {
+    move_out(folded, big[i]);
+  }
 }
 
 void SizeTree::move_out(RowId folded, const BigElement& element) {

@@ -63,5 +63,5 @@ def test_a_size_tree_stops_growing_and_still_adds_up(file):
         chain = {f"level{level}": chain}
     file.write_bytes(pickle.dumps({"chain": chain, "wide": keys(8)}))
     rows = Sizes(file).rows
-    assert sum(row["kind"] != "remainder" for row in rows.values()) <= 20_000
+    assert sum(row["kind"] != "remainder" for row in rows.values()) <= 40_000
     assert max(path.count("['") for path in rows) == 48
