@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include "host/stack.hpp"
 
@@ -77,7 +78,7 @@ bool MemoryProbe::move_latest_to(std::uintptr_t address) {
 
 // Only about pages that are in memory, so that the question loads nothing.
 void MemoryProbe::ask_at_once(std::uintptr_t first, Group& group) {
-  static const bool tells = sysconf(_SC_PAGESIZE) == kPage && !kernel_can_read_all(0, kPage);
+  static const bool tells = std::cmp_equal(sysconf(_SC_PAGESIZE), kPage) && !kernel_can_read_all(0, kPage);
   std::array<unsigned char, kPagesInGroup> resident{};
   if (!tells || syscall(SYS_mincore, first, kPagesInGroup * kPage, resident.data()) != 0) return;
   for (std::size_t begin = 0, end = 0; begin < kPagesInGroup; begin = ++end) {
