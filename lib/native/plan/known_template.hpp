@@ -1,8 +1,10 @@
 // What the builders of known templates' plans share.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,6 +43,17 @@ struct KnownTemplate {
 
 /// A refused plan unless the allocator is the default one.
 [[nodiscard]] const Plan* refuse_allocator(Planner& planner, const dwarf::Die& allocator);
+
+struct TemplateRow {
+  std::string_view name;
+  Plan (*build)(const KnownTemplate&);
+};
+
+/// Nothing if no row has the template's name.
+[[nodiscard]] inline std::optional<Plan> plan_from_table(std::span<const TemplateRow> rows, const KnownTemplate& type) {
+  const auto row = std::ranges::find(rows, type.name, &TemplateRow::name);
+  return row != rows.end() ? std::optional(row->build(type)) : std::nullopt;
+}
 
 [[nodiscard]] std::optional<Plan> container_plan(const KnownTemplate& type);
 [[nodiscard]] std::optional<Plan> holder_plan(const KnownTemplate& type);

@@ -1,6 +1,5 @@
 #include "native/plan/library_plans.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -77,12 +76,7 @@ Plan boost_optional(const KnownTemplate& type) {
                                  {{}, {&type.planner->plan_of(held, type.hint), value.offset}}});
 }
 
-struct LibraryRow {
-  std::string_view name;
-  Plan (*build)(const KnownTemplate&);
-};
-
-constexpr auto kLibraryTypes = std::to_array<LibraryRow>({
+constexpr auto kLibraryTypes = std::to_array<TemplateRow>({
     {"Eigen::DenseStorage", eigen_storage},
     {"nlohmann::basic_json", json_value},
     {"boost::optional", boost_optional},
@@ -91,10 +85,8 @@ constexpr auto kLibraryTypes = std::to_array<LibraryRow>({
 }  // namespace
 
 std::optional<Plan> library_plan(Planner& planner, const Die& type, Hint hint) {
-  const KnownTemplate instance{&planner, type, hint, dwarf::template_name(type)};
-  const auto* row = std::ranges::find(kLibraryTypes, instance.name, &LibraryRow::name);
   try {
-    return row != kLibraryTypes.end() ? std::optional(row->build(instance)) : std::nullopt;
+    return plan_from_table(kLibraryTypes, {&planner, type, hint, dwarf::template_name(type)});
   } catch (const UnknownLayout&) {
     return std::nullopt;
   }

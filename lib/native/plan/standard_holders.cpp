@@ -146,12 +146,7 @@ Plan reference_wrapper(const KnownTemplate& type) {
   return pointer_plan(*type.planner, PointerKind::reference, target, type.hint);
 }
 
-struct HolderRow {
-  std::string_view name;
-  Plan (*build)(const KnownTemplate&);
-};
-
-constexpr auto kHolders = std::to_array<HolderRow>({
+constexpr auto kHolders = std::to_array<TemplateRow>({
     {"std::unique_ptr", unique_pointer},
     {"std::shared_ptr", shared_pointer},
     {"std::weak_ptr", shared_pointer},
@@ -170,9 +165,6 @@ constexpr auto kHolders = std::to_array<HolderRow>({
 
 }  // namespace
 
-std::optional<Plan> holder_plan(const KnownTemplate& type) {
-  const auto* row = std::ranges::find(kHolders, type.name, &HolderRow::name);
-  return row != kHolders.end() ? std::optional(row->build(type)) : std::nullopt;
-}
+std::optional<Plan> holder_plan(const KnownTemplate& type) { return plan_from_table(kHolders, type); }
 
 }  // namespace shipscan::native
