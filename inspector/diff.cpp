@@ -44,7 +44,7 @@ int diff(const Arguments& arguments) {
        {grew_too_much(after, diff, arguments.max_growth), over_budget(after, arguments.max_bytes)}) {
     if (excess) diff.findings.insert(diff.findings.begin(), *excess);
   }
-  const Report news(after.serializer(), after.tree(), diff.findings, {}, after.subject());
+  const Report news = after.with_findings(diff.findings, {});
   return deliver(
       arguments,
       {diff.ok(), [&](const report::TextStyle& style) { return text_of(diff, style); },

@@ -42,7 +42,7 @@ Report Policy::filter(const Report& report, std::vector<Finding> findings) const
       if (finding.location && !arguments_->source_lines) finding.location->source.clear();
     }
   }
-  return {report.serializer(), report.tree(), std::move(standing), std::move(silenced), report.subject()};
+  return report.with_findings(std::move(standing), std::move(silenced));
 }
 
 bool Policy::silences(const Finding& finding, const std::string& root) const {

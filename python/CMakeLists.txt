@@ -1,5 +1,6 @@
 nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   src/builtins.cpp
+  src/chains.cpp
   src/labels.cpp
   src/module.cpp
   src/opcodes.cpp

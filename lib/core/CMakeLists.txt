@@ -2,6 +2,7 @@ shipscan_add_part(shipscan_core
   codes.cpp
   contributors.cpp
   finding_log.cpp
+  left_out.cpp
   own_files.cpp
   path.cpp
   place.cpp
@@ -9,6 +10,7 @@ shipscan_add_part(shipscan_core
   report.cpp
   size_tree.cpp
   size_tree_finish.cpp
+  unicode.cpp
   units.cpp
 )
 target_include_directories(shipscan_core PUBLIC include)

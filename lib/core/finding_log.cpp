@@ -1,6 +1,7 @@
 #include "core/finding_log.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <stdexcept>
 
 #include "core/codes.hpp"
@@ -14,8 +15,6 @@ constexpr std::string_view kLibraryGroup = "library";
 std::string or_else(const std::string& text, std::string_view fallback) {
   return text.empty() ? std::string(fallback) : text;
 }
-
-bool is_element(const std::string& segment) { return segment.starts_with('['); }
 
 }  // namespace
 
@@ -47,17 +46,28 @@ bool FindingLog::has(const std::string& path, Code code) const {
 }
 
 void FindingLog::note(const Place& place, Code code, const std::string& text) {
-  add_note(entries_[by_key_.at(key_of(place, code))], text, false);
+  const auto index = by_key_.find(key_of(place, code));
+  if (index != by_key_.end()) add_note(entries_[index->second], text, false);
 }
 
-void FindingLog::add(const Place& place, const Problem& problem) {
+bool FindingLog::add(const Place& place, const Problem& problem) {
   const bool inside_library = place.inner_type != nullptr;
-  const auto [index, added] = by_key_.try_emplace(key_of(place, problem.code), entries_.size());
-  if (added) {
+  Key key = key_of(place, problem.code);
+  auto index = by_key_.find(key);
+  if (index == by_key_.end()) {
+    const bool silenced = std::get<bool>(key);
+    Quota& quota = quotas_[{problem.code, silenced}];
+    if (quota.used == kMostFindings) {
+      if (add_to_chain(place, problem.code, silenced)) return true;
+      quota.left_out.add(place);
+      return false;
+    }
+    ++quota.used;
+    index = by_key_.emplace(std::move(key), entries_.size()).first;
     Entry& entry = entries_.emplace_back();
     entry.place = place;
     entry.problem = problem;
-    entry.silenced = std::get<bool>(index->first);
+    entry.silenced = silenced;
   }
   Entry& entry = entries_[index->second];
   if (!inside_library || place.segments != entry.latest) count_value(entry, place);
@@ -65,6 +75,18 @@ void FindingLog::add(const Place& place, const Problem& problem) {
   if (inside_library) add_inner_cause(entry, place, problem);
   if (problem.code < entry.problem.code) entry.problem = problem;
   if (problem.code == entry.problem.code && problem.detail != entry.problem.detail) entry.problem.detail.clear();
+  return true;
+}
+
+// The links of a chain end up as one finding, however many ways lead to them, so they need no room.
+bool FindingLog::add_to_chain(const Place& place, Code code, bool silenced) {
+  const auto chain = std::ranges::find_if(entries_, [&](const Entry& entry) {
+    return entry.in_chain && entry.problem.code == code && entry.silenced == silenced &&
+           entry.place.chain_key == place.chain_key;
+  });
+  if (chain == entries_.end()) return false;
+  if (place.inner_type == nullptr || place.segments != chain->latest) count_value(*chain, place);
+  return true;
 }
 
 void FindingLog::count_value(Entry& entry, const Place& place) {
@@ -152,6 +174,9 @@ std::vector<Finding> FindingLog::findings(bool silenced) const {
   std::vector<Finding> found;
   found.reserve(merged.size());
   for (const Entry& entry : merged) found.push_back(finding_for(entry));
+  for (const auto& [key, quota] : quotas_) {
+    if (key.second == silenced) std::ranges::move(quota.left_out.findings(key.first), std::back_inserter(found));
+  }
   return found;
 }
 

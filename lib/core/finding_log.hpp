@@ -9,9 +9,11 @@
 #include <map>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "core/labels.hpp"
+#include "core/left_out.hpp"
 #include "core/path.hpp"
 #include "core/place.hpp"
 
@@ -22,7 +24,11 @@ class FindingLog {
   /// Throws std::invalid_argument if the options silence an unknown code or a malformed path.
   explicit FindingLog(const Options& options);
 
-  void add(const Place& place, const Problem& problem);
+  /// Of each code, and as many again that are silenced. Further problems are only counted.
+  static constexpr std::size_t kMostFindings = 100;
+
+  /// False if the problem is left out.
+  bool add(const Place& place, const Problem& problem);
   void note(const Place& place, Code code, const std::string& text);
 
   /// Whether a finding with this code stands at this path.
@@ -44,9 +50,14 @@ class FindingLog {
   };
   // A library object's errors share an entry, and so do its warnings; elsewhere each code has its own.
   using Key = std::tuple<std::string, bool, std::string_view>;
+  struct Quota {
+    std::size_t used = 0;
+    LeftOut left_out;
+  };
 
   [[nodiscard]] bool is_silenced(const Place& place, Code code) const;
   [[nodiscard]] Key key_of(const Place& place, Code code) const;
+  bool add_to_chain(const Place& place, Code code, bool silenced);
   static void add_note(Entry& entry, std::string text, bool first);
   static void count_value(Entry& entry, const Place& place);
   static void add_inner_cause(Entry& entry, const Place& place, const Problem& problem);
@@ -58,6 +69,7 @@ class FindingLog {
   std::vector<PathPattern> silenced_paths_;
   std::vector<Entry> entries_;
   std::map<Key, std::size_t> by_key_;
+  std::map<std::pair<Code, bool>, Quota> quotas_;  // By code, and whether it is silenced.
 };
 
 }  // namespace shipscan::core

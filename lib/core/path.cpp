@@ -4,31 +4,42 @@
 #include <cstddef>
 #include <stdexcept>
 
+#include "core/unicode.hpp"
+
 namespace shipscan::core {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || is_upper(c); }
-
 // Tokens, hashes and record numbers have long unbroken words, many digits, or letters and digits in turn.
-bool looks_like_word(std::string_view word) {
-  constexpr std::size_t kLongest = 24;
-  constexpr std::size_t kLongestWithDigits = 15;
-  constexpr std::ptrdiff_t kMostDigits = 5;
-  constexpr int kMostTurns = 3;
-  constexpr int kMostHumps = 4;
-  if (!std::ranges::all_of(word, [](char c) { return is_letter(c) || is_digit(c); })) return false;
-  const auto digits = std::ranges::count_if(word, is_digit);
-  int turns = 0;
-  int humps = 0;
-  for (std::size_t i = 1; i < word.size(); ++i) {
-    turns += is_digit(word[i]) != is_digit(word[i - 1]) ? 1 : 0;
-    humps += is_upper(word[i]) && !is_upper(word[i - 1]) ? 1 : 0;
+class Word {
+ public:
+  void add(char32_t c, bool digit) {
+    const bool capital = is_capital(c);
+    turns_ += length_ > 0 && digit != after_digit_ ? 1 : 0;
+    humps_ += length_ > 0 && capital && !after_capital_ ? 1 : 0;
+    digits_ += digit ? 1 : 0;
+    length_ += is_syllable(c) ? 2 : 1;  // Or a whole sentence, which has no spaces in those scripts, would pass.
+    after_digit_ = digit;
+    after_capital_ = capital;
   }
-  return word.size() <= (digits > 0 ? kLongestWithDigits : kLongest) && digits <= kMostDigits && turns <= kMostTurns &&
-         humps <= kMostHumps;
-}
+
+  [[nodiscard]] bool looks_like_data() const {
+    constexpr int kLongest = 24;
+    constexpr int kLongestWithDigits = 15;
+    constexpr int kMostDigits = 5;
+    constexpr int kMostTurns = 3;
+    constexpr int kMostHumps = 4;
+    return length_ > (digits_ > 0 ? kLongestWithDigits : kLongest) || digits_ > kMostDigits || turns_ > kMostTurns ||
+           humps_ > kMostHumps;
+  }
+
+ private:
+  int length_ = 0;
+  int digits_ = 0;
+  int turns_ = 0;
+  int humps_ = 0;
+  bool after_digit_ = false;
+  bool after_capital_ = false;
+};
 
 }  // namespace
 
@@ -66,18 +77,25 @@ std::string join_segments(std::span<const std::string> segments) {
 }
 
 bool looks_like_name(std::string_view key) {
-  constexpr std::size_t kLongest = 96;
-  if (key.empty() || key.size() > kLongest) return false;
   // A layer in a sequence has a number for a name: "0.weight".
-  if (std::ranges::none_of(key, is_letter) || (is_digit(key.front()) && key.find('.') == std::string_view::npos)) {
-    return false;
+  if (key.empty() || (is_digit(first_character(key).value) && key.find('.') == std::string_view::npos)) return false;
+  Word word;
+  bool has_letter = false;
+  for (std::size_t characters = 0; !key.empty(); ++characters) {
+    const auto [c, length] = first_character(key);
+    if (length == 0 || characters == kLongestName) return false;
+    key.remove_prefix(length);
+    if (c == '.' || c == '_') {
+      word = {};
+      continue;
+    }
+    const bool letter = is_letter(c);
+    if (!letter && !is_digit(c)) return false;
+    has_letter = has_letter || letter;
+    word.add(c, !letter);
+    if (word.looks_like_data()) return false;
   }
-  while (!key.empty()) {
-    const std::size_t end = std::min(key.find_first_of("._"), key.size());
-    if (!looks_like_word(key.substr(0, end))) return false;
-    key.remove_prefix(std::min(end + 1, key.size()));
-  }
-  return true;
+  return has_letter;
 }
 
 std::string element_segment(std::uint64_t position, std::string_view key) {
@@ -97,7 +115,7 @@ bool PathPattern::covers(std::span<const std::string> path) const {
 
 bool PathPattern::is_prefix_of(std::span<const std::string> path) const {
   const auto matches = [](const std::string& wanted, const std::string& segment) {
-    return wanted == segment || wanted == (segment.starts_with('[') ? kAnyElement : "*");
+    return wanted == segment || wanted == (is_element(segment) ? kAnyElement : kAnyName);
   };
   return path.size() >= segments_.size() && std::equal(segments_.begin(), segments_.end(), path.begin(), matches);
 }

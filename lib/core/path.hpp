@@ -1,6 +1,7 @@
 // How paths are spelled and matched. A segment is a name ("dataset") or is in brackets ("[3]", "['key']", "[*]").
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -10,6 +11,12 @@
 namespace shipscan::core {
 
 inline constexpr std::string_view kAnyElement = "[*]";
+inline constexpr std::string_view kAnyName = "*";
+
+/// In characters, each of which takes up to four bytes. No longer key looks like a name.
+inline constexpr std::size_t kLongestName = 96;
+
+[[nodiscard]] inline bool is_element(std::string_view segment) { return segment.starts_with('['); }
 
 void append_segment(std::string& path, std::string_view segment);
 
@@ -19,7 +26,8 @@ void append_segment(std::string& path, std::string_view segment);
 /// Splits at dots and brackets. A quoted key may hold dots. Empty if the text is not a path.
 [[nodiscard]] std::vector<std::string> split_path(std::string_view text);
 
-/// Whether a string key may be shown: it reads like a field or parameter name, and not like data or a secret.
+/// Whether a string key may be shown: it reads like a field or parameter name, in any script, and not like data or a
+/// secret.
 [[nodiscard]] bool looks_like_name(std::string_view key);
 
 /// "['key']" if the key may be shown, else "[position]".

@@ -5,9 +5,11 @@
 #include <shipscan/options.hpp>
 #include <shipscan/report.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <forward_list>
 #include <map>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,6 +62,10 @@ class Recorder {
   /// Says that the current value was already charged to `owner`.
   void share(RowId owner);
 
+  /// The way from the root to the current value, both included.
+  [[nodiscard]] std::span<const Step> steps() const { return steps_; }
+  [[nodiscard]] std::size_t depth() const { return steps_.size(); }
+
   [[nodiscard]] const Edge& edge() const { return *steps_.back().edge; }
 
   /// Whether the current value is a member of a library's type, which the user cannot change.
@@ -72,9 +78,12 @@ class Recorder {
 
   /// For a problem that is certain only later: keep the place, and report to it then.
   [[nodiscard]] Place place() const { return place_of(steps_); }
-  void report(const Place& place, const Problem& problem) {
+  void report(const Place& place, const Problem& problem) { log(place, problem); }
+
+  /// The same, for a reader that keeps something for each finding. False if the report has no room for this one.
+  bool log(const Place& place, const Problem& problem) {
     ++reported_[problem.code];
-    findings_.add(place, problem);
+    return findings_.add(place, problem);
   }
 
   /// How often each code has been reported, before grouping and silencing.

@@ -18,6 +18,16 @@ constexpr std::size_t kMostHolders = 8;
 constexpr std::size_t kMostRoutes = 256;
 constexpr std::size_t kMostBigElements = 9;
 
+// By name, since the order in which the row came to know them says nothing about one element.
+std::vector<const Type*> types_since(const Row& row, std::uint64_t serial) {
+  std::vector<const Type*> types;
+  for (const TypeMet& met : row.actual) {
+    if (met.serial >= serial) types.push_back(met.type);
+  }
+  std::ranges::sort(types, {}, &Type::name);
+  return types;
+}
+
 }  // namespace
 
 Tally& Tally::operator+=(const Tally& other) {
@@ -37,7 +47,7 @@ Tally& Tally::operator-=(const Tally& other) {
 SizeTree::SizeTree(std::string root_name, const Type& root_type) {
   Row& root = rows_.emplace_back(&arena_);
   root.name = std::move(root_name);
-  root.declared = root.latest = &root_type;
+  root.declared = &root_type;
   root.tally.values = 1;
 }
 
@@ -92,7 +102,7 @@ RowId SizeTree::child_named(RowId parent, const std::string& name, const Type& t
   row.kind = kind;
   row.parent = parent;
   row.depth = rows_[parent].depth + 1;
-  row.declared = row.latest = &type;
+  row.declared = &type;
   rows_[parent].children.push_back(id);
   by_name_.emplace_hint(next, std::pair<RowId, std::string_view>(parent, row.name), id);
   return id;
@@ -116,11 +126,16 @@ void SizeTree::count_values(RowId row, std::uint64_t values, const Edge& edge, s
 }
 
 void SizeTree::set_type(RowId row, const Type& type) {
-  Row& target = rows_[row];
-  if (target.latest == &type && !target.actual.empty()) return;
-  target.latest = &type;
-  const auto same = [&type](const Type* known) { return known == &type || known->name == type.name; };
-  if (target.actual.size() < kMostTypes && std::ranges::none_of(target.actual, same)) target.actual.push_back(&type);
+  std::pmr::vector<TypeMet>& actual = rows_[row].actual;
+  auto known = std::ranges::find(actual, &type, &TypeMet::type);
+  if (known == actual.end()) {
+    known = std::ranges::find_if(actual, [&type](const TypeMet& met) { return met.type->name == type.name; });
+  }
+  if (known == actual.end()) {
+    if (actual.size() < kMostTypes) return actual.push_back({&type, serial_});
+    known = std::ranges::min_element(actual, {}, &TypeMet::serial);
+  }
+  *known = {&type, serial_};
 }
 
 void SizeTree::set_detail(RowId row, std::string_view detail) {
@@ -165,9 +180,8 @@ void SizeTree::remember(RowId row, const Element& element, const OpenElement& op
     const Row& changed = rows_[trail_[i].row];
     Tally added = changed.tally;
     added -= trail_[i].tally;
-    const bool single = added.values == 1;
-    entry.shares.push_back({trail_[i].row, added, single ? changed.latest : changed.declared,
-                            single || !changed.details_differ ? changed.detail : ""});
+    entry.shares.push_back({trail_[i].row, added, types_since(changed, open.serial),
+                            added.values == 1 || !changed.details_differ ? changed.detail : ""});
   }
   big.insert(std::ranges::upper_bound(big, bytes, std::greater{}, &BigElement::bytes), std::move(entry));
   if (big.size() > kMostBigElements) big.pop_back();

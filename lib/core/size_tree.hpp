@@ -35,8 +35,13 @@ struct Tally {
 struct Share {
   RowId row;
   Tally tally;
-  const Type* type;
+  std::vector<const Type*> types;  ///< Those that it met behind the declared one.
   std::string detail;
+};
+
+struct TypeMet {
+  const Type* type;
+  std::uint64_t serial;  ///< Of the latest element that had been opened when it was last met.
 };
 
 /// A big element, remembered in case it dwarfs its siblings.
@@ -56,9 +61,8 @@ struct Row {
   std::uint32_t depth = 0;
   const Edge* edge = nullptr;
   const Type* declared = nullptr;
-  const Type* latest = nullptr;
-  std::pmr::vector<const Type*> actual;  ///< The first few types met behind the declared one.
-  std::string detail;                    ///< Of the latest value.
+  std::pmr::vector<TypeMet> actual;  ///< The latest few types met behind the declared one.
+  std::string detail;                ///< Of the latest value.
   bool details_differ = false;
   Tally tally;
   std::uint64_t saved_for = 0;                      ///< The latest element for which `tally` went on the trail.
@@ -125,6 +129,7 @@ class SizeTree {
   RowId child_named(RowId parent, const std::string& name, const Type& type, SizeNode::Kind kind);
   void remember(RowId row, const Element& element, const OpenElement& open);
   void split_outliers(RowId folded);
+  void name_sole_element(RowId folded, const std::string& name);
   void move_out(RowId folded, const BigElement& element);
   [[nodiscard]] std::uint64_t subtree_bytes(RowId root) const;
   [[nodiscard]] std::string path_of(RowId id) const;

@@ -32,7 +32,7 @@ std::string type_name(const Row& row) {
   constexpr std::size_t kMostListed = 3;
   if (row.actual.empty() || row.actual.size() > kMostListed) return row.declared->name;
   std::string names;
-  for (const Type* type : row.actual) names += (names.empty() ? "" : " | ") + type->name;
+  for (const TypeMet& met : row.actual) names += (names.empty() ? "" : " | ") + met.type->name;
   return names;
 }
 
@@ -63,6 +63,17 @@ void SizeTree::split_outliers(RowId folded) {
   for (std::size_t i = 0; i < outliers && rows_.size() + big[i].shares.size() <= kMostRowsWithOutliers; ++i) {
     move_out(folded, big[i]);
   }
+  if (big.size() == 1 && outliers == 0 && rows_[folded].tally.values == 1) name_sole_element(folded, big.front().name);
+}
+
+// Nothing is folded in a row that holds one element, so its parts are as worth listing as any member's.
+void SizeTree::name_sole_element(RowId folded, const std::string& name) {
+  Row& row = rows_[folded];
+  if (by_name_.contains({row.parent, name})) return;
+  by_name_.erase({row.parent, row.name});
+  row.name = name;
+  row.kind = SizeNode::Kind::named;
+  by_name_.emplace(std::pair<RowId, std::string_view>(row.parent, row.name), folded);
 }
 
 void SizeTree::move_out(RowId folded, const BigElement& element) {
@@ -77,11 +88,12 @@ void SizeTree::move_out(RowId folded, const BigElement& element) {
     Row& row = rows_[share->row];
     const bool top = share->row == folded;
     if (!top && twin_of(row.parent) == kRoot) continue;  // A chain led out of the element; those bytes stay.
-    const RowId id = top ? child_named(row.parent, element.name, *share->type, SizeNode::Kind::named)
-                         : child_named(twin_of(row.parent), row.name, *share->type, row.kind);
+    const RowId id = top ? child_named(row.parent, element.name, *row.declared, SizeNode::Kind::named)
+                         : child_named(twin_of(row.parent), row.name, *row.declared, row.kind);
     twins[share->row] = id;
     Row& twin = rows_[id];
     twin.edge = row.edge;
+    for (const Type* type : share->types) set_type(id, *type);
     twin.detail = share->detail;
     twin.tally += share->tally;
     row.tally -= share->tally;

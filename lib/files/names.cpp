@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "core/path.hpp"
+#include "core/unicode.hpp"
 #include "files/refusals.hpp"
 
 namespace shipscan::files {
@@ -12,18 +13,8 @@ namespace {
 
 // The length of the character that `text` starts with; 0 if it is malformed or a control character.
 std::size_t character_length(std::string_view text) {
-  const auto byte = [text](std::size_t i) { return i < text.size() ? static_cast<unsigned char>(text[i]) : 0U; };
-  const unsigned lead = byte(0);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7F ? 1 : 0;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  unsigned code = lead & (0x7FU >> length);
-  for (std::size_t i = 1; i < length; ++i) {
-    if ((byte(i) & 0xC0U) != 0x80) return 0;
-    code = (code << 6U) | (byte(i) & 0x3FU);
-  }
-  const unsigned lowest = length == 2 ? 0xA0 : length == 3 ? 0x800 : 0x10000;
-  return code >= lowest && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) ? length : 0;
+  const auto [value, length] = core::first_character(text);
+  return value < ' ' || (value >= 0x7F && value < 0xA0) ? 0 : length;
 }
 
 }  // namespace
@@ -46,11 +37,7 @@ std::string printable(std::string_view text, std::size_t longest) {
 std::string quoted_segment(std::string_view name) { return "['" + printable(name) + "']"; }
 
 bool looks_like_attribute(std::string_view name) {
-  std::string ascii = "x.";
-  for (const char c : name) {
-    if ((c & 0xC0) != 0x80) ascii += (c & 0x80) != 0 ? 'x' : c;  // Any other script counts as letters.
-  }
-  return !name.empty() && name.find('.') == std::string_view::npos && core::looks_like_name(ascii);
+  return !name.empty() && name.find('.') == std::string_view::npos && core::looks_like_name("x." + std::string(name));
 }
 
 bool looks_like_array_name(std::string_view key) {

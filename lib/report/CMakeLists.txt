@@ -24,6 +24,7 @@ target_link_libraries(shipscan_report PUBLIC shipscan_core PRIVATE nlohmann_json
 # What only the command needs.
 shipscan_add_part(shipscan_report_exchange EXCLUDE_FROM_ALL
   diff.cpp
+  new_findings.cpp
   sarif.cpp
   saved_report.cpp
 )

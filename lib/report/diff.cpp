@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <set>
 #include <string_view>
 #include <utility>
 
 #include "core/path.hpp"
 #include "core/units.hpp"
 #include "report/json.hpp"
+#include "report/new_findings.hpp"
 #include "report/printable.hpp"
 
 namespace shipscan::report {
@@ -23,6 +23,18 @@ bool has_named_parts(const SizeNode& node) {
   return std::ranges::any_of(node.children, [](const SizeNode& child) {
     return child.kind == SizeNode::Kind::named || child.kind == SizeNode::Kind::folded;
   });
+}
+
+bool has_child(const SizeNode& node, std::string_view name) {
+  return std::ranges::find(node.children, name, &SizeNode::name) != node.children.end();
+}
+
+// A container's only element has a row of its own if it is big, and is "[*]" if it is small or gets company.
+std::string_view other_name_of(const SizeNode& child, const SizeNode& before, const SizeNode& after) {
+  constexpr std::string_view kFirst = "[0]";
+  if (child.name == kFirst && !has_child(after, core::kAnyElement)) return core::kAnyElement;
+  if (child.name == core::kAnyElement && !has_child(after, kFirst) && !has_child(before, child.name)) return kFirst;
+  return child.name;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth of a size tree is capped
@@ -41,29 +53,16 @@ void compare(const SizeNode& before, const SizeNode& after, const std::string& p
   std::multimap<std::string_view, const SizeNode*> earlier;
   for (const SizeNode& child : before.children) earlier.emplace(child.name, &child);
   for (const SizeNode& child : after.children) {
-    const auto twin = earlier.lower_bound(child.name);
-    const bool found = twin != earlier.end() && twin->first == child.name;
+    auto twin = earlier.lower_bound(child.name);
+    bool found = twin != earlier.end() && twin->first == child.name;
+    if (!found) {
+      twin = earlier.find(other_name_of(child, before, after));
+      found = twin != earlier.end();
+    }
     compare(found ? *twin->second : absent, child, below(child), changes);
     if (found) earlier.erase(twin);
   }
   for (const auto& [name, child] : earlier) compare(*child, absent, below(*child), changes);
-}
-
-std::pair<Code, std::string_view> identity(const Finding& finding, const Report& report) {
-  const std::string_view path = finding.path;
-  const std::string& root = report.tree().name;
-  return {finding.code, path.starts_with(root) ? path.substr(root.size()) : path};
-}
-
-std::vector<Finding> only_in(const Report& report, const Report& other, bool silenced_counts) {
-  std::set<std::pair<Code, std::string_view>> known;
-  for (const Finding& finding : other.findings()) known.insert(identity(finding, other));
-  if (silenced_counts) {
-    for (const Finding& finding : other.silenced()) known.insert(identity(finding, other));
-  }
-  std::vector<Finding> findings = report.findings();
-  std::erase_if(findings, [&](const Finding& finding) { return known.contains(identity(finding, report)); });
-  return findings;
 }
 
 std::string signed_bytes(std::uint64_t before, std::uint64_t after) {
@@ -78,11 +77,10 @@ std::string headline(const Diff& diff) {
     if (change < diff.old_bytes) text += " (" + core::format_share(change, diff.old_bytes) + ")";
     text += ", from " + format_bytes(diff.old_bytes) + " to " + format_bytes(diff.new_bytes);
   }
-  const auto errors = static_cast<std::size_t>(std::ranges::count(diff.findings, Severity::error, &Finding::severity));
-  const std::size_t warnings = diff.findings.size() - errors;
-  text += ": " + (errors > 0 ? core::format_count(errors, "new error") : "no new error");
-  if (warnings > 0) text += ", " + core::format_count(warnings, "new warning");
-  if (!diff.fixed.empty()) text += ", " + core::format_count(diff.fixed.size()) + " fixed";
+  const Counts counts = counts_of(diff.findings);
+  text += ": " + (counts.errors > 0 ? core::format_count(counts.errors, "new error") : "no new error");
+  if (counts.warnings > 0) text += ", " + core::format_count(counts.warnings, "new warning");
+  if (!diff.fixed.empty()) text += ", " + core::format_count(counts_of(diff.fixed).all()) + " fixed";
   return text + "\n";
 }
 

@@ -46,16 +46,18 @@ Json array_of(const std::vector<Item>& items) {
 }  // namespace
 
 Json report::json_of(const Finding& finding) {
-  return {{"code", info(finding.code).name},
-          {"severity", finding.severity == Severity::error ? "error" : "warning"},
-          {"path", finding.path},
-          {"type", finding.type},
-          {"detail", finding.detail},
-          {"message", finding.message},
-          {"help", finding.help},
-          {"location", location_of(finding.location)},
-          {"count", finding.count},
-          {"notes", finding.notes}};
+  Json json = {{"code", info(finding.code).name},
+               {"severity", finding.severity == Severity::error ? "error" : "warning"},
+               {"path", finding.path},
+               {"type", finding.type},
+               {"detail", finding.detail},
+               {"message", finding.message},
+               {"help", finding.help},
+               {"location", location_of(finding.location)},
+               {"count", finding.count},
+               {"notes", finding.notes}};
+  if (finding.left_out) json["left_out"] = true;
+  return json;
 }
 
 std::string report::dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
@@ -69,7 +71,7 @@ std::string Report::to_json() const {
                      {"findings", array_of(findings_)},
                      {"silenced", array_of(silenced_)},
                      {"largest", array_of(largest(kLargestRows))},
-                     {"tree", json_of(tree_)}};
+                     {"tree", json_of(*tree_)}};
   return report::dump(json);
 }
 

@@ -114,7 +114,8 @@ std::vector<Finding> findings_at(const Json& object, const std::string& key) {
                         text_at(json, "type"), text_at(json, "detail"), text_at(json, "message", info(*code).message),
                         text_at(json, "help", info(*code).help),
                         has(json, "location") ? std::optional(location_of(json["location"])) : std::nullopt,
-                        number_or(json, "count", 1), texts_at(json, "notes")});
+                        number_or(json, "count", 1), texts_at(json, "notes"),
+                        has(json, "left_out") && json["left_out"] == true});
   }
   return findings;
 }

@@ -74,7 +74,8 @@ class TextWriter {
     for (const Finding& each : report.findings()) finding(each);
     if (!report.silenced().empty()) text_ += "\n";
     for (const Finding& each : report.silenced()) {
-      text_ += "silenced[" + std::string(info(each.code).name) + "]: " + printable(each.path) + "\n";
+      text_ += "silenced[" + std::string(info(each.code).name) + "]: " + printable(each.path);
+      text_ += each.left_out ? ", " + format_count(each.count, "more value") + "\n" : "\n";
     }
     if (report.subject() == Report::Subject::types) {
       types(report);
@@ -90,9 +91,7 @@ class TextWriter {
   }
 
   void verdict(const Report& report) {
-    const auto errors =
-        static_cast<std::size_t>(std::ranges::count(report.findings(), Severity::error, &Finding::severity));
-    const std::size_t warnings = report.findings().size() - errors;
+    const report::Counts counts = report::counts_of(report.findings());
     const auto unread = [](const Finding& finding) {
       return finding.code >= Code::opaque_pointer && finding.code <= Code::unsupported_type;
     };
@@ -103,9 +102,10 @@ class TextWriter {
       text_ += report.ok() ? paint(kGreen, "shippable") : paint(kRed, "not shippable");
       text_ += " with " + printable(report.serializer()) + ": ";
     }
-    if (errors > 0) text_ += format_count(errors, "error") + ", ";
-    if (warnings > 0) text_ += format_count(warnings, "warning") + ", ";
-    if (!report.silenced().empty()) text_ += format_count(report.silenced().size()) + " silenced, ";
+    if (counts.errors > 0) text_ += format_count(counts.errors, "error") + ", ";
+    if (counts.warnings > 0) text_ += format_count(counts.warnings, "warning") + ", ";
+    if (counts.left_out > 0) text_ += format_count(counts.left_out) + " of them left out, ";
+    if (!report.silenced().empty()) text_ += format_count(report::counts_of(report.silenced()).all()) + " silenced, ";
     if (report.subject() == Report::Subject::types) {
       text_ += "going by types alone\n";
       return;
@@ -200,6 +200,15 @@ class TextWriter {
 };
 
 }  // namespace
+
+report::Counts report::counts_of(std::span<const Finding> findings) {
+  Counts counts;
+  for (const Finding& finding : findings) {
+    (finding.severity == Severity::error ? counts.errors : counts.warnings) += finding.left_out ? finding.count : 1;
+    if (finding.left_out) counts.left_out += finding.count;
+  }
+  return counts;
+}
 
 bool report::wants_colour(const std::ostream& out) {
   const auto variable = [](const char* name) {

@@ -4,6 +4,7 @@
 #include <shipscan/report.hpp>
 
 #include <cstddef>
+#include <cstdint>
 #include <iosfwd>
 #include <span>
 #include <string>
@@ -14,6 +15,17 @@ struct TextStyle {
   bool colour = false;
   std::size_t rows = 8;  ///< The most contributors to list.
 };
+
+/// As a verdict gives them: each value that was left out counts as one finding.
+struct Counts {
+  std::uint64_t errors = 0;
+  std::uint64_t warnings = 0;
+  std::uint64_t left_out = 0;  ///< Among those.
+
+  [[nodiscard]] std::uint64_t all() const { return errors + warnings; }
+};
+
+[[nodiscard]] Counts counts_of(std::span<const Finding> findings);
 
 /// Whether `out` is a standard stream on a terminal, and NO_COLOR is not set.
 [[nodiscard]] bool wants_colour(const std::ostream& out);

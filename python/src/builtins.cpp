@@ -102,9 +102,11 @@ bool Walker::save_container(nb::handle value, Way way) {
   const bool is_dict = PyDict_CheckExact(object);
   const bool is_set = PyAnySet_CheckExact(object) && opcodes_.protocol() >= 4;
   if (!is_dict && !is_set && !PyList_CheckExact(object) && !PyTuple_CheckExact(object)) return false;
-  if (const std::string_view module = is_dict && module_dicts_by_name_ ? module_named_by(value) : ""; !module.empty()) {
-    recorder_.add_bytes(module.size() + std::string_view("c\n__dict__\n").size());
-    return true;
+  if (is_dict && module_dicts_by_name_) {
+    if (const std::string module = module_named_by(value); !module.empty()) {
+      recorder_.add_bytes(module.size() + std::string_view("c\n__dict__\n").size());
+      return true;
+    }
   }
 
   const std::size_t size = nb::len(value);
@@ -238,11 +240,13 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
     return save_named(value, {way.scope});
   }
 
-  std::string_view text = short_text(key);
+  if (key_texts_.size() <= recorder_.depth()) key_texts_.resize(recorder_.depth() + 1);
+  std::string& room = key_texts_[recorder_.depth()];
+  std::string_view text = short_text(key, room);
   KeyRole role = Labels::role_of(text, size);
   if (!PyUnicode_CheckExact(key.ptr()) && PyDict_GET_SIZE(key_names_.ptr()) > 0) {
     const nb::handle name = PyDict_GetItem(key_names_.ptr(), nb::steal(PyLong_FromVoidPtr(key.ptr())).ptr());
-    if (name.is_valid()) text = short_text(name);
+    if (name.is_valid()) text = short_text(name, room);
     if (core::looks_like_name(text)) role = KeyRole::parameter;
   }
   if (role == KeyRole::field) {

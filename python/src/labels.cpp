@@ -1,5 +1,7 @@
 #include "labels.hpp"
 
+#include <utility>
+
 #include "core/path.hpp"
 #include "names.hpp"
 
@@ -15,8 +17,7 @@ Kind& Labels::kind_of(nb::handle value) {
 
 KeyRole Labels::role_of(std::string_view key, Py_ssize_t dict_size) {
   constexpr Py_ssize_t kFewKeys = 64;
-  constexpr Py_ssize_t kMostParameters = 1024;
-  const bool dotted = dict_size <= kMostParameters && key.find('.') != std::string_view::npos;
+  const bool dotted = dict_size <= kMostNamedKeys && key.find('.') != std::string_view::npos;
   if ((dict_size > kFewKeys && !dotted) || !core::looks_like_name(key)) return KeyRole::data;
   return dotted ? KeyRole::parameter : KeyRole::field;
 }
@@ -27,20 +28,27 @@ const core::Edge& Labels::field(std::string_view key) {
   return fields_.emplace(key, core::Edge{core::element_segment(0, key)}).first->second;
 }
 
-std::string_view short_text(nb::handle value) {
-  constexpr Py_ssize_t kLongest = 128;
+std::string_view short_text(nb::handle value, std::string& room) {
   PyObject* object = value.ptr();
-  if (!PyUnicode_CheckExact(object) || !PyUnicode_IS_ASCII(object) || PyUnicode_GET_LENGTH(object) > kLongest) {
-    return {};
+  if (!PyUnicode_CheckExact(object) || std::cmp_greater(PyUnicode_GET_LENGTH(object), core::kLongestName)) return {};
+  if (PyUnicode_IS_ASCII(object)) {
+    return {static_cast<const char*>(PyUnicode_DATA(object)), static_cast<std::size_t>(PyUnicode_GET_LENGTH(object))};
   }
-  return {static_cast<const char*>(PyUnicode_DATA(object)), static_cast<std::size_t>(PyUnicode_GET_LENGTH(object))};
+  return room = utf8_of(value);
 }
 
-std::string_view module_named_by(nb::handle dict) {
+// PyUnicode_AsUTF8 would leave its result in the string for good.
+std::string utf8_of(nb::handle text) {
+  const auto bytes = nb::steal<nb::bytes>(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "replace"));
+  if (!bytes.is_valid()) throw nb::python_error();
+  return {bytes.c_str(), bytes.size()};
+}
+
+std::string module_named_by(nb::handle dict) {
   const nb::handle name = PyDict_GetItemString(dict.ptr(), "__name__");
-  if (!name.is_valid() || short_text(name).empty()) return {};
+  if (!name.is_valid() || !PyUnicode_CheckExact(name.ptr())) return {};
   PyObject* module = PyDict_GetItem(PyImport_GetModuleDict(), name.ptr());
-  return module != nullptr && PyModule_Check(module) && PyModule_GetDict(module) == dict.ptr() ? short_text(name) : "";
+  return module != nullptr && PyModule_Check(module) && PyModule_GetDict(module) == dict.ptr() ? utf8_of(name) : "";
 }
 
 bool is_shared_everywhere(PyObject* object) {

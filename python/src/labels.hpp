@@ -39,6 +39,9 @@ enum class KeyRole : std::uint8_t {
 
 class Labels {
  public:
+  /// The keys of a larger dict are all data.
+  static constexpr Py_ssize_t kMostNamedKeys = 1024;
+
   explicit Labels(nb::handle guide) : guide_(guide) {}
 
   [[nodiscard]] Kind& kind_of(nb::handle value);
@@ -63,11 +66,14 @@ class Labels {
   core::Edge hidden_{""};
 };
 
-/// Empty unless it is a short ASCII string, whose bytes can be read in place.
-[[nodiscard]] std::string_view short_text(nb::handle value);
+/// The UTF-8 of a string that is short enough to be a name; else empty. ASCII is read in place, and the rest in `room`.
+[[nodiscard]] std::string_view short_text(nb::handle value, std::string& room);
+
+/// A copy, which leaves the string as it is. A lone surrogate becomes "?".
+[[nodiscard]] std::string utf8_of(nb::handle text);
 
 /// The name of the imported module whose namespace this dict is; empty if it is no such thing.
-[[nodiscard]] std::string_view module_named_by(nb::handle dict);
+[[nodiscard]] std::string module_named_by(nb::handle dict);
 
 /// Classes and short strings have many holders as a matter of course.
 [[nodiscard]] bool is_shared_everywhere(PyObject* object);

@@ -7,6 +7,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <forward_list>
 #include <stdexcept>
 
 #include "core/codes.hpp"
@@ -23,7 +24,7 @@ namespace {
 using namespace nb::literals;
 using Source = std::tuple<std::string, int, int, std::string, std::string>;
 
-using Position = std::pair<std::uint64_t, std::string>;
+using Position = std::pair<std::uint64_t, nb::object>;
 using Hop = std::pair<std::variant<const core::Edge*, Position>, const core::Type*>;
 using Placed = std::pair<std::vector<Hop>, core::Problem>;
 
@@ -81,9 +82,11 @@ Report record(const core::Type& label, const std::vector<Placed>& problems, cons
   const core::Edge element{"[*]"};
   core::Recorder recorder(options, serializer, "object", label);
   for (const auto& [hops, problem] : problems) {
+    std::forward_list<std::string> key_texts;
     for (const auto& [way, type] : hops) {
       if (const auto* position = std::get_if<Position>(&way)) {
-        recorder.enter_element(element, *type, {position->first, position->second});
+        recorder.enter_element(element, *type,
+                               {position->first, short_text(position->second, key_texts.emplace_front())});
       } else {
         recorder.enter(*std::get<const core::Edge*>(way), *type);
       }
@@ -94,12 +97,11 @@ Report record(const core::Type& label, const std::vector<Placed>& problems, cons
   return recorder.finish();
 }
 
-void make_edge(core::Edge* edge, const std::string& name, const core::Type* owner,
-               const std::optional<Source>& source) {
-  new (edge) core::Edge{name, owner};
+void make_edge(core::Edge* edge, const nb::str& name, const core::Type* owner, const std::optional<Source>& source) {
+  new (edge) core::Edge{utf8_of(name), owner};
   if (!source) return;
   const auto& [file, line, column, text, remark] = *source;
-  edge->location = Location{file, line, column, text, name, remark};
+  edge->location = Location{file, line, column, text, edge->name, remark};
 }
 
 void make_problem(core::Problem* problem, const std::string& code, const std::string& message, const std::string& help,

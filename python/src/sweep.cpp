@@ -35,6 +35,9 @@ bool Sweep::all_or_nothing(Measure measure) {
 void Sweep::flush() {
   for (Node* node : unrecorded_) recorder_.add(node->row, std::exchange(node->tally, {}));
   unrecorded_.clear();
+  // The next run may be inside another element, which must hear of its own types.
+  for (Node* node : typed_) node->type = nullptr;
+  typed_.clear();
 }
 
 Sweep::Node& Sweep::node_for(core::RowId row) { return nodes_.try_emplace(row, Node{row}).first->second; }
@@ -50,6 +53,7 @@ bool Sweep::retype(Node& node, PyObject* value) {
   Kind* kind = labels_.known_kind(value);
   if (kind == nullptr || PyCell_Check(value)) return false;
   recorder_.set_type(node.row, *kind->label);
+  if (node.type == nullptr) typed_.push_back(&node);
   node.type = Py_TYPE(value);
   node.kind = kind;
   node.class_bytes = 0;
@@ -100,9 +104,11 @@ bool Sweep::visit_entry(Node& parent, PyObject* key, PyObject* value, Py_ssize_t
     const Kind::Attribute* attribute = holder->attributes.find(reinterpret_cast<std::uintptr_t>(key));
     if (attribute == nullptr || attribute->edge == nullptr || attribute->opened) return false;
     edge = attribute->edge;
-  } else if (const KeyRole role = Labels::role_of(short_text(key), dict_size); role != KeyRole::data) {
+  } else if (dict_size <= Labels::kMostNamedKeys) {
+    const std::string_view text = short_text(key, key_text_);
+    const KeyRole role = Labels::role_of(text, dict_size);
     if (role == KeyRole::parameter) return false;
-    edge = &labels_.field(short_text(key));
+    if (role == KeyRole::field) edge = &labels_.field(text);
   }
   Cost cost{node_below(parent, *edge, value)};
   if (cost.node == nullptr || !measure_key(key, cost)) return false;

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -111,6 +112,7 @@ class Sweep {
 
   std::unordered_map<core::RowId, Node> nodes_;
   std::vector<Node*> unrecorded_;
+  std::vector<Node*> typed_;
   Node* container_ = nullptr;
 
   // Of the element in progress.
@@ -119,6 +121,7 @@ class Sweep {
   std::uint64_t bytes_ = 0;
   std::uint64_t first_index_ = 0;
   bool hashed_ = false;
+  std::string key_text_;
 };
 
 }  // namespace shipscan::python

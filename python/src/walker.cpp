@@ -175,8 +175,9 @@ void Walker::memoize(nb::handle value) {
 }
 
 void Walker::fail(nb::handle value, const core::Problem& problem) {
-  const auto entry = failures_.try_emplace(value.ptr(), Failure{nb::borrow(value), problem, recorder_.place()}).first;
-  recorder_.report(entry->second.place, problem);
+  core::Place place = recorder_.place();
+  if (!recorder_.log(place, problem)) return;
+  failures_.try_emplace(value.ptr(), Failure{nb::borrow(value), problem, std::move(place)});
 }
 
 void Walker::save_instance(nb::handle value, Way way) {
@@ -225,36 +226,9 @@ bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) 
     abandon_chain();
     return false;
   }
-  open_.push_back({nb::borrow(value), tasks_.size(), depth});
+  open_.push_back({nb::borrow(value), tasks_.size(), depth, recorder_.depth()});
   tasks_.emplace_back(Close{memoize_at_close});
   return true;
-}
-
-// Blames the start of the chain, and goes on from there. The rest may be endless, and may branch.
-void Walker::abandon_chain() {
-  constexpr std::size_t kManyLinks = 8;
-  std::unordered_map<PyTypeObject*, std::size_t> counts;
-  for (const Open& each : open_) ++counts[Py_TYPE(each.object.ptr())];
-  const auto recurs = [&](const Open& each) { return counts[Py_TYPE(each.object.ptr())] >= kManyLinks; };
-  const auto is_instance = [](const Open& each) {
-    PyObject* object = each.object.ptr();
-    return !PyDict_CheckExact(object) && !PyList_CheckExact(object) && !PyTuple_CheckExact(object);
-  };
-  auto start = std::ranges::find_if(open_, [&](const Open& each) { return recurs(each) && is_instance(each); });
-  if (start == open_.end()) start = std::find_if(open_.begin() + 1, open_.end(), recurs);
-  if (start == open_.end()) start = open_.begin();
-  start->too_deep = true;
-
-  const auto alike = [&](const Open& each) { return each.object.type().is(start->object.type()); };
-  auto second = std::find_if(start + 1, open_.end(), alike);
-  if (second == open_.end()) second = start + 1;
-  for (const std::size_t kept = second->task; tasks_.size() > kept; tasks_.pop_back()) {
-    if (std::holds_alternative<Leave>(tasks_.back())) recorder_.leave();
-  }
-  for (auto each = second; each != open_.end(); ++each) {
-    if (Memo::Entry* entry = memo_.find(each->object.ptr())) entry->unfinished = false;
-  }
-  open_.erase(second, open_.end());
 }
 
 }  // namespace shipscan::python

@@ -103,6 +103,7 @@ class Walker {
     nb::object object;
     std::size_t task;     // Where its Close lies.
     std::uint64_t depth;  // In the units of the pickler's recursion check.
+    std::size_t steps;    // The Recorder's depth.
     bool too_deep = false;
   };
 
@@ -120,6 +121,9 @@ class Walker {
   void memoize(nb::handle value);
   void fail(nb::handle value, const core::Problem& problem);
   bool open(nb::handle value, std::uint64_t depth, bool memoize_at_close);
+
+  // chains.cpp
+  [[nodiscard]] std::size_t start_of_chain() const;
   void abandon_chain();
 
   // builtins.cpp
@@ -156,6 +160,7 @@ class Walker {
   std::uint64_t unframed_values_ = 0;
 
   Labels labels_;
+  std::deque<std::string> key_texts_;  // For each depth of the path, room for its key until that is left.
   std::optional<Sweep> sweep_;
   std::uint64_t work_ = 0;  // Since signals were last checked for.
 };

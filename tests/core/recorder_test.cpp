@@ -110,6 +110,49 @@ TEST(Recorder, NestedOutliersHaveExactPaths) {
   EXPECT_EQ(node_at(report, "root[*].rows[*].text").count, 49U * 50);
 }
 
+TEST(Recorder, AnOnlyElementIsListedByItsParts) {
+  Recording r;
+  r.elements(1, [&](auto) { r.elements(1, [&](auto) { r.bytes("state", 90'000); }); });
+  EXPECT_EQ(r.finish().largest(1).at(0).path, "root[0][0].state");
+}
+
+TEST(Recorder, RowsBelowAnOutlierHaveTheTypesMetInIt) {
+  const core::Type small{"Small"};
+  const core::Type big{"Big"};
+  Recording r;
+  r.elements(3, [&](auto i) {
+    r.elements(50, [&](auto) {
+      r.recorder.set_type(i == 1 ? big : small);
+      r.recorder.add_bytes(i == 1 ? 1000 : 1);
+    });
+  });
+  EXPECT_EQ(node_at(r.finish(), "root[1][*]").type, "Big");
+}
+
+TEST(Recorder, EachCodeHasRoomForAHundredFindingsAndCountsTheRest) {
+  Recording r;
+  for (int i = 0; i < 300; ++i) r.problem("view" + std::to_string(i), Code::oversized_view);
+  for (int i = 0; i < 250; ++i) r.problem("lock" + std::to_string(i), Code::lock);
+  r.problem("link", Code::socket);
+  const Report report = r.finish();
+  EXPECT_EQ(report.findings().size(), 203U);
+  const std::string all = summary(report);
+  EXPECT_NE(all.find("root.lock99; socket root.link; lock root.* x150; oversized-view root.view0;"), std::string::npos);
+  EXPECT_TRUE(all.ends_with("root.view99; oversized-view root.* x200")) << all;
+  EXPECT_TRUE(report.to_text().starts_with("not shippable with test: 251 errors, 300 warnings, 350 of them left out"));
+}
+
+TEST(Recorder, ALibraryObjectThatIsLeftOutCountsOnce) {
+  Recording r;
+  for (int i = 0; i < 105; ++i) {
+    r.member("client" + std::to_string(i), [&] {
+      r.problem("_read", Code::lock);
+      r.problem("_write", Code::lock);
+    });
+  }
+  EXPECT_TRUE(summary(r.finish()).ends_with("lock root.client99; lock root.* x5"));
+}
+
 TEST(Recorder, ManyEqualElementsAreNoOutliers) {
   Recording r;
   r.elements(1000, [&](auto i) { r.recorder.add_bytes(i < 12 ? 100'000 : 1); });

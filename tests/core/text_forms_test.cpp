@@ -18,7 +18,19 @@ TEST(Keys, FieldAndParameterNamesMayBeShown) {
 
 TEST(Keys, DataAndSecretsMayNot) {
   for (const char* key : {"", "1234", "two words", "a/b.jpg", "ann@example.org", "AKIAIOSFODNN7EXAMPLE",
-                          "user_20240131", "d41d8cd98f00", "hf_xQzRtYuVwKpLmNbHgF", "10.0.0.1", "é"}) {
+                          "user_20240131", "d41d8cd98f00", "hf_xQzRtYuVwKpLmNbHgF", "10.0.0.1"}) {
+    EXPECT_FALSE(looks_like_name(key)) << key;
+  }
+}
+
+TEST(Keys, TheRuleIsTheSameInEveryScript) {
+  for (const char* key :
+       {"é", "données", "e\u0301tat", "скорость_обучения", "学习率", "ラーニングレート", "वज़न", "слой1.вес"}) {
+    EXPECT_TRUE(looks_like_name(key)) << key;
+  }
+  for (const char* key :
+       {"deux\u00a0mots", "名前、住所", "明天下午三点在老地方见面别告诉别人", "客户１２３４５６", "١٢٣", "📦",
+        "пАрОлЬдЛяВх", "a\u200fb", "a\u200bb", "a\u009bb", "a\u3164", "gr\xF6", "a\xED\xA0\x80"}) {
     EXPECT_FALSE(looks_like_name(key)) << key;
   }
 }

@@ -38,7 +38,7 @@ def test_npy(file, version):
 def test_an_npy_of_objects_is_a_pickle(file):
     with file.open("wb") as out:
         np.save(out, {"table": np.zeros(5000)})
-    assert Sizes(file).data("[*]['table']") == 40_000
+    assert Sizes(file).data("[0]['table']") == 40_000
 
 
 def test_npz(file):
@@ -74,7 +74,7 @@ def test_joblib(file, protocol):
     assert report.format == "joblib"
     for name, array in ARRAYS.items():
         assert report.data(f"['{name}']") == array.nbytes
-    assert report.data("['objects'][*]['inner']") == 8000
+    assert report.data("['objects'][0]['inner']") == 8000
     assert report["['after']"]["bytes"] == pytest.approx(5000, abs=30)
 
 

@@ -1,4 +1,5 @@
 import collections
+import fractions
 import functools
 import gzip
 import pickle
@@ -168,7 +169,7 @@ def test_arrays_show_their_shape_and_exactly_their_data(file, protocol):
     for name, array in arrays.items():
         assert (report[f"['{name}']"]["type"], report[f"['{name}']"]["detail"]) == ("numpy.ndarray", detail(array))
         assert report.data(f"['{name}']") == array.nbytes + (protocol == 0)  # The end of its line.
-    assert report["['objects'][*]['blob']"]["bytes"] > 9000
+    assert report["['objects'][0]['blob']"]["bytes"] > 9000
 
 
 def test_buffers_that_travel_out_of_band_cost_nothing(file):
@@ -233,3 +234,19 @@ def test_a_pickle_that_would_run_a_command_runs_nothing(file, tmp_path, protocol
     assert not witness.exists()
     pickle.loads(file.read_bytes())
     assert witness.exists()
+
+
+def test_rows_below_an_outlier_keep_their_types(file):
+    file.write_bytes(pickle.dumps([1, 2, {"xs": [fractions.Fraction(10**200 + i, 3) for i in range(50)]}]))
+    row = Sizes(file)["[2]['xs'][*]"]
+    assert (row["type"], row["count"]) == ("fractions.Fraction", 50)
+
+
+def test_the_only_element_of_a_list_is_listed_by_its_parts(file):
+    file.write_bytes(pickle.dumps({"states": [{"state": bytes(90_000), "groups": []}]}))
+    assert Sizes(file).report["largest"][0]["path"] == "saved['states'][0]['state']"
+
+
+def test_a_key_in_any_script_is_shown_if_it_looks_like_a_name(file):
+    file.write_bytes(pickle.dumps(dict.fromkeys(["données", "学习率", "a\u202eb", "a\ud800", "deux\xa0mots"])))
+    assert set(Sizes(file).rows) == {"", "['données']", "['学习率']", "[*]", "[other]"}

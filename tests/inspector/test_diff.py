@@ -68,3 +68,10 @@ def test_a_file_against_a_saved_baseline_adds_up_to_their_difference(tmp_path):
     assert sum(each["new_bytes"] - each["old_bytes"] for each in changes) == new.stat().st_size - old.stat().st_size
     assert changes[0]["path"].startswith("epoch2['history']")
     assert changes[1]["path"] == "epoch2['cache']"
+
+
+@pytest.mark.parametrize("names", [("[*]", "[0]"), ("[0]", "[*]")])
+def test_an_only_element_is_the_same_row_whether_it_is_folded_or_not(names, tmp_path):
+    old = save(tmp_path / "old", report({"states": {names[0]: {"m": 5000, "v": 5000}}}))
+    new = save(tmp_path / "new", report({"states": {names[1]: {"m": 5000, "v": 6000}}}))
+    assert [change["path"] for change in as_json("diff", old, new)["changes"]] == [f"task.states{names[1]}.v"]

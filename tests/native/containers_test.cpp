@@ -99,6 +99,8 @@ TEST(Sequences, AdaptersAreSeenThrough) {
 TEST(Maps, AKeyShowsOnlyIfItLooksLikeAName) {
   using Logs = std::map<std::string, Log>;
   EXPECT_EQ(findings(Logs{{"eval", Log{nullptr}}, {"train", Log()}}), "file-handle object['train'].file");
+  EXPECT_EQ(findings(Logs{{"données", Log()}}), "file-handle object['données'].file");
+  EXPECT_EQ(findings(Logs{{"gr\xF6", Log()}}), "file-handle object[0].file");
   EXPECT_EQ(findings(Logs{{"a", Log{nullptr}}, {"ann@example.org", Log()}}), "file-handle object[1].file");
   EXPECT_EQ(findings(Logs{{"eval", Log()}, {"train", Log()}}), "file-handle object[*].file x2");
   EXPECT_EQ(findings(std::unordered_map<int, Log>{{9000, Log()}}), "file-handle object[0].file");

@@ -10,6 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import unicodedata
 
 import pytest
 import shipscan
@@ -73,6 +74,35 @@ def test_methods_partials_slots_and_named_tuples():
 def test_elements_fold_and_private_keys_stay_out():
     assert findings([Box(guard=threading.Lock()) for _ in range(500)]) == ["lock object[*].guard x500"]
     assert findings({"a": 1, "ann@example.org": threading.Lock()}) == ["lock object[1]"]
+
+
+@pytest.mark.parametrize("key", ["données", "скорость", "学习率", "वज़न", "𠮷田", "couche1.unité"])
+def test_a_key_in_any_script_is_shown_and_left_as_it_is(key):
+    key = key.encode().decode()  # A string that nothing has asked for its UTF-8.
+    size = sys.getsizeof(key)
+    large = dict.fromkeys(map(str, range(100)))
+    job = {"small": {key: {"été": threading.Lock()}}, "large": {**large, key: {**large, "où": threading.Lock()}}}
+    found = findings(job)
+    assert sys.getsizeof(key) == size
+    assert found == [f"lock object['small']['{key}']['été']", f"lock object['large']['{key}']['où']"]
+    assert scan(job, silence_paths=[f"[*]['{key}']"]).ok
+
+
+@pytest.mark.parametrize("key", ["a\u202eb", "a\x9bb", "a\ud800", "deux\xa0mots", "客户１２３４５６", "é" * 25])
+def test_a_key_that_is_no_name_stays_out_in_any_script(key):
+    assert findings({"a": 1, key: threading.Lock()}) == ["lock object[1]"]
+
+
+def test_the_characters_of_a_key_are_those_that_unicode_calls_letters_marks_and_digits():
+    invisible = {0x34F, 0x115F, 0x1160, 0x17B4, 0x17B5, *range(0x180B, 0x1810), 0x3164, *range(0xFE00, 0xFE10), 0xFFA0}
+    old, new = unicodedata.ucd_3_2_0.category, unicodedata.category
+    settled = [c for c in map(chr, range(0x80, 0x20000)) if old(c) == new(c) != "Cn"]
+    for start in range(0, len(settled), 60):
+        batch = settled[start : start + 60]
+        rows = json.loads(scan({f"a{c}": 0 for c in batch}, "pickle").to_json())["tree"]["children"]
+        shown = {row["name"][3] for row in rows if row["name"].startswith("['")}
+        wanted = {c for c in batch if (c.isalpha() or new(c) in ("Mn", "Mc", "Nd")) and ord(c) not in invisible}
+        assert shown == wanted
 
 
 def test_numbered_keys_fail_as_one_and_other_keys_apart():
@@ -150,6 +180,16 @@ def test_sizes_are_split_by_name():
     assert [row.path for row in report.largest(2)] == ["Box.table", "Box.names[*]"]
     assert summary(report) == ["payload-too-large Box", "large-capture Box.table"]
     assert json.loads(report.to_json())["largest"][0]["bytes"] == report.largest(1)[0].bytes
+
+
+def test_the_only_element_of_a_list_is_split_too():
+    report = scan({"states": [{"state": bytes(90_000), "groups": []}]})
+    assert report.largest(1)[0].path == "object['states'][0]['state']"
+
+
+def test_rows_below_an_outlier_have_the_types_met_in_it():
+    rows = [{"xs": [*range(20)]}, {"xs": [f"{i:200}" for i in range(50)]}, {"xs": [0.5] * 20}]
+    assert scan(rows).largest(1)[0][:2] == ("object[1]['xs'][*]", "str")
 
 
 def test_require_raises_an_error_that_can_itself_be_shipped():

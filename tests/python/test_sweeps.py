@@ -31,7 +31,7 @@ def records(rng):
         if depth == 0 or rng.random() < 0.3:
             return rng.choice([None, rng.random(), rng.getrandbits(40), str(rng.random()), b"ab", *shared])
         parts = {
-            name: value(depth - 1) for name in rng.sample(["path", "label", "box", "not a name"], rng.randrange(4))
+            name: value(depth - 1) for name in rng.sample(["path", "étiquette", "box", "not a name"], rng.randrange(4))
         }
         instance = Plain()
         vars(instance).update(parts)

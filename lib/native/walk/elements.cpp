@@ -15,7 +15,7 @@ const shape::Container* text_key(const Plan& pair) {
 // No other key is shown, and a stale one is best not handed on.
 bool is_printable(abi::Address text, std::size_t length) {
   for (std::size_t i = 0; i < length; ++i) {
-    if (const char c = abi::load<char>(text + i); c < ' ' || c > '~') return false;
+    if (abi::load<unsigned char>(text + i) < ' ') return false;
   }
   return true;
 }
@@ -38,7 +38,7 @@ bool has_few_keys(const shape::Container& container, abi::Address at) {
 
 core::Element map_element(const Plan& pair, abi::Address at, std::uint64_t position, bool few_keys,
                           host::MemoryProbe& memory) {
-  constexpr std::size_t kLongestKey = 128;
+  constexpr std::size_t kLongestKey = 4 * core::kLongestName;
   core::Element element{position};
   if (const shape::Container* key = text_key(pair)) {
     const abi::Address text = abi::load_word(at + key->layout.first);

@@ -1,5 +1,7 @@
 function drawVerdict(report, diff) {
-  const count = (severity) => report.findings.filter((finding) => finding.severity === severity).length;
+  const sum = (findings) => findings.reduce((total, finding) => total + (finding.left_out ? finding.count : 1), 0);
+  const count = (severity) => sum(report.findings.filter((finding) => finding.severity === severity));
+  const leftOut = sum(report.findings.filter((finding) => finding.left_out));
   let verdict = [report.ok ? "Shippable" : "Not shippable", ` with ${report.serializer}`];
   let size = report.total_bytes > 0 && formatBytes(report.total_bytes);
   if (report.subject === "types") size = "going by types alone";
@@ -13,7 +15,8 @@ function drawVerdict(report, diff) {
     size,
     count("error") > 0 && formatCount(count("error"), "error"),
     count("warning") > 0 && formatCount(count("warning"), "warning"),
-    report.silenced.length > 0 && `${report.silenced.length} silenced`,
+    leftOut > 0 && `${leftOut.toLocaleString("en")} of them left out`,
+    report.silenced.length > 0 && `${sum(report.silenced).toLocaleString("en")} silenced`,
   ];
   byId("verdict").append(element("span", `toned ${report.ok ? "good" : "error"}`, verdict[0]), printable(verdict[1]));
   byId("summary").append(printable(facts.filter(Boolean).join(" \u00b7 ")));

@@ -80,7 +80,7 @@ def test_a_lightning_module_and_its_trainer(tmp_path):
     agrees(net)
     agrees(trainer)
     assert heaviest(net, "net") == "net.layer.weight"  # It leaves its trainer behind.
-    assert heaviest(trainer, "trainer") == "trainer.train_dataloader.dataset.tensors[*]"
+    assert heaviest(trainer, "trainer") == "trainer.train_dataloader.dataset.tensors[0]"
 
     notify.guard, net.guard = threading.Lock(), threading.Lock()
     assert findings(net, name="net") == ["lock net.guard"]

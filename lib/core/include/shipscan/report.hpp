@@ -35,6 +35,10 @@ struct Finding {
   std::optional<Location> location;
   std::uint64_t count = 1;  ///< How many values fail in this way.
   std::vector<std::string> notes;
+
+  /// A report lists only so many findings of one code. This one stands for `count` values beyond those, whose paths
+  /// all match its own: `*` is any name there.
+  bool left_out = false;
 };
 
 /// One row of the size tree. If it has children, their bytes sum to its own.
@@ -78,6 +82,9 @@ class Report {
   Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced,
          Subject subject = Subject::object);
 
+  /// A report on the same payload with other findings.
+  [[nodiscard]] Report with_findings(std::vector<Finding> findings, std::vector<Finding> silenced) const;
+
   [[nodiscard]] Subject subject() const { return subject_; }
 
   /// True if there is no error. Warnings and silenced findings do not count.
@@ -87,13 +94,13 @@ class Report {
   [[nodiscard]] const std::string& serializer() const { return serializer_; }
 
   /// The size of the payload. Parts that could not be read are left out.
-  [[nodiscard]] std::uint64_t total_bytes() const { return tree_.bytes; }
+  [[nodiscard]] std::uint64_t total_bytes() const { return tree_->bytes; }
 
   /// Errors, then warnings, each in the order in which they were met.
   [[nodiscard]] const std::vector<Finding>& findings() const { return findings_; }
   [[nodiscard]] const std::vector<Finding>& silenced() const { return silenced_; }
 
-  [[nodiscard]] const SizeNode& tree() const { return tree_; }
+  [[nodiscard]] const SizeNode& tree() const { return *tree_; }
 
   /// Up to `limit` disjoint subtrees, biggest first. Library objects and folded containers are not split.
   [[nodiscard]] std::vector<Contributor> largest(std::size_t limit = 10) const;
@@ -108,7 +115,7 @@ class Report {
 
  private:
   std::string serializer_;
-  SizeNode tree_;
+  std::shared_ptr<const SizeNode> tree_;  // Never changed, so copies share it.
   std::vector<Finding> findings_;
   std::vector<Finding> silenced_;
   Subject subject_;

@@ -1,0 +1,76 @@
+#include "report/new_findings.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/left_out.hpp"
+#include "core/path.hpp"
+
+namespace shipscan::report {
+namespace {
+
+struct Candidate {
+  const Finding* finding;
+  std::string path;         // With the same root in every report.
+  std::uint64_t unmatched;  // How many of its values the other report has not accounted for.
+};
+
+void add_candidates(std::vector<Candidate>& all, const std::vector<Finding>& findings, const std::string& root) {
+  for (const Finding& finding : findings) {
+    const std::string& path = finding.path;
+    all.push_back({&finding, path.starts_with(root) ? "root" + path.substr(root.size()) : path,
+                   std::max<std::uint64_t>(finding.count, 1)});
+  }
+}
+
+void match_listed(std::vector<Candidate>& these, const std::vector<Candidate>& those) {
+  std::set<std::pair<Code, std::string_view>> listed;
+  for (const Candidate& each : those) {
+    if (!each.finding->left_out) listed.emplace(each.finding->code, each.path);
+  }
+  for (Candidate& each : these) {
+    if (!each.finding->left_out && listed.contains({each.finding->code, each.path})) each.unmatched = 0;
+  }
+}
+
+void match_left_out(std::vector<Candidate>& these, std::vector<Candidate>& those) {
+  for (Candidate& group : these) {
+    if (!group.finding->left_out || core::split_path(group.path).empty()) continue;
+    const core::PathPattern pattern(group.path);
+    for (Candidate& each : those) {
+      const std::uint64_t both = std::min(group.unmatched, each.unmatched);
+      if (both == 0 || each.finding->code != group.finding->code || !pattern.covers(core::split_path(each.path)))
+        continue;
+      group.unmatched -= both;
+      each.unmatched -= both;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> only_in(const Report& report, const Report& other, bool silenced_counts) {
+  std::vector<Candidate> ours;
+  std::vector<Candidate> theirs;
+  add_candidates(ours, report.findings(), report.tree().name);
+  add_candidates(theirs, other.findings(), other.tree().name);
+  if (silenced_counts) add_candidates(theirs, other.silenced(), other.tree().name);
+  match_listed(ours, theirs);
+  match_listed(theirs, ours);
+  match_left_out(ours, theirs);
+  match_left_out(theirs, ours);
+
+  std::vector<Finding> findings;
+  for (const Candidate& each : ours) {
+    if (each.unmatched == 0) continue;
+    Finding& finding = findings.emplace_back(*each.finding);
+    if (finding.left_out) core::set_left_out(finding, each.unmatched);
+  }
+  return findings;
+}
+
+}  // namespace shipscan::report
