@@ -32,9 +32,19 @@ struct Edge {
 
 /// Which element of a container is being entered.
 struct Element {
+  /// How it is shown if it has no string key that may be.
+  enum class Form : std::uint8_t {
+    index,     ///< "[3]", by its position.
+    position,  ///< "[#3]", where "[3]" would be a subscript that means something else.
+    number,    ///< "[10]", by its integer key.
+    constant,  ///< "[None]": `key` is no string, but the language's own word for the key.
+  };
+
   std::uint64_t position = 0;
   std::string_view key{};  ///< Its string key, if any; shown only if it looks like a name. Valid until it is left.
   bool own_row = false;    ///< Keeps it out of "[*]" in the size tree.
+  Form form = Form::index;
+  std::int32_t number = 0;
 };
 
 /// Something wrong with the current value. An empty message or help is taken from the table of codes.

@@ -41,6 +41,19 @@ class Word {
   bool after_capital_ = false;
 };
 
+bool is_number(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+// A module's numbered child is "encoder[0]" in a live object and "encoder.0" in a file, and one pattern serves both.
+bool matches(const std::string& wanted, const std::string& segment) {
+  if (wanted == segment) return true;
+  const std::string index = as_index(segment);
+  if (wanted == kAnyElement) return is_element(index);
+  if (wanted == kAnyName) return !is_element(segment) || is_number(segment.substr(1, segment.size() - 2));
+  return !wanted.starts_with("[#") && as_index(wanted) == index;
+}
+
 }  // namespace
 
 std::vector<std::string> split_path(std::string_view text) {
@@ -102,6 +115,25 @@ std::string element_segment(std::uint64_t position, std::string_view key) {
   return looks_like_name(key) ? "['" + std::string(key) + "']" : "[" + std::to_string(position) + "]";
 }
 
+std::string element_segment(const Element& element) {
+  if (element.form == Element::Form::number) return "[" + std::to_string(element.number) + "]";
+  if (element.form == Element::Form::constant) return "[" + std::string(element.key) + "]";
+  if (element.form == Element::Form::position && !looks_like_name(element.key)) {
+    return "[#" + std::to_string(element.position) + "]";
+  }
+  return element_segment(element.position, element.key);
+}
+
+bool is_small_number(std::int64_t key) {
+  constexpr std::int64_t kLargest = 99'999;  // As many digits as a word in a name may have.
+  return key >= -kLargest && key <= kLargest;
+}
+
+std::string as_index(std::string_view segment) {
+  if (segment.starts_with("[#")) return "[" + std::string(segment.substr(2));
+  return is_number(segment) ? "[" + std::string(segment) + "]" : std::string(segment);
+}
+
 PathPattern::PathPattern(std::string_view text) : segments_(split_path(text)) {
   if (segments_.empty()) {
     throw std::invalid_argument("shipscan: \"" + std::string(text) +
@@ -114,9 +146,6 @@ bool PathPattern::covers(std::span<const std::string> path) const {
 }
 
 bool PathPattern::is_prefix_of(std::span<const std::string> path) const {
-  const auto matches = [](const std::string& wanted, const std::string& segment) {
-    return wanted == segment || wanted == (is_element(segment) ? kAnyElement : kAnyName);
-  };
   return path.size() >= segments_.size() && std::equal(segments_.begin(), segments_.end(), path.begin(), matches);
 }
 

@@ -1,4 +1,5 @@
-// How paths are spelled and matched. A segment is a name ("dataset") or is in brackets ("[3]", "['key']", "[*]").
+// How paths are spelled and matched. A segment is a name ("dataset") or is in brackets ("[3]", "[#3]", "['key']",
+// "[*]").
 #pragma once
 
 #include <cstddef>
@@ -7,6 +8,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "core/labels.hpp"
 
 namespace shipscan::core {
 
@@ -32,6 +35,15 @@ void append_segment(std::string& path, std::string_view segment);
 
 /// "['key']" if the key may be shown, else "[position]".
 [[nodiscard]] std::string element_segment(std::uint64_t position, std::string_view key);
+
+/// The same, in the form that the element asks for.
+[[nodiscard]] std::string element_segment(const Element& element);
+
+/// Whether an integer key may be shown: it has too few digits for a record's number.
+[[nodiscard]] bool is_small_number(std::int64_t key);
+
+/// "[3]" for "[#3]" and for the name "3", which are other spellings of it. Any other segment stays as it is.
+[[nodiscard]] std::string as_index(std::string_view segment);
 
 /// One entry of Options::silence_paths.
 class PathPattern {

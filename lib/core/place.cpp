@@ -10,9 +10,7 @@ namespace {
 
 using Steps = std::vector<const Step*>;
 
-std::string segment_of(const Step& step) {
-  return step.is_element ? element_segment(step.element.position, step.element.key) : step.edge->name;
-}
+std::string segment_of(const Step& step) { return step.is_element ? element_segment(step.element) : step.edge->name; }
 
 // The path ends after the last member of a type of the user's, and the elements and keys right behind that.
 std::size_t path_length(std::span<const Step> steps) {

@@ -57,7 +57,7 @@ void Recorder::enter(const Edge& edge, const Type& type, std::uint64_t values) {
 
 void Recorder::enter_element(const Edge& edge, const Type& type, const Element& element) {
   std::optional<RowId> own;
-  if (element.own_row) own = sizes_.row_for_key(row(), element_segment(element.position, element.key), type);
+  if (element.own_row) own = sizes_.row_for_key(row(), element_segment(element), type);
   const RowId id = own ? *own : sizes_.row_for(row(), edge, type, Kind::folded);
   const bool may_stand_out = !own && id != row() && sizes_.row(id).parent == row();
   if (may_stand_out) sizes_.open_element();

@@ -175,7 +175,7 @@ void SizeTree::remember(RowId row, const Element& element, const OpenElement& op
   const std::uint64_t bytes = total_ - open.start;
   if (big.size() == kMostBigElements && big.back().bytes >= bytes) return;
 
-  BigElement entry{element_segment(element.position, element.key), open.start, bytes, {}};
+  BigElement entry{element_segment(element), open.start, bytes, {}};
   for (std::size_t i = open.trail_start; i < trail_.size(); ++i) {
     const Row& changed = rows_[trail_[i].row];
     Tally added = changed.tally;

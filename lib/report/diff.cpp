@@ -26,13 +26,14 @@ bool has_named_parts(const SizeNode& node) {
 }
 
 bool has_child(const SizeNode& node, std::string_view name) {
-  return std::ranges::find(node.children, name, &SizeNode::name) != node.children.end();
+  return std::ranges::any_of(node.children,
+                             [name](const SizeNode& child) { return core::as_index(child.name) == name; });
 }
 
 // A container's only element has a row of its own if it is big, and is "[*]" if it is small or gets company.
 std::string_view other_name_of(const SizeNode& child, const SizeNode& before, const SizeNode& after) {
   constexpr std::string_view kFirst = "[0]";
-  if (child.name == kFirst && !has_child(after, core::kAnyElement)) return core::kAnyElement;
+  if (core::as_index(child.name) == kFirst && !has_child(after, core::kAnyElement)) return core::kAnyElement;
   if (child.name == core::kAnyElement && !has_child(after, kFirst) && !has_child(before, child.name)) return kFirst;
   return child.name;
 }
@@ -50,11 +51,12 @@ void compare(const SizeNode& before, const SizeNode& after, const std::string& p
     core::append_segment(longer, child.name);
     return longer;
   };
-  std::multimap<std::string_view, const SizeNode*> earlier;
-  for (const SizeNode& child : before.children) earlier.emplace(child.name, &child);
+  std::multimap<std::string, const SizeNode*, std::less<>> earlier;
+  for (const SizeNode& child : before.children) earlier.emplace(core::as_index(child.name), &child);
   for (const SizeNode& child : after.children) {
-    auto twin = earlier.lower_bound(child.name);
-    bool found = twin != earlier.end() && twin->first == child.name;
+    const std::string name = core::as_index(child.name);
+    auto twin = earlier.lower_bound(name);
+    bool found = twin != earlier.end() && twin->first == name;
     if (!found) {
       twin = earlier.find(other_name_of(child, before, after));
       found = twin != earlier.end();

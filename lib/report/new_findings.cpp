@@ -15,14 +15,20 @@ namespace {
 
 struct Candidate {
   const Finding* finding;
-  std::string path;         // With the same root in every report.
+  std::string path;         // With the same root and spelling in every report.
   std::uint64_t unmatched;  // How many of its values the other report has not accounted for.
 };
+
+std::string respelled(const std::string& path) {
+  std::string same;
+  for (const std::string& segment : core::split_path(path)) core::append_segment(same, core::as_index(segment));
+  return same.empty() ? path : same;
+}
 
 void add_candidates(std::vector<Candidate>& all, const std::vector<Finding>& findings, const std::string& root) {
   for (const Finding& finding : findings) {
     const std::string& path = finding.path;
-    all.push_back({&finding, path.starts_with(root) ? "root" + path.substr(root.size()) : path,
+    all.push_back({&finding, respelled(path.starts_with(root) ? "root" + path.substr(root.size()) : path),
                    std::max<std::uint64_t>(finding.count, 1)});
   }
 }

@@ -60,11 +60,15 @@ def walk(
 
 def record(
     label: Label,
-    problems: Sequence[tuple[Sequence[tuple[Edge | tuple[int, str], Label]], Problem]],
+    problems: Sequence[tuple[Sequence[tuple[Edge | tuple[int, object], Label]], Problem]],
     options: Options,
     serializer: str,
 ) -> Result:
-    """A report with no payload. Each problem has its path: edges, or elements' positions and keys, with their types."""
+    """A report with no payload. Each problem has its path: edges, or elements' positions and keys, with their types.
+
+    The key is "" in a sequence, which gives `[3]`. Any other is a dict's, and gives `['name']`, `[10]` or `[None]` if
+    it may be shown, and else `[#3]`. Pass `...` for a set's member, and for a dict's key that is "".
+    """
 
 SMALLEST_WASTE: int
 

@@ -131,8 +131,22 @@ bool Walker::save_container(nb::handle value, Way way) {
   const nb::object items = is_set ? nb::steal(PySequence_List(object)) : nb::borrow(value);
   if (!items.is_valid()) throw nb::python_error();
   way.hashed = is_set || (way.hashed && immutable);
-  tasks_.emplace_back(Items{nb::borrow(value), items, way, false, static_cast<Py_ssize_t>(size)});
+  tasks_.emplace_back(Items{nb::borrow(value), items, way, false, static_cast<Py_ssize_t>(size), form_of_items()});
   return true;
+}
+
+// Of the container that has just been opened. A set, or a dict's view, is also reduced to a list in a tuple.
+core::Element::Form Walker::form_of_items() const {
+  constexpr std::ptrdiff_t kListTupleAndSet = 3;
+  const auto end = open_.rbegin() + std::min(kListTupleAndSet, std::ssize(open_));
+  for (auto each = open_.rbegin(); each != end && each->steps == open_.back().steps; ++each) {
+    PyObject* object = each->object.ptr();
+    if (PyList_CheckExact(object) || PyTuple_CheckExact(object)) continue;
+    if (PyAnySet_Check(object) || PyDictViewSet_Check(object) || PyDictValues_Check(object)) {
+      return core::Element::Form::position;
+    }
+  }
+  return core::Element::Form::index;
 }
 
 void Walker::report_mutation() {
@@ -194,10 +208,7 @@ void Walker::step(Items& items) {
 
   if (way.attributes != nullptr && is_dict_and_slots(items.items)) return save(item, way);
   if (way.scope != nullptr) return save_named(item, {.scope = way.scope, .hashed = way.hashed});
-  const core::Type& label = *labels_.kind_of(item).label;
-  recorder_.enter_element(labels_.element(), label, {static_cast<std::uint64_t>(position)});
-  recorder_.set_type(label);
-  tasks_.emplace_back(Leave{});
+  enter(core::Element{.position = static_cast<std::uint64_t>(position), .form = items.form}, item);
   save(item, {.hashed = way.hashed});
 }
 
@@ -253,11 +264,9 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
     enter(labels_.field(text), value);
   } else {
     // The memo keeps the key, and so its text, alive.
-    const core::Type& label = *labels_.kind_of(value).label;
-    recorder_.enter_element(labels_.element(), label,
-                            {static_cast<std::uint64_t>(position), text, role == KeyRole::parameter});
-    recorder_.set_type(label);
-    tasks_.emplace_back(Leave{});
+    core::Element element = entry_at(static_cast<std::uint64_t>(position), key, text);
+    element.own_row = role == KeyRole::parameter;
+    enter(element, value);
   }
   tasks_.emplace_back(Save{nb::borrow(value), {}});
   save(key, {.hashed = true});

@@ -37,6 +37,22 @@ std::string_view short_text(nb::handle value, std::string& room) {
   return room = utf8_of(value);
 }
 
+core::Element entry_at(std::uint64_t position, nb::handle key, std::string_view text) {
+  using Form = core::Element::Form;
+  if (key.is_none()) return {.position = position, .key = "None", .form = Form::constant};
+  if (PyBool_Check(key.ptr())) {
+    return {.position = position, .key = key.ptr() == Py_True ? "True" : "False", .form = Form::constant};
+  }
+  if (PyLong_CheckExact(key.ptr())) {
+    int overflow = 0;
+    const std::int64_t number = PyLong_AsLongAndOverflow(key.ptr(), &overflow);
+    if (overflow == 0 && core::is_small_number(number)) {
+      return {.position = position, .form = Form::number, .number = static_cast<std::int32_t>(number)};
+    }
+  }
+  return {.position = position, .key = text, .form = Form::position};
+}
+
 // PyUnicode_AsUTF8 would leave its result in the string for good.
 std::string utf8_of(nb::handle text) {
   const auto bytes = nb::steal<nb::bytes>(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "replace"));

@@ -69,6 +69,9 @@ class Labels {
 /// The UTF-8 of a string that is short enough to be a name; else empty. ASCII is read in place, and the rest in `room`.
 [[nodiscard]] std::string_view short_text(nb::handle value, std::string& room);
 
+/// A dict's entry, shown by its key if that may be. `text` is the key's short_text(), or a name given to it.
+[[nodiscard]] core::Element entry_at(std::uint64_t position, nb::handle key, std::string_view text);
+
 /// A copy, which leaves the string as it is. A lone surrogate becomes "?".
 [[nodiscard]] std::string utf8_of(nb::handle text);
 

@@ -77,6 +77,12 @@ std::optional<Report> walk(nb::handle root, const core::Type& label, nb::handle 
   return recorder.finish(large_capture_help);
 }
 
+core::Element element_at(const Position& position, std::string& room) {
+  const auto& [index, key] = position;
+  const bool in_sequence = PyUnicode_CheckExact(key.ptr()) && PyUnicode_GET_LENGTH(key.ptr()) == 0;
+  return in_sequence ? core::Element{index} : entry_at(index, key, short_text(key, room));
+}
+
 Report record(const core::Type& label, const std::vector<Placed>& problems, const Options& options,
               const std::string& serializer) {
   const core::Edge element{"[*]"};
@@ -85,8 +91,7 @@ Report record(const core::Type& label, const std::vector<Placed>& problems, cons
     std::forward_list<std::string> key_texts;
     for (const auto& [way, type] : hops) {
       if (const auto* position = std::get_if<Position>(&way)) {
-        recorder.enter_element(element, *type,
-                               {position->first, short_text(position->second, key_texts.emplace_front())});
+        recorder.enter_element(element, *type, element_at(*position, key_texts.emplace_front()));
       } else {
         recorder.enter(*std::get<const core::Edge*>(way), *type);
       }

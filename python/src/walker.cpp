@@ -105,6 +105,13 @@ void Walker::enter(const core::Edge& edge, nb::handle value) {
   tasks_.emplace_back(Leave{});
 }
 
+void Walker::enter(const core::Element& element, nb::handle value) {
+  const core::Type& label = *labels_.kind_of(value).label;
+  recorder_.enter_element(labels_.element(), label, element);
+  recorder_.set_type(label);
+  tasks_.emplace_back(Leave{});
+}
+
 // A value inside a reduction: one of the object's own parts, or the reducer's wrapping.
 void Walker::save_named(nb::handle value, Way way) {
   PyObject* known = way.scope->names.ptr();

@@ -76,6 +76,7 @@ class Walker {
     Way way;
     bool pairs;
     Py_ssize_t size;
+    core::Element::Form form = core::Element::Form::index;
     Py_ssize_t next = 0;
   };
   struct Entries {
@@ -113,6 +114,7 @@ class Walker {
   void step(Steps& steps);
   void step(Save& task);
   void enter(const core::Edge& edge, nb::handle value);
+  void enter(const core::Element& element, nb::handle value);
   void save_named(nb::handle value, Way way);
   void save(nb::handle value, Way way);
   bool save_again(nb::handle value, Way way);
@@ -132,6 +134,7 @@ class Walker {
   void note_leaf(std::uint64_t total_before);
   void save_buffer(nb::handle value);
   bool save_container(nb::handle value, Way way);
+  [[nodiscard]] core::Element::Form form_of_items() const;
   void step(Items& items);
   void step(Entries& entries);
   [[nodiscard]] bool may_sweep(Py_ssize_t left, Way way) const;

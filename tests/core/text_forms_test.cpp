@@ -35,6 +35,20 @@ TEST(Keys, TheRuleIsTheSameInEveryScript) {
   }
 }
 
+TEST(Patterns, ANumberMatchesHoweverItIsSpelled) {
+  const auto covers = [](const char* pattern, const char* path) {
+    return PathPattern(pattern).covers(split_path(path));
+  };
+  for (const char* pattern : {"encoder.0.weight", "encoder[0].weight", "encoder.*.weight", "encoder[*].weight"}) {
+    EXPECT_TRUE(covers(pattern, "net.encoder[0].weight")) << pattern;
+    EXPECT_TRUE(covers(pattern, "net.encoder.0.weight")) << pattern;
+  }
+  EXPECT_TRUE(covers("table[3]", "job.table[#3]"));
+  EXPECT_FALSE(covers("table[#3]", "job.table[3]"));
+  EXPECT_FALSE(covers("encoder.0", "net.encoder[10]"));
+  EXPECT_FALSE(covers("table.*", "job.table['key']"));
+}
+
 TEST(Units, BytesAreDecimalAndRoundIntoTheNextUnit) {
   EXPECT_EQ(format_bytes(999), "999 B");
   EXPECT_EQ(format_bytes(2'149), "2.1 kB");

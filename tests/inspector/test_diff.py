@@ -75,3 +75,11 @@ def test_an_only_element_is_the_same_row_whether_it_is_folded_or_not(names, tmp_
     old = save(tmp_path / "old", report({"states": {names[0]: {"m": 5000, "v": 5000}}}))
     new = save(tmp_path / "new", report({"states": {names[1]: {"m": 5000, "v": 6000}}}))
     assert [change["path"] for change in as_json("diff", old, new)["changes"]] == [f"task.states{names[1]}.v"]
+
+
+def test_a_position_or_a_numbered_child_is_the_same_however_it_is_spelled(tmp_path):
+    def saved(name, child, entry, path):
+        return save(tmp_path / name, report({child: 10, entry: 20}, [finding("lock", path)]))
+
+    changes = as_json("diff", saved("old", "0", "[3]", "task.0[3]"), saved("new", "[0]", "[#3]", "task[0][#3]"))
+    assert (changes["changes"], changes["findings"], changes["fixed"]) == ([], [], [])

@@ -73,7 +73,33 @@ def test_methods_partials_slots_and_named_tuples():
 
 def test_elements_fold_and_private_keys_stay_out():
     assert findings([Box(guard=threading.Lock()) for _ in range(500)]) == ["lock object[*].guard x500"]
-    assert findings({"a": 1, "ann@example.org": threading.Lock()}) == ["lock object[1]"]
+    assert findings({"a": 1, "ann@example.org": threading.Lock()}) == ["lock object[#1]"]
+
+
+@pytest.mark.parametrize("key", [10, 0, -1, 99_999, None, True, False])
+@pytest.mark.parametrize("mapping", [dict, collections.OrderedDict])
+def test_a_small_key_is_shown_as_the_subscript_that_it_is(mapping, key):
+    table = mapping({"a": 1, 5: 2, key: threading.Lock()})
+    assert eval(scan(table, name="table").findings[0].path) is table[key]
+    table[key] = bytes(90_000)
+    assert eval(scan({**table, 6: 3, 7: 4}, name="table").largest(1)[0].path) is table[key]
+
+
+@pytest.mark.parametrize("key", [100_000, -100_000, 2**70, 0.5, (1, 2), b"a", "", "10"])
+def test_any_other_key_is_plainly_a_position(key):
+    table = {1: 0, key: threading.Lock()}
+    assert findings(table) == ["lock object[#1]"]
+    assert scan(table, silence_paths=["[1]"]).ok
+    assert scan(table, silence_paths=["[#1]"]).ok
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_what_has_no_subscripts_has_positions(protocol):
+    guard = threading.Lock()
+    for holder in ({guard}, frozenset([guard]), {guard: 1}, {1: guard}.values()):
+        assert findings(Box(held=holder), protocol=protocol) == ["lock Box.held[#0]"]
+    assert findings({(1, guard)}, protocol=protocol) == ["lock object[#0][1]"]
+    assert findings(collections.deque([guard]), protocol=protocol) == ["lock object[0]"]
 
 
 @pytest.mark.parametrize("key", ["données", "скорость", "学习率", "वज़न", "𠮷田", "couche1.unité"])
@@ -90,7 +116,7 @@ def test_a_key_in_any_script_is_shown_and_left_as_it_is(key):
 
 @pytest.mark.parametrize("key", ["a\u202eb", "a\x9bb", "a\ud800", "deux\xa0mots", "客户１２３４５６", "é" * 25])
 def test_a_key_that_is_no_name_stays_out_in_any_script(key):
-    assert findings({"a": 1, key: threading.Lock()}) == ["lock object[1]"]
+    assert findings({"a": 1, key: threading.Lock()}) == ["lock object[#1]"]
 
 
 def test_the_characters_of_a_key_are_those_that_unicode_calls_letters_marks_and_digits():
