@@ -129,7 +129,17 @@ class TextWriter {
     text_ += finding.count > 1 ? ", " + format_count(finding.count, "time") + "\n" : "\n";
     if (finding.location) location(*finding.location, style);
     for (const std::string& note : finding.notes) text_ += "  note: " + printable(note) + "\n";
-    text_ += "  help: " + printable(finding.help) + "\n";
+    help(finding.help);
+  }
+
+  // Every line is indented, even an empty one, so that a patch stays in one piece with its finding.
+  void help(std::string_view text) {
+    for (std::string_view margin = "  help: ";; margin = "        ") {
+      const std::size_t end = std::min(text.find('\n'), text.size());
+      text_ += std::string(margin) + printable(text.substr(0, end)) + "\n";
+      if (end + 1 >= text.size()) return;
+      text.remove_prefix(end + 1);
+    }
   }
 
   void location(const Location& location, std::string_view style) {

@@ -143,6 +143,13 @@ def test_control_codes_are_spelled_out_as_in_a_terminal(page):
     assert page.texts(".finding .path") == [r"\x1b]0;title\x07\x9b2J\u202e\x0d\x0a\x7f"]
 
 
+def test_a_patch_in_a_help_keeps_its_lines(page):
+    patch = "def __getstate__(self):\n    state = dict(vars(self))\n\n    return state  # <b>"
+    page.show(report(PARTS, [finding("socket", "task.link", help=f"add this to Job:\n{patch}")]))
+    assert page.texts(".finding p")[-1] == "Help: add this to Job:"
+    assert page.texts(".finding pre") == [patch]
+
+
 def test_a_diff_lists_its_changes(page):
     page.show(report(PARTS), report({**PARTS, "notes": 40_000}))
     assert page.texts("h1, #changes td") == [

@@ -92,6 +92,15 @@ def test_a_report_survives_editors_and_shells(live, mark, encoding, tmp_path):
     assert as_json("size", tmp_path / "saved.txt", status=1) == original
 
 
+def test_a_help_of_several_lines_keeps_them(tmp_path):
+    patch = "add this:\ndef f():\n\n    pass\x1b\n"
+    saved = save(tmp_path / "saved", report({"a": 1}, [finding("socket", "task.link", help=patch)]))
+    lines = "  help: add this:\n        def f():\n        \n            pass\\x1b\n\n"
+    assert lines in shipscan("size", saved, status=1).stdout
+    sarif = json.loads(shipscan("size", saved, "--format=sarif", status=1).stdout)
+    assert sarif["runs"][0]["results"][0]["message"]["text"].endswith(f"help: {patch}")
+
+
 def test_whole_numbers_may_have_a_point(live, tmp_path):
     saved = save(tmp_path / "saved", json.loads(live.to_json(), parse_int=float))
     assert shipscan("size", saved, "--format=json", status=1).stdout == live.to_json() + "\n"

@@ -29,6 +29,14 @@ function sourceLine({ source, name }) {
   return element("pre", "", ...words.map((word) => (word && word === name ? element("mark", "", word) : word)));
 }
 
+// The lines after a help's first are code to paste.
+function helpOf({ help }) {
+  const [first, ...rest] = help.replace(/\n$/, "").split("\n");
+  const patch = rest.length > 0 && element("pre", "patch");
+  if (patch) patch.textContent = rest.map(printable).join("\n");
+  return [element("p", "", element("b", "", "Help: "), first), patch];
+}
+
 function findingCard(finding) {
   const { location } = finding;
   const times = finding.count > 1 && formatCount(finding.count, "time");
@@ -42,7 +50,7 @@ function findingCard(finding) {
     location && element("p", "faint", `${location.file}:${location.line}${remark}`),
     location?.source && sourceLine(location),
     ...finding.notes.map((note) => element("p", "faint", `Note: ${note}`)),
-    element("p", "", element("b", "", "Help: "), finding.help),
+    ...helpOf(finding),
   );
 }
 
