@@ -4,7 +4,10 @@ nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   src/labels.cpp
   src/module.cpp
   src/opcodes.cpp
+  src/problems.cpp
+  src/result.cpp
   src/sweep.cpp
+  src/trails.cpp
   src/walker.cpp)
 shipscan_own_code(_walker)
 set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -18,6 +18,11 @@ std::string or_else(const std::string& text, std::string_view fallback) {
 
 }  // namespace
 
+std::string note_on(const Location& location) {
+  return "`" + location.name + "` " + location.remark + " at " + display_path(location.file) + ":" +
+         std::to_string(location.line);
+}
+
 FindingLog::FindingLog(const Options& options) : source_lines_(options.source_lines) {
   for (const std::string& name : options.silence_codes) {
     const std::optional<Code> code = code_named(name);
@@ -50,7 +55,7 @@ void FindingLog::note(const Place& place, Code code, const std::string& text) {
   if (index != by_key_.end()) add_note(entries_[index->second], text, false);
 }
 
-bool FindingLog::add(const Place& place, const Problem& problem) {
+Logged FindingLog::add(const Place& place, const Problem& problem) {
   const bool inside_library = place.inner_type != nullptr;
   Key key = key_of(place, problem.code);
   auto index = by_key_.find(key);
@@ -58,38 +63,40 @@ bool FindingLog::add(const Place& place, const Problem& problem) {
     const bool silenced = std::get<bool>(key);
     Quota& quota = quotas_[{problem.code, silenced}];
     if (quota.used == kMostFindings) {
-      if (add_to_chain(place, problem.code, silenced)) return true;
+      if (Entry* chain = chain_for(place, problem.code, silenced)) return count_value(*chain, place);
       quota.left_out.add(place);
-      return false;
+      return {};
     }
     ++quota.used;
     index = by_key_.emplace(std::move(key), entries_.size()).first;
     Entry& entry = entries_.emplace_back();
     entry.place = place;
     entry.problem = problem;
+    entry.example = index->second;
     entry.silenced = silenced;
   }
   Entry& entry = entries_[index->second];
-  if (!inside_library || place.segments != entry.latest) count_value(entry, place);
+  const Logged logged = count_value(entry, place);
   if (place.type->name != entry.place.type->name) add_note(entry, "some of them are " + place.type->name, false);
   if (inside_library) add_inner_cause(entry, place, problem);
   if (problem.code < entry.problem.code) entry.problem = problem;
   if (problem.code == entry.problem.code && problem.detail != entry.problem.detail) entry.problem.detail.clear();
-  return true;
+  return logged;
 }
 
 // The links of a chain end up as one finding, however many ways lead to them, so they need no room.
-bool FindingLog::add_to_chain(const Place& place, Code code, bool silenced) {
+FindingLog::Entry* FindingLog::chain_for(const Place& place, Code code, bool silenced) {
   const auto chain = std::ranges::find_if(entries_, [&](const Entry& entry) {
     return entry.in_chain && entry.problem.code == code && entry.silenced == silenced &&
            entry.place.chain_key == place.chain_key;
   });
-  if (chain == entries_.end()) return false;
-  if (place.inner_type == nullptr || place.segments != chain->latest) count_value(*chain, place);
-  return true;
+  return chain != entries_.end() ? &*chain : nullptr;
 }
 
-void FindingLog::count_value(Entry& entry, const Place& place) {
+Logged FindingLog::count_value(Entry& entry, const Place& place) {
+  const Logged counted{true};
+  const Logged shown_now{true, entry.silenced ? std::nullopt : std::optional(entry.example)};
+  if (place.inner_type != nullptr && place.segments == entry.latest) return counted;  // One more cause in one object.
   ++entry.count;
   entry.latest = place.segments;
   std::vector<std::string>& shown = entry.place.segments;
@@ -98,12 +105,14 @@ void FindingLog::count_value(Entry& entry, const Place& place) {
   };
   if (!std::ranges::equal(shown, place.segments, alike)) {
     entry.in_chain = true;
-    if (place.segments.size() < shown.size()) entry.place = place;
-    return;
+    if (place.segments.size() >= shown.size()) return counted;
+    entry.place = place;
+    return shown_now;
   }
   for (std::size_t i = 0; i < shown.size(); ++i) {
     if (shown[i] != place.segments[i]) shown[i] = kAnyElement;
   }
+  return entry.count == 1 ? shown_now : counted;
 }
 
 void FindingLog::add_inner_cause(Entry& entry, const Place& place, const Problem& problem) {
@@ -149,7 +158,7 @@ std::vector<FindingLog::Entry> FindingLog::one_for_each_object(bool silenced) co
   return entries;
 }
 
-std::vector<Finding> FindingLog::findings(bool silenced) const {
+std::vector<FindingLog::Entry> FindingLog::one_for_each_chain(bool silenced) const {
   // Once a member is seen to fail on several links of a chain, the first links' failures are the same cause. Until
   // then they are not: a class may well hold two others of its own kind under different names.
   using Chain = std::pair<std::string_view, Code>;
@@ -169,8 +178,30 @@ std::vector<Finding> FindingLog::findings(bool silenced) const {
     Entry& first = merged[*chain->second];
     first.count += entry.count;
     first.in_chain = true;
-    if (entry.place.segments.size() < first.place.segments.size()) first.place = entry.place;
+    if (entry.place.segments.size() < first.place.segments.size()) {
+      first.place = entry.place;
+      first.example = entry.example;
+    }
   }
+  return merged;
+}
+
+std::vector<std::optional<std::size_t>> FindingLog::examples() const {
+  using Example = std::pair<Severity, std::optional<std::size_t>>;
+  std::vector<Example> all;
+  for (const Entry& entry : one_for_each_chain(false))
+    all.emplace_back(info(entry.problem.code).severity, entry.example);
+  for (const auto& [key, quota] : quotas_) {
+    if (!key.second) all.resize(all.size() + quota.left_out.size(), {info(key.first).severity, std::nullopt});
+  }
+  std::ranges::stable_sort(all, {}, &Example::first);
+  std::vector<std::optional<std::size_t>> examples(all.size());
+  std::ranges::transform(all, examples.begin(), &Example::second);
+  return examples;
+}
+
+std::vector<Finding> FindingLog::findings(bool silenced) const {
+  const std::vector<Entry> merged = one_for_each_chain(silenced);
   std::vector<Finding> found;
   found.reserve(merged.size());
   for (const Entry& entry : merged) found.push_back(finding_for(entry));
@@ -206,10 +237,7 @@ Finding FindingLog::finding_for(const Entry& entry) const {
     }
     finding.location = std::move(location);
   }
-  if (const Location* first = place.entry; first != place.location) {
-    finding.notes.push_back("`" + first->name + "` " + first->remark + " at " + display_path(first->file) + ":" +
-                            std::to_string(first->line));
-  }
+  if (place.entry != place.location) finding.notes.push_back(note_on(*place.entry));
   return finding;
 }
 

@@ -4,6 +4,7 @@
 
 #include <shipscan/report.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -21,6 +22,7 @@ class LeftOut {
 
   /// One for each group of similar paths.
   [[nodiscard]] std::vector<Finding> findings(Code code) const;
+  [[nodiscard]] std::size_t size() const { return groups_.size(); }
 
  private:
   struct Group {

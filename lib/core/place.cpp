@@ -25,6 +25,11 @@ std::size_t path_length(std::span<const Step> steps) {
   return length;
 }
 
+// The elements of a library's own container are internals too.
+bool is_hidden(const Step& step, bool after_hidden) {
+  return step.internal || (after_hidden && step.edge->owner == nullptr);
+}
+
 // Drops each stretch that comes back to something already passed, so that the links of a chain look alike.
 template <typename Identity>
 std::string key_of(const Steps& steps, Identity identity) {
@@ -56,8 +61,7 @@ Place place_of(std::span<const Step> steps) {
   const std::size_t length = path_length(steps);
   for (std::size_t i = 0; i < length; ++i) {
     if (i == kEnds && length > 2 * kEnds) i = length - kEnds;
-    // The elements of a library's own container are internals too.
-    hidden = steps[i].internal || (hidden && steps[i].edge->owner == nullptr);
+    hidden = is_hidden(steps[i], hidden);
     if (!hidden) shown.push_back(&steps[i]);
   }
 
@@ -79,6 +83,16 @@ Place place_of(std::span<const Step> steps) {
     place.inner_path = join_segments(names);
   }
   return place;
+}
+
+Spelling spelling_of(std::span<const Step> steps) {
+  Spelling spelling{{}, path_length(steps)};
+  bool hidden = false;
+  for (const Step& step : steps) {
+    hidden = is_hidden(step, hidden);
+    spelling.segments.push_back({segment_of(step), !hidden && spelling.segments.size() < spelling.covered});
+  }
+  return spelling;
 }
 
 }  // namespace shipscan::core

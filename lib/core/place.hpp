@@ -1,6 +1,7 @@
 // Turns the way that a reader took to a value into the path that the user is shown.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -36,5 +37,17 @@ struct Place {
 
 /// `steps` starts with the root, whose edge holds the root's name.
 [[nodiscard]] Place place_of(std::span<const Step> steps);
+
+/// How a path shows each of the steps.
+struct Spelling {
+  struct Segment {
+    std::string name;
+    bool shown;
+  };
+  std::vector<Segment> segments;  ///< One for each step.
+  std::size_t covered;            ///< The path ends after so many. The rest are inside a library's object.
+};
+
+[[nodiscard]] Spelling spelling_of(std::span<const Step> steps);
 
 }  // namespace shipscan::core

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <forward_list>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -80,8 +81,8 @@ class Recorder {
   [[nodiscard]] Place place() const { return place_of(steps_); }
   void report(const Place& place, const Problem& problem) { log(place, problem); }
 
-  /// The same, for a reader that keeps something for each finding. False if the report has no room for this one.
-  bool log(const Place& place, const Problem& problem) {
+  /// The same, for a reader that keeps something for each finding.
+  Logged log(const Place& place, const Problem& problem) {
     ++reported_[problem.code];
     return findings_.add(place, problem);
   }
@@ -96,6 +97,9 @@ class Recorder {
 
   /// Adds the findings on size. `large_capture_help` replaces the table's help for that code, if not empty.
   [[nodiscard]] Report finish(std::string_view large_capture_help = {});
+
+  /// For each finding of the finished report, its Logged::example.
+  [[nodiscard]] std::vector<std::optional<std::size_t>> examples() const { return findings_.examples(); }
 
  private:
   struct OpenRow {

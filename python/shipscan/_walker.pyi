@@ -1,7 +1,21 @@
 """The C++ walker. It keeps only pointers to labels and edges, so the Guide must keep them alive."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeAlias
+
+_Way: TypeAlias = Edge | tuple[int, object]
+
+_Trail: TypeAlias = tuple[list[tuple[str, Any, bool]], int]
+"""The steps from the root to a finding's value at fault, and how many of them the finding's path covers.
+
+A step is a path segment ("db", "[3]", "['key']"), the object that it leads to, and whether the path shows it. The first
+is the root, and the last the value at fault; `steps[covered - 1]` is where the path ends. Not shown are a library's
+members, and objects that lie between two names, such as the function of a `Call`; those may be named "". A closure's
+variable leads to the cell's contents, and a dict's entry to its key if the fault is in that.
+
+The value is the first that the finding counts, with its own position where the path has `[*]`. In a recursive
+structure it is the one whose path is shown.
+"""
 
 class Options:
     def __init__(
@@ -43,6 +57,21 @@ class Result:
         """Whether it is ok, the serializer, and the bytes."""
     def findings(self, silenced: bool, /) -> list[tuple[Any, ...]]: ...
     def largest(self, limit: int, /) -> list[tuple[Any, ...]]: ...
+    def amended(
+        self,
+        index: int,
+        location: tuple[str, int, int, str, str, str] | None = None,
+        help: str | None = None,
+        notes: Sequence[str] = (),
+    ) -> Result:
+        """A copy, which shares the size tree, with `findings(False)[index]` changed. None leaves a part as it is.
+
+        `location` is the file, the line, the column from 1 (or 0), the line's text, the name and a remark such as
+        "is assigned". The text is shown whatever `source_lines` was, so pass "" if that is off. The earlier location
+        becomes a note. `help` may have several lines. No note is added twice. Raises IndexError for a wrong index.
+        """
+    def only(self, indices: Sequence[int]) -> Result:
+        """A copy with just these findings, in their old order, no silenced ones, and the same size tree."""
     def to_json(self) -> str: ...
     def to_text(self) -> str: ...
 
@@ -54,20 +83,29 @@ def walk(
     serializer: str,
     large_capture_help: str,
     met: list[object] | None,
+    trails: list[_Trail | None] | None = None,
 ) -> Result | None:
     """With `met`, it memoizes every object and adds them all to that list. Without, it leaves out most objects that
-    have a single holder, and gives None if a reducer brings one of them back."""
+    have a single holder, and gives None if a reducer brings one of them back.
+
+    `trails` gets one item for each of `findings(False)`, in that order. It is None for what is not about one object:
+    `large-capture`, the budget's `payload-too-large`, and the values that are left out. The Result holds no object.
+    """
 
 def record(
     label: Label,
-    problems: Sequence[tuple[Sequence[tuple[Edge | tuple[int, object], Label]], Problem]],
+    problems: Sequence[tuple[Sequence[tuple[_Way, Label] | tuple[_Way, Label, object]], Problem]],
     options: Options,
     serializer: str,
+    trails: list[_Trail | None] | None = None,
+    root: object = None,
 ) -> Result:
     """A report with no payload. Each problem has its path: edges, or elements' positions and keys, with their types.
 
     The key is "" in a sequence, which gives `[3]`. Any other is a dict's, and gives `['name']`, `[10]` or `[None]` if
     it may be shown, and else `[#3]`. Pass `...` for a set's member, and for a dict's key that is "".
+
+    `trails` is filled as by `walk`. Its objects are `root` and each step's third item, or None where there is none.
     """
 
 SMALLEST_WASTE: int

@@ -66,8 +66,7 @@ void Walker::note_leaf(std::uint64_t total_before) {
 
 void Walker::save_bytes(std::uint64_t size, std::string_view content) {
   if (size > UINT32_MAX && opcodes_.protocol() < 4) {
-    recorder_.report(
-        {Code::unpicklable, "this protocol cannot hold more than 4 GiB in one piece", "use protocol 4 or 5"});
+    report({Code::unpicklable, "this protocol cannot hold more than 4 GiB in one piece", "use protocol 4 or 5"}, {});
   }
   if (opcodes_.protocol() >= 3) {
     recorder_.add_bytes(Opcodes::bytes(size));
@@ -150,8 +149,9 @@ core::Element::Form Walker::form_of_items() const {
 }
 
 void Walker::report_mutation() {
-  recorder_.report({Code::reducer_raised, "this container changes while it is being serialized",
-                    "its elements' __reduce__ or __getstate__, and other threads, must leave it alone"});
+  report({Code::reducer_raised, "this container changes while it is being serialized",
+          "its elements' __reduce__ or __getstate__, and other threads, must leave it alone"},
+         {});
   tasks_.pop_back();
 }
 
@@ -267,8 +267,9 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
     core::Element element = entry_at(static_cast<std::uint64_t>(position), key, text);
     element.own_row = role == KeyRole::parameter;
     enter(element, value);
+    std::get<Leave>(tasks_.back()).value = key;
   }
-  tasks_.emplace_back(Save{nb::borrow(value), {}});
+  tasks_.emplace_back(Save{nb::borrow(value), {}, true});
   save(key, {.hashed = true});
 }
 

@@ -60,6 +60,10 @@ std::string utf8_of(nb::handle text) {
   return {bytes.c_str(), bytes.size()};
 }
 
+nb::str text_of(const std::string& text) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
+}
+
 std::string module_named_by(nb::handle dict) {
   const nb::handle name = PyDict_GetItemString(dict.ptr(), "__name__");
   if (!name.is_valid() || !PyUnicode_CheckExact(name.ptr())) return {};

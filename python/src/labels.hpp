@@ -75,6 +75,9 @@ class Labels {
 /// A copy, which leaves the string as it is. A lone surrogate becomes "?".
 [[nodiscard]] std::string utf8_of(nb::handle text);
 
+/// Bytes that are not UTF-8 become U+FFFD.
+[[nodiscard]] nb::str text_of(const std::string& text);
+
 /// The name of the imported module whose namespace this dict is; empty if it is no such thing.
 [[nodiscard]] std::string module_named_by(nb::handle dict);
 

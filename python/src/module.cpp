@@ -4,7 +4,6 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
-#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
 #include <forward_list>
@@ -14,8 +13,8 @@
 #include "core/path.hpp"
 #include "core/units.hpp"
 #include "core/views.hpp"
-#include "names.hpp"
 #include "report/html.hpp"
+#include "result.hpp"
 #include "walker.hpp"
 
 namespace shipscan::python {
@@ -25,56 +24,28 @@ using namespace nb::literals;
 using Source = std::tuple<std::string, int, int, std::string, std::string>;
 
 using Position = std::pair<std::uint64_t, nb::object>;
-using Hop = std::pair<std::variant<const core::Edge*, Position>, const core::Type*>;
-using Placed = std::pair<std::vector<Hop>, core::Problem>;
+using Placed = std::pair<std::vector<nb::tuple>, core::Problem>;
 
-nb::str text_of(const std::string& text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
-}
-
-nb::list texts_of(const std::vector<std::string>& texts) {
-  nb::list all;
-  for (const std::string& text : texts) all.append(text_of(text));
-  return all;
-}
-
-nb::list findings_of(const Report& report, bool silenced) {
-  nb::list all;
-  for (const Finding& finding : silenced ? report.silenced() : report.findings()) {
-    const std::optional<Location>& place = finding.location;
-    all.append(nb::make_tuple(
-        std::string(info(finding.code).name), finding.severity == Severity::error ? "error" : "warning",
-        text_of(finding.path), text_of(finding.type), text_of(finding.detail), text_of(finding.message),
-        text_of(finding.help),
-        place ? nb::object(nb::make_tuple(text_of(place->file), place->line, text_of(place->source))) : nb::none(),
-        finding.count, nb::tuple(texts_of(finding.notes))));
-  }
-  return all;
-}
-
-nb::list largest_of(const Report& report, std::size_t limit) {
-  nb::list all;
-  for (const Contributor& row : report.largest(limit)) {
-    all.append(nb::make_tuple(text_of(row.path), text_of(row.type), text_of(row.detail), row.bytes, row.count,
-                              texts_of(row.also_held_by)));
-  }
-  return all;
+Report finish(core::Recorder& recorder, std::string_view large_capture_help, const Trails& kept,
+              std::optional<nb::list>& trails) {
+  Report report = recorder.finish(large_capture_help);
+  if (trails && !report.findings().empty()) kept.append_to(*trails, recorder);
+  return report;
 }
 
 std::optional<Report> walk(nb::handle root, const core::Type& label, nb::handle guide, const Options& options,
                            const std::string& serializer, const std::string& large_capture_help,
-                           std::optional<nb::list> met) {
+                           std::optional<nb::list> met, std::optional<nb::list> trails) {
   core::Recorder recorder(options, serializer, "object", label);
-  Walker walker(guide, recorder, !met);
+  Trails kept;
+  Walker walker(guide, recorder, !met, trails ? &kept : nullptr);
   try {
     walker.walk(root);
   } catch (const MetAgain&) {
     return std::nullopt;
   }
-  const auto problems = nb::borrow<nb::list>(guide.attr(names().problems_of_the_whole)(root));
-  for (const nb::handle problem : problems) recorder.report(nb::cast<const core::Problem&>(problem));
   if (met) met->extend(walker.objects());
-  return recorder.finish(large_capture_help);
+  return finish(recorder, large_capture_help, kept, trails);
 }
 
 core::Element element_at(const Position& position, std::string& room) {
@@ -84,22 +55,28 @@ core::Element element_at(const Position& position, std::string& room) {
 }
 
 Report record(const core::Type& label, const std::vector<Placed>& problems, const Options& options,
-              const std::string& serializer) {
+              const std::string& serializer, std::optional<nb::list> trails, nb::handle root) {
   const core::Edge element{"[*]"};
   core::Recorder recorder(options, serializer, "object", label);
+  Trails kept;
   for (const auto& [hops, problem] : problems) {
     std::forward_list<std::string> key_texts;
-    for (const auto& [way, type] : hops) {
-      if (const auto* position = std::get_if<Position>(&way)) {
-        recorder.enter_element(element, *type, element_at(*position, key_texts.emplace_front()));
+    std::vector<Trails::Stop> stops{{root, true}};
+    for (const nb::tuple& hop : hops) {
+      const nb::object hop_label = hop[1];
+      const auto& type = nb::cast<const core::Type&>(hop_label);
+      if (nb::isinstance<core::Edge>(hop[0])) {
+        recorder.enter(nb::cast<const core::Edge&>(hop[0]), type);
       } else {
-        recorder.enter(*std::get<const core::Edge*>(way), *type);
+        recorder.enter_element(element, type, element_at(nb::cast<Position>(hop[0]), key_texts.emplace_front()));
       }
+      stops.push_back({hop.size() > 2 ? PyTuple_GET_ITEM(hop.ptr(), 2) : Py_None, true});
     }
-    recorder.report(problem);
+    const core::Logged logged = recorder.log(recorder.place(), problem);
+    if (logged.example && trails) kept.keep(*logged.example, recorder, stops);
     for (std::size_t i = 0; i < hops.size(); ++i) recorder.leave();
   }
-  return recorder.finish();
+  return finish(recorder, {}, kept, trails);
 }
 
 void make_edge(core::Edge* edge, const nb::str& name, const core::Type* owner, const std::optional<Source>& source) {
@@ -135,16 +112,11 @@ NB_MODULE(_walker, module) {
       .def("__init__", &make_problem, "code"_a, "message"_a = "", "help"_a = "", "detail"_a = "");
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
-  nb::class_<Report>(module, "Result")
-      .def("verdict",
-           [](const Report& report) { return nb::make_tuple(report.ok(), report.serializer(), report.total_bytes()); })
-      .def("findings", &findings_of)
-      .def("largest", &largest_of)
-      .def("to_json", &Report::to_json)
-      .def("to_text", [](const Report& report) { return text_of(report.to_text()); });
+  bind_result(module);
   module.def("walk", &walk, "root"_a.none(), "label"_a, "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
-             "met"_a.none());
-  module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a);
+             "met"_a.none(), "trails"_a.none() = nb::none());
+  module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a, "trails"_a.none() = nb::none(),
+             "root"_a.none() = nb::none());
   module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
   module.def("is_oversized", &core::is_oversized);
   module.def("format_bytes", &core::format_bytes);

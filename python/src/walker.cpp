@@ -17,9 +17,10 @@ nb::object id_of(nb::handle value) { return nb::steal(PyLong_FromVoidPtr(value.p
 
 }  // namespace
 
-Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping)
+Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping, Trails* trails)
     : guide_(guide),
       recorder_(recorder),
+      trails_(trails),
       opcodes_(nb::cast<int>(guide.attr(names().protocol))),
       key_names_(guide.attr(names().key_names)),
       blamed_(guide.attr(names().blamed)),
@@ -30,6 +31,7 @@ Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping)
 
 void Walker::walk(nb::handle root) {
   constexpr std::uint64_t kWorkBetweenSignalChecks = 4096;
+  root_ = root;
   for (save(root, {}); !tasks_.empty();) {
     if (++work_ >= kWorkBetweenSignalChecks) {
       work_ = 0;
@@ -37,8 +39,10 @@ void Walker::walk(nb::handle root) {
     }
     std::visit([this](auto& task) { step(task); }, tasks_.back());
   }
-  if (!blamed_.is_none()) recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));  // It was not met again.
+  if (!blamed_.is_none()) report(nb::cast<const core::Problem&>(blamed_[1]), root);  // It was not met again.
   recorder_.add_bytes(opcodes_.envelope(recorder_.total_bytes() - unframed_bytes_, unframed_values_));
+  const auto problems = nb::borrow<nb::list>(guide_.attr(names().problems_of_the_whole)(root));
+  for (const nb::handle problem : problems) report(nb::cast<const core::Problem&>(problem), root);
 }
 
 void Walker::step(Leave& /*leave*/) {
@@ -49,6 +53,7 @@ void Walker::step(Leave& /*leave*/) {
 void Walker::step(Save& task) {
   const Save taken = std::move(task);
   tasks_.pop_back();
+  if (taken.after_key) std::get<Leave>(tasks_.back()).value = taken.object;
   save(taken.object, taken.way);
 }
 
@@ -56,7 +61,7 @@ void Walker::step(Close& close) {
   const Open& top = open_.back();
   if (close.memoize) memoize(top.object);
   if (Memo::Entry* entry = memo_.find(top.object.ptr())) entry->unfinished = false;
-  if (top.too_deep) recorder_.report(nb::cast<const core::Problem&>(guide_.attr("too_deep")()));
+  if (top.too_deep) report(nb::cast<const core::Problem&>(guide_.attr("too_deep")()), top.object);
   open_.pop_back();
   tasks_.pop_back();
 }
@@ -102,14 +107,14 @@ void Walker::enter(const core::Edge& edge, nb::handle value) {
   const core::Type& label = *labels_.kind_of(filled_cell ? PyCell_GET(value.ptr()) : value).label;
   recorder_.enter(edge, label);
   recorder_.set_type(label);
-  tasks_.emplace_back(Leave{});
+  tasks_.emplace_back(Leave{value});
 }
 
 void Walker::enter(const core::Element& element, nb::handle value) {
   const core::Type& label = *labels_.kind_of(value).label;
   recorder_.enter_element(labels_.element(), label, element);
   recorder_.set_type(label);
-  tasks_.emplace_back(Leave{});
+  tasks_.emplace_back(Leave{value});
 }
 
 // A value inside a reduction: one of the object's own parts, or the reducer's wrapping.
@@ -139,7 +144,7 @@ void Walker::save(nb::handle value, Way way) {
   if (Opcodes::is_atom(object)) return recorder_.add_bytes(opcodes_.atom(object));
   if (save_again(value, way)) return;
   if (!blamed_.is_none() && value.is(blamed_[0])) {
-    recorder_.report(nb::cast<const core::Problem&>(blamed_[1]));
+    report(nb::cast<const core::Problem&>(blamed_[1]), value);
     blamed_ = nb::none();
   }
   if (!save_leaf(value) && !save_container(value, way)) save_instance(value, way);
@@ -152,7 +157,7 @@ bool Walker::save_again(nb::handle value, Way way) {
     if (way.scope == nullptr && !is_shared_everywhere(value.ptr())) recorder_.share(entry->row);
     if (way.hashed && entry->unfinished) {
       const nb::object problem = guide_.attr("hashed_early")(value);
-      if (!problem.is_none()) recorder_.report(nb::cast<const core::Problem&>(problem));
+      if (!problem.is_none()) report(nb::cast<const core::Problem&>(problem), value);
     }
     return true;
   }
@@ -167,7 +172,7 @@ bool Walker::save_again(nb::handle value, Way way) {
   const bool in_library = place.inner_type != nullptr || first.place.inner_type != nullptr;
   const bool via_class = std::ranges::count(place.segments, "__class__") != 0;
   if (place.key == first.place.key || (in_library && !via_class) || PyType_Check(value.ptr())) {
-    recorder_.report(place, first.problem);
+    report(place, first.problem, value);
     if (first.place.inner_type != nullptr && place.inner_type == nullptr) first.place = place;
   } else {
     recorder_.note(first.place, first.problem.code, "also held by " + core::join_segments(place.segments));
@@ -179,12 +184,6 @@ void Walker::memoize(nb::handle value) {
   // If it came up again among its own parts, the pickler drops this copy and fetches that one.
   if (const Memo::Entry* entry = memo_.find(value.ptr())) return recorder_.add_bytes(1 + opcodes_.get(entry->index));
   recorder_.add_bytes(opcodes_.put(memo_.add(value.ptr(), recorder_.row()).index));
-}
-
-void Walker::fail(nb::handle value, const core::Problem& problem) {
-  core::Place place = recorder_.place();
-  if (!recorder_.log(place, problem)) return;
-  failures_.try_emplace(value.ptr(), Failure{nb::borrow(value), problem, std::move(place)});
 }
 
 void Walker::save_instance(nb::handle value, Way way) {
@@ -199,7 +198,7 @@ void Walker::save_instance(nb::handle value, Way way) {
     return fail(value, nb::cast<const core::Problem&>(failure));
   }
   for (const nb::handle problem : nb::borrow<nb::list>(expansion.attr(names().problems)))
-    recorder_.report(nb::cast<const core::Problem&>(problem));
+    report(nb::cast<const core::Problem&>(problem), value);
   kind.plain = nb::cast<bool>(expansion.attr(names().plain));
   recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr(names().opcodes)));
   if (!open(value, 1, false)) return;

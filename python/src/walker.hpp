@@ -19,6 +19,7 @@
 #include "memo.hpp"
 #include "opcodes.hpp"
 #include "sweep.hpp"
+#include "trails.hpp"
 
 namespace shipscan::python {
 
@@ -35,8 +36,8 @@ enum class Op : std::uint8_t { save, memoize, state, items, pairs, skip, data, p
 
 class Walker {
  public:
-  /// With `sweeping`, walk() may throw MetAgain.
-  Walker(nb::handle guide, core::Recorder& recorder, bool sweeping);
+  /// With `sweeping`, walk() may throw MetAgain. `trails` may be null.
+  Walker(nb::handle guide, core::Recorder& recorder, bool sweeping, Trails* trails);
 
   void walk(nb::handle root);
 
@@ -66,7 +67,9 @@ class Walker {
     core::Place place;
   };
 
-  struct Leave {};
+  struct Leave {
+    nb::handle value;  // What was entered; or a dict's key, while that is being saved. Later tasks keep it alive.
+  };
   struct Close {  // Ends the object that is on top of `open_`.
     bool memoize;
   };
@@ -97,6 +100,7 @@ class Walker {
   struct Save {
     nb::object object;
     Way way;
+    bool after_key = false;
   };
   using Task = std::variant<Leave, Close, Items, Entries, Steps, Save>;
 
@@ -121,8 +125,13 @@ class Walker {
   void save_instance(nb::handle value, Way way);
   void save_plain(nb::handle value, Kind& kind);
   void memoize(nb::handle value);
-  void fail(nb::handle value, const core::Problem& problem);
   bool open(nb::handle value, std::uint64_t depth, bool memoize_at_close);
+
+  // problems.cpp. The culprit is the value at fault, or null for the one that was entered last.
+  bool report(const core::Place& place, const core::Problem& problem, nb::handle culprit);  // False if it is left out.
+  void report(const core::Problem& problem, nb::handle culprit);
+  void fail(nb::handle value, const core::Problem& problem);
+  [[nodiscard]] std::vector<Trails::Stop> stops_to(nb::handle culprit) const;
 
   // chains.cpp
   [[nodiscard]] std::size_t start_of_chain() const;
@@ -146,6 +155,8 @@ class Walker {
 
   nb::handle guide_;
   core::Recorder& recorder_;
+  Trails* trails_;
+  nb::handle root_;
   Opcodes opcodes_;
   nb::dict key_names_;
   nb::object blamed_;
