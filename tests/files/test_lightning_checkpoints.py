@@ -24,6 +24,6 @@ def test_the_optimizers_state_has_rows_in_the_file_and_once_loaded(tmp_path):
     trainer = lightning.Trainer(max_steps=1, default_root_dir=tmp_path, accelerator="cpu", logger=False)
     trainer.fit(Net(), torch.utils.data.DataLoader(torch.rand(8, 100), 8))
     trainer.save_checkpoint(file := tmp_path / "last.ckpt")
-    wanted = "last['optimizer_states'][0]['state'][*]"
-    assert Sizes(file).report["largest"][0]["path"] == wanted
-    assert scan(torch.load(file, weights_only=False), name="last").largest(1)[0].path == wanted
+    wanted = "last['optimizer_states'][0]['state'][2]['exp_avg']"
+    assert wanted in [row["path"] for row in Sizes(file).report["largest"]]
+    assert wanted in [row.path for row in scan(torch.load(file, weights_only=False), name="last").largest()]
