@@ -14,3 +14,4 @@ shipscan_add_part(shipscan_core
   units.cpp
 )
 target_include_directories(shipscan_core PUBLIC include)
+set_target_properties(shipscan_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

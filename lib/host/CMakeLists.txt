@@ -9,3 +9,4 @@ shipscan_add_part(shipscan_host
 )
 target_link_libraries(shipscan_host PUBLIC shipscan_core)
 set_target_properties(shipscan_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(shipscan_host PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
