@@ -1,14 +1,19 @@
 """Runs programs and reads their reports."""
 
 import json
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 
 # What to put before a program to give it a network that has only loopback.
-ISOLATED = ["unshare", "--map-root-user", "--net", "sh", "-c", 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$0"']
+ISOLATED = ["unshare", "--map-root-user", "--net", sys.executable, ROOT / "tests/support/network.py", "loopback"]
+
+# Those that this build tries users' programs with.
+COMPILERS = os.environ.get("SHIPSCAN_COMPILERS", "g++;clang++").split(";")
 
 PROBE_FINDINGS = [("file-handle", "task.store.file"), ("file-handle", "task.hook.trace")]
 

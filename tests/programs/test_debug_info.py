@@ -5,19 +5,22 @@ import os
 import shutil
 
 import pytest
-from programs import HERE, PROBE_FINDINGS, findings, report_of, run
+from programs import COMPILERS, HERE, PROBE_FINDINGS, findings, report_of, run
 
 FULL = {"g++": ("-g", "-femit-class-debug-always"), "clang++": ("-g", "-fstandalone-debug")}
 
 
-@pytest.fixture(scope="module", params=FULL)
+@pytest.fixture(scope="module", params=COMPILERS)
 def compiler(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
 def build(compiler, prefix, tmp_path_factory):
-    libraries = os.environ["SHIPSCAN_LINK_FLAGS"].split(";")
+    # The program's own debug info is to be all that there is, however the library was built.
+    library = tmp_path_factory.mktemp("library") / "libshipscan.a"
+    run("objcopy", "--strip-debug", *prefix.glob("lib*/libshipscan.a"), library)
+    libraries = [library, *os.environ["SHIPSCAN_LINK_FLAGS"].split(";")]
 
     @functools.cache
     def compile_with(flags):
@@ -27,7 +30,7 @@ def build(compiler, prefix, tmp_path_factory):
 
     def build(*flags, link=()):
         program = tmp_path_factory.mktemp("program") / "probe"
-        run(compiler, compile_with(flags), *link, *prefix.glob("lib*/libshipscan.a"), *libraries, "-o", program)
+        run(compiler, compile_with(flags), *link, *libraries, "-o", program)
         return program
 
     return build

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from programs import HERE, findings, report_of, run
+from programs import COMPILERS, HERE, findings, report_of, run
 
 SOURCES = HERE / "static_check"
 FULL = {"g++": ("-g", "-femit-class-debug-always"), "clang++": ("-g", "-fstandalone-debug")}
@@ -26,7 +26,7 @@ def check(prefix):
     return check
 
 
-@pytest.fixture(scope="module", params=FULL)
+@pytest.fixture(scope="module", params=COMPILERS)
 def compiler(request):
     return request.param
 

@@ -3,11 +3,13 @@
 import os
 import select
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 BUILD = Path(os.environ["SHIPSCAN_BUILD_DIR"])
 SCENARIOS = BUILD / "tests/runtime/scenarios"
+NETWORK = [sys.executable, Path(__file__).parents[1] / "support/network.py"]
 MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 
 # Only so that a test that hangs still ends.
@@ -22,10 +24,10 @@ class Jobs:
         self.started = []
 
     def start(self, *command, **variables):
-        setup = 'ip link set lo up && mount --bind "$0" /dev/shm && exec "$@"'
+        setup = 'mount --bind "$0" /dev/shm && exec "$@"'
         isolated = ["unshare", "--map-root-user", "--net", "--uts", "--mount", "sh", "-c", setup, self.folder / "shm"]
         environment = {**os.environ, "TMPDIR": str(self.folder / "tmp"), "TEST_JOB": str(self.folder), **variables}
-        environment["PATH"] += ":/usr/sbin:/sbin"
+        isolated += [*NETWORK, "loopback"]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
             [*map(str, [*isolated, *command])], env=environment, bufsize=0, start_new_session=True, **pipes

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from jobs import SCENARIOS
+from jobs import NETWORK, SCENARIOS
 
 NO_LAUNCHER = {"SHIPSCAN_MPIRUN": "/nowhere/mpirun"}
 
@@ -25,9 +25,8 @@ def test_workers_reduce_and_return_and_a_second_launch_follows(jobs):
 
 
 def test_they_start_on_a_machine_with_a_network_interface_too(jobs):
-    cable = "ip link add name one type veth peer name two && ip address add 10.77.0.1/24 dev one"
-    setup = f'{cable} && ip link set dev one up && ip link set dev two up && exec "$@"'
-    assert jobs.run("sh", "-c", setup, "sh", SCENARIOS, "output")[0].startswith("before\nduring\n")
+    cable = [*NETWORK, "cable", "one,two", *NETWORK, "up", "one=10.77.0.1", *NETWORK, "up", "two"]
+    assert jobs.run(*cable, SCENARIOS, "output")[0].startswith("before\nduring\n")
 
 
 def test_output_stays_in_order_and_a_result_may_be_a_view(jobs):

@@ -7,15 +7,13 @@ if [ "${1:-}" = --remote-shell ]; then
   exec nsenter --target "$HOST_B" --net --uts sh -c "$*"
 fi
 
-hostname host-a
+network="python $(dirname "$0")/../support/network.py"
+$network name host-a
 unshare --net --uts sleep 600 >/dev/null 2>&1 &
 export HOST_B=$!
 trap 'kill $HOST_B' EXIT
 while [ "$(cat "/proc/$HOST_B/comm")" != sleep ]; do sleep 0.05; done
-ip link add cable-a type veth peer name cable-b netns "$HOST_B"
-ip address add 10.77.0.1/24 dev cable-a
-ip link set cable-a up
-nsenter --target "$HOST_B" --net --uts sh -ec \
-  'hostname host-b; ip link set lo up; ip address add 10.77.0.2/24 dev cable-b; ip link set cable-b up'
+$network cable "cable-a,cable-b@$HOST_B" $network up cable-a=10.77.0.1
+nsenter --target "$HOST_B" --net --uts $network name host-b $network loopback $network up cable-b=10.77.0.2
 
 mpirun --allow-run-as-root --bind-to none --prtemca plm_ssh_agent "$0 --remote-shell" --mca pml ob1 --mca btl self,sm,tcp "$@"
