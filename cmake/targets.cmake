@@ -8,6 +8,8 @@ set(SHIPSCAN_DEBUG_FLAGS
   "$<$<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<NOT:$<CXX_COMPILER_ID:Clang>>>:-Xcompiler=-g$<COMMA>-femit-class-debug-always>"
   "$<$<AND:$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>,$<CXX_COMPILER_ID:Clang>>:-Xcompiler=-g$<COMMA>-fstandalone-debug>")
 
+set(SHIPSCAN_PRODUCT_FLAGS "" CACHE STRING "More flags for the library, the command and the extension, but not the tests")
+
 function(shipscan_own_code target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
@@ -20,7 +22,7 @@ function(shipscan_add_part name)
   add_library(${name} OBJECT ${ARGN})
   shipscan_own_code(${name})
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(${name} PRIVATE -Wconversion -Wshadow -fno-semantic-interposition)
+  target_compile_options(${name} PRIVATE -Wconversion -Wshadow -fno-semantic-interposition ${SHIPSCAN_PRODUCT_FLAGS})
   target_include_directories(${name} PUBLIC "${PROJECT_SOURCE_DIR}/lib")
   if(SHIPSCAN_BUILD_FUZZERS)
     target_compile_options(${name} PRIVATE -fsanitize=fuzzer-no-link)

@@ -20,7 +20,7 @@ add_executable(shipscan::command ALIAS shipscan_command)
 shipscan_own_code(shipscan_command)
 set_target_properties(shipscan_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   OUTPUT_NAME shipscan EXPORT_NAME command RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-target_compile_options(shipscan_command PRIVATE -Wconversion -Wshadow)
+target_compile_options(shipscan_command PRIVATE -Wconversion -Wshadow ${SHIPSCAN_PRODUCT_FLAGS})
 target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shipscan_command PRIVATE
   shipscan_core shipscan_report shipscan_report_exchange shipscan_files nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -10,6 +10,7 @@ nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
   src/trails.cpp
   src/walker.cpp)
 shipscan_own_code(_walker)
+target_compile_options(_walker PRIVATE ${SHIPSCAN_PRODUCT_FLAGS})
 set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 

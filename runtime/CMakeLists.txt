@@ -15,7 +15,7 @@ add_library(shipscan_runtime_objects OBJECT
   world.cpp)
 shipscan_own_code(shipscan_runtime_objects)
 set_target_properties(shipscan_runtime_objects PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-target_compile_options(shipscan_runtime_objects PRIVATE -Wconversion -Wshadow)
+target_compile_options(shipscan_runtime_objects PRIVATE -Wconversion -Wshadow ${SHIPSCAN_PRODUCT_FLAGS})
 target_compile_definitions(shipscan_runtime_objects PRIVATE "SHIPSCAN_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
 target_include_directories(shipscan_runtime_objects PUBLIC include "${PROJECT_SOURCE_DIR}")
 target_link_libraries(shipscan_runtime_objects PUBLIC shipscan_native MPI::MPI_CXX)

@@ -2,7 +2,11 @@ find_package(GTest REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 set(SHIPSCAN_TEST_BUILDS "" CACHE STRING
-    "Build only the walker's tests, once in each of these ways (see tests/native/CMakeLists.txt)")
+    "Build only the walker's tests, once in each of these ways (see tests/native/CMakeLists.txt), or no_asan")
+
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(sanitized ON)
+endif()
 
 add_library(test_support STATIC support/reports.cpp support/shipping.cpp)
 shipscan_own_code(test_support)
@@ -16,9 +20,28 @@ function(shipscan_add_test name)
   add_test(NAME ${name} COMMAND ${name} --gtest_brief=1)
 endfunction()
 
+function(shipscan_add_test_under_caps program)
+  add_test(NAME walker_under_caps COMMAND prlimit --as=1073741824 --stack=1048576 --cpu=60
+           $<TARGET_FILE:${program}> --gtest_brief=1 --gtest_filter=DeepStructures.*:WildMemory.*)
+endfunction()
+
+# Open MPI's memory hooks overwrite ASan's, it frees little at exit, and a worker that crashes must die of its signal.
+function(shipscan_tests_start_mpi)
+  if(sanitized)
+    set_property(TEST ${ARGN} PROPERTY ENVIRONMENT_MODIFICATION
+                 "OMPI_MCA_memory=set:^patcher" "ASAN_OPTIONS=string_append::detect_leaks=0:handle_segv=0")
+  endif()
+endfunction()
+
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
   shipscan_add_test(concurrency_test native/concurrency_test.cpp)
   target_compile_definitions(concurrency_test PRIVATE SHIPSCAN_SANITIZED)
+  return()
+endif()
+
+if(SHIPSCAN_TEST_BUILDS STREQUAL "no_asan")
+  add_subdirectory(no_asan)
+  set_target_properties(test_support PROPERTIES EXCLUDE_FROM_ALL ON)
   return()
 endif()
 
@@ -26,14 +49,14 @@ add_subdirectory(fuzz)
 add_subdirectory(native)
 
 # These take long to compile, and depend little on how: once with each compiler is enough.
-if(CMAKE_CXX_FLAGS MATCHES "-fsanitize" OR NOT SHIPSCAN_TEST_BUILDS)
+if(sanitized OR NOT SHIPSCAN_TEST_BUILDS)
   shipscan_add_test(round_trip_test native/round_trip_test.cpp)
   target_compile_options(round_trip_test PRIVATE -O0)
-  if(NOT SHIPSCAN_TEST_BUILDS)
+  if(NOT sanitized)
     target_sources(round_trip_test PRIVATE native/large_payload_test.cpp)
   endif()
 endif()
-if(NOT SHIPSCAN_TEST_BUILDS OR (CMAKE_CXX_FLAGS MATCHES "-fsanitize" AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
+if(NOT SHIPSCAN_TEST_BUILDS OR (sanitized AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang"))
   find_package(cereal CONFIG QUIET)
   find_package(Boost CONFIG QUIET COMPONENTS serialization)
   if(cereal_FOUND AND Boost_FOUND)
@@ -84,11 +107,21 @@ endif()
 if(PYTEST AND TARGET demo AND TARGET fashion_mnist)
   cmake_path(GET LibDw_LIBRARY PARENT_PATH library_dir)
   set(link_flags ${LibDw_LIBRARY} ${LibDw_ELF_LIBRARY} ${ZLIB_LIBRARIES} -Wl,-rpath,${library_dir} -pthread -ldl)
+  set(compilers g++ clang++)
+  set(user_link_flags "")
+  if(sanitized)  # Whatever links the library needs the sanitizers' own.
+    set(compilers g++)
+    set(user_link_flags -fsanitize=address,undefined)
+    list(APPEND link_flags ${user_link_flags})
+  endif()
   foreach(subject debug_info dev_script docs examples layers package payloads static_check)
     add_test(NAME ${subject}_test
              COMMAND ${CMAKE_COMMAND} -E env "SHIPSCAN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SHIPSCAN_LINK_FLAGS=${link_flags}"
+                     "SHIPSCAN_COMPILERS=${compilers}" "LDFLAGS=${user_link_flags}"
                      ${PYTEST} -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py")
   endforeach()
+  shipscan_tests_start_mpi(docs_test package_test)
+  set_tests_properties(package_test PROPERTIES COST 100)  # The longest starts first, so that no core waits for it.
 else()
   shipscan_skip("the tests of whole programs" "pytest or an example")
 endif()

@@ -1,9 +1,18 @@
 """Runs `shipscan size` with 1 GiB and a minute, and checks that every report adds up to the size of its file."""
 
 import json
+import os
+import shutil
 import subprocess
+from pathlib import Path
 
-CAPS = ["prlimit", f"--as={2**30}", "--cpu=60"]
+CAPS = ["prlimit", "--cpu=60"]
+if (
+    b"__asan_init" in Path(shutil.which("shipscan")).read_bytes()
+):  # ASan reserves terabytes, so it keeps the cap itself.
+    CAPS += ["env", f"ASAN_OPTIONS={os.getenv('ASAN_OPTIONS', '')}:max_allocation_size_mb=1024:hard_rss_limit_mb=1024"]
+else:
+    CAPS += [f"--as={2**30}"]
 
 
 def run(path, *options):

@@ -9,6 +9,8 @@ import pytest
 from reading import Sizes, refusal
 from test_refusals import cause, npy, with_header
 
+pytestmark = pytest.mark.no_asan  # Its shadow memory is over any cap.
+
 LIMITS = {
     "1,000,000 levels of nesting": [
         lambda: b"\x80\2N" + b"\x85" * 1_000_001 + b".",

@@ -30,6 +30,7 @@ def start_firefox(home, dark=False):
         options.set_preference(name, value)
     # conda-forge's Firefox is Mozilla's own build, which does not look for GTK in the environment.
     variables = {"HOME": str(home), "LD_LIBRARY_PATH": f"{sys.prefix}/lib", "MOZ_CRASHREPORTER_DISABLE": "1"}
+    variables["LD_PRELOAD"] = ""  # It has an allocator of its own, and does not start with ASan's.
     service = webdriver.FirefoxService(f"{sys.prefix}/bin/geckodriver", env={**os.environ, **variables})
     firefox = webdriver.Firefox(options, service)
     firefox.set_window_size(1200, 900)

@@ -19,6 +19,7 @@ def task_with_a_lock():
     return lambda: (guard, samples)
 
 
+@pytest.mark.no_asan  # It replaces both of the heaps that are counted.
 def test_a_hundred_thousand_inspections_leak_nothing(tmp_path):
     """Both heaps are counted to the block, so a leak of one block in every 50 inspections would show."""
     grown = run_script(

@@ -35,6 +35,7 @@ CASES = {
 }
 
 
+@pytest.mark.no_asan  # Its shadow memory is over any cap.
 @pytest.mark.parametrize("case", CASES)
 def test_under_caps(tmp_path, case):
     expression, codes = CASES[case]

@@ -38,4 +38,5 @@ foreach(subject IN LISTS subjects)
   add_test(NAME runtime_${subject}_test
            COMMAND ${CMAKE_COMMAND} -E env "SHIPSCAN_BUILD_DIR=${PROJECT_BINARY_DIR}"
                    ${PYTEST} -q -rs -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py")
+  shipscan_tests_start_mpi(runtime_${subject}_test)
 endforeach()

@@ -17,6 +17,14 @@ sys.stdin.read()
 """
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _pythons_own_allocator():
+    """Jobs stay under ASan, but with every object from its malloc they would take twice as long to import PyTorch."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONMALLOC", raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def cluster():
     """`prefix` and `env` start a program inside it. Its workers have not been told of shipscan."""

@@ -9,6 +9,8 @@ import pytest
 from jobs import python, write
 from sandbox import sandboxed
 
+pytestmark = pytest.mark.no_asan  # Ray's many processes would spend minutes under it, nearly all outside shipscan.
+
 ROOT = Path(__file__).parents[3]
 RUN = ("-m", "shipscan", "run")
 

@@ -5,6 +5,8 @@ import torch
 from jobs import passes
 from sandbox import sandboxed
 
+pytestmark = pytest.mark.no_asan  # Ray's many processes would spend minutes under it, nearly all outside shipscan.
+
 
 def on(cluster, folder, source):
     return passes(folder, source, quiet=False, prefix=cluster.prefix, env=cluster.env)

@@ -1,0 +1,142 @@
+# The suites of `./dev test`, which reads this file from the project's root and inside its environment.
+
+default_suites=(python command files cpp)
+further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan demo installs versions)
+
+# What the suites need of the machine, all of it said before anything is fetched or built.
+check_system_tools() {
+  local tool tools=(git) missing=()
+  [[ " $* " != *" installs "* ]] || tools+=(/usr/bin/{g++,cmake,make,apt-get})
+  for tool in "${tools[@]}"; do type -P "$tool" >/dev/null || missing+=("$tool"); done
+  [[ ${#missing[@]} == 0 ]] || fail "these tests need the system's ${missing[*]}"
+}
+
+# Needs the environment's unshare and mount.
+check_namespaces() {
+  local said
+  said=$(unshare --map-root-user --net --mount mount -t tmpfs none /dev/shm 2>&1) ||
+    fail "the tests need unprivileged user namespaces, which this machine refuses ($said); see CONTRIBUTING.md"
+}
+
+# Runs a command whose programs were built with ASan. A report fails it even if it comes from a process whose end no
+# test looks at, or whose output is captured.
+watched() {
+  local reports status=0
+  reports=$(mktemp -d)
+  ASAN_OPTIONS=log_path=$reports/asan:exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS} UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
+    "$@" || status=$?
+  if grep -rlZ 'ERROR: ' "$reports" | xargs -0r head -n 60 | grep . >&2; then status=1; fi
+  rm -rf "$reports"
+  return "$status"
+}
+
+# Python itself is not built with ASan, so the runtime is loaded before it, with libstdc++ for its handling of
+# exceptions. Python's objects come from malloc, where ASan sees a reference count that is wrong. Python frees little at
+# exit, so a test of its own counts leaks.
+with_asan_in_python() {
+  LD_PRELOAD="$CONDA_PREFIX/lib/libasan.so $CONDA_PREFIX/lib/libstdc++.so" PYTHONMALLOC=malloc \
+    ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0:malloc_context_size=2:quarantine_size_mb=32 "$@"
+}
+
+# Runs the tests under a path, a file at a time on each core, unless the user's own arguments name other tests.
+run_pytest() {
+  local paths=$1
+  shift
+  python -m pytest -q -n "$(job_count)" --dist loadfile --no-loadscope-reorder -o "testpaths=$paths" "$@" "${pytest_arguments[@]}"
+}
+
+# Runs each test in a folder once: under ASan, or without it if it is marked `no_asan`. What follows the folder goes
+# before the first of these runs.
+run_once() {
+  local folder=$1 marked with=0 without=0 none_selected=5
+  shift
+  build asan --target _walker shipscan_command
+  use_python_package
+  PYTHONPATH=$root/build/asan/python PATH=$root/build/asan/bin:$PATH \
+    watched "$@" run_pytest "$folder" -m 'not no_asan' || with=$?
+  # Only these files are collected again, since the others take long to import.
+  if marked=$(grep -rl --include='test_*.py' 'mark\.no_asan' "$folder"); then
+    run_pytest "$marked" -m no_asan || without=$?
+  else
+    without=$none_selected
+  fi
+  [[ $with$without =~ ^(00|0$none_selected|${none_selected}0)$ ]]
+}
+
+run_ctest() { ctest --preset "$1" --parallel "$(job_count)"; }
+
+# The tests of real jobs, in the environment of this name.
+run_with_versions() {
+  local name=$1 prefix=$state/$1
+  create "$name" "$(cat "$root/environment-$name.yml")"
+  use_python_package
+  cmake --preset extension -B "build/$name" "-DPython_EXECUTABLE=$prefix/bin/python" --log-level=WARNING >/dev/null
+  cmake --build "build/$name" --parallel "$(job_count)" --target _walker
+  PYTHONPATH=$root/build/$name/python PATH=$prefix/bin:$PATH run_pytest "tests/python/libraries" \
+    --ignore=tests/python/libraries/test_{clients,training_libraries}.py
+}
+
+run_suite() {
+  case $1 in
+    python) run_once tests/python with_asan_in_python ;;
+    command) run_once tests/inspector with_asan_in_python ;;
+    files) run_once tests/files ;;
+    cpp)
+      "$root/scripts/fetch-fashion-mnist" "$SHIPSCAN_FASHION_MNIST"
+      build asan
+      watched run_ctest asan
+      build python --target no_asan_test
+      run_ctest python
+      ;;
+    plain)
+      use_python_package
+      for folder in python inspector files; do run_pytest "tests/$folder"; done
+      ;;
+    demo)
+      demo_environment
+      run_demo demo
+      ;;
+    installs)
+      for version in 3.10 3.14; do
+        create "python$version" "{channels: [conda-forge], dependencies: [python=$version]}"
+      done
+      SHIPSCAN_DEV_DIR=$state pytest -q tests/installs "${pytest_arguments[@]}"
+      ;;
+    oldest | newest) run_with_versions "$1" ;;
+    *)
+      "$root/scripts/fetch-fashion-mnist" "$SHIPSCAN_FASHION_MNIST"
+      build "$1"
+      run_ctest "$1"
+      ;;
+  esac
+}
+
+run_suites() {
+  local suite suites=() start
+  while [[ $# != 0 && $1 != -- ]]; do
+    case $1 in
+      --all) suites+=("${default_suites[@]}" "${further_suites[@]}") ;;
+      *)
+        [[ " ${default_suites[*]} ${further_suites[*]} oldest newest " == *" $1 "* ]] ||
+          fail "there is no suite named '$1'; see ./dev --help"
+        suites+=("$1")
+        ;;
+    esac
+    shift
+  done
+  pytest_arguments=("${@:2}")
+  [[ ${#suites[@]} != 0 ]] || suites=("${default_suites[@]}")
+
+  check_system_tools "${suites[@]}"
+  # The system's unshare, where there is one, gives the answer before the environment is fetched.
+  if type -P unshare >/dev/null && type -P mount >/dev/null; then check_namespaces; fi
+  full_environment
+  check_namespaces
+  # shellcheck disable=SC2068  # `versions` stands for two.
+  for suite in ${suites[@]/versions/oldest newest}; do
+    echo "dev: testing $suite" >&2
+    start=$SECONDS
+    (run_suite "$suite")
+    echo "dev: $suite passed in $((SECONDS - start)) s" >&2
+  done
+}
