@@ -1,4 +1,7 @@
-nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")  # Its reports need the symbols.
+  set(symbols NOSTRIP)
+endif()
+nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
   src/builtins.cpp
   src/chains.cpp
   src/labels.cpp

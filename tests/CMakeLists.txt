@@ -112,7 +112,7 @@ if(PYTEST AND TARGET demo AND TARGET fashion_mnist)
   if(sanitized)  # Whatever links the library needs the sanitizers' own.
     set(compilers g++)
     set(user_link_flags -fsanitize=address,undefined)
-    list(APPEND link_flags ${user_link_flags})
+    list(PREPEND link_flags -lasan -lubsan)  # The flag above would also link an object with debug info.
   endif()
   foreach(subject debug_info dev_script docs examples layers package payloads static_check)
     add_test(NAME ${subject}_test
