@@ -18,8 +18,8 @@ check_namespaces() {
     fail "the tests need unprivileged user namespaces, which this machine refuses ($said); see CONTRIBUTING.md"
 }
 
-# Runs a command whose programs were built with ASan. A report fails it even if it comes from a process whose end no
-# test looks at, or whose output is captured.
+# Runs a command whose programs were built with ASan. A report of ASan's fails it even if no test looks at the
+# process that made it. UBSan writes only to stderr, and ends its process with a status that no test expects.
 watched() {
   local reports status=0
   reports=$(mktemp -d)
@@ -32,9 +32,9 @@ watched() {
 
 # Python itself is not built with ASan, so the runtime is loaded before it, with libstdc++ for its handling of
 # exceptions. Python's objects come from malloc, where ASan sees a reference count that is wrong. Python frees little at
-# exit, so a test of its own counts leaks.
+# exit, so a test of its own counts leaks. Open MPI's memory hooks would overwrite ASan's.
 with_asan_in_python() {
-  LD_PRELOAD="$CONDA_PREFIX/lib/libasan.so $CONDA_PREFIX/lib/libstdc++.so" PYTHONMALLOC=malloc \
+  LD_PRELOAD="$CONDA_PREFIX/lib/libasan.so $CONDA_PREFIX/lib/libstdc++.so" PYTHONMALLOC=malloc OMPI_MCA_memory=^patcher \
     ASAN_OPTIONS=$ASAN_OPTIONS:detect_leaks=0:malloc_context_size=2:quarantine_size_mb=32 "$@"
 }
 
@@ -42,7 +42,8 @@ with_asan_in_python() {
 run_pytest() {
   local paths=$1
   shift
-  python -m pytest -q -n "$(job_count)" --dist loadfile --no-loadscope-reorder -o "testpaths=$paths" "$@" "${pytest_arguments[@]}"
+  python -m pytest -q -n "$(job_count)" --dist loadfile --no-loadscope-reorder --max-worker-restart=0 \
+    -o "testpaths=$paths" "$@" "${pytest_arguments[@]}"
 }
 
 # Runs each test in a folder once: under ASan, or without it if it is marked `no_asan`. What follows the folder goes

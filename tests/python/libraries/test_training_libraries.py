@@ -75,7 +75,10 @@ class Notify(lightning.Callback):
 
 def test_a_lightning_module_and_its_trainer(tmp_path):
     net, notify = Net(), Notify()
-    trainer = lightning.Trainer(max_steps=2, default_root_dir=tmp_path, callbacks=[notify], accelerator="cpu")
+    alone = lightning.pytorch.plugins.environments.LightningEnvironment()  # Or it starts MPI to look for ranks.
+    trainer = lightning.Trainer(
+        max_steps=2, default_root_dir=tmp_path, callbacks=[notify], accelerator="cpu", plugins=alone
+    )
     trainer.fit(net, torch.utils.data.DataLoader(torch.utils.data.TensorDataset(torch.rand(9000, 100)), 8))
     agrees(net)
     agrees(trainer)
