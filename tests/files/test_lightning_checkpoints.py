@@ -3,6 +3,7 @@
 import lightning
 import pytest
 import torch
+from lightning.pytorch.plugins.environments import LightningEnvironment
 from oracle import scan
 from reading import Sizes
 
@@ -21,7 +22,7 @@ class Net(lightning.LightningModule):
 
 @pytest.mark.filterwarnings("ignore")
 def test_the_optimizers_state_has_rows_in_the_file_and_once_loaded(tmp_path):
-    alone = lightning.pytorch.plugins.environments.LightningEnvironment()  # Or it starts MPI to look for ranks.
+    alone = LightningEnvironment()  # Or it starts MPI to look for ranks.
     trainer = lightning.Trainer(max_steps=1, default_root_dir=tmp_path, accelerator="cpu", logger=False, plugins=alone)
     trainer.fit(Net(), torch.utils.data.DataLoader(torch.rand(8, 100), 8))
     trainer.save_checkpoint(file := tmp_path / "last.ckpt")

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from lightning.pytorch.plugins.environments import LightningEnvironment
 from oracle import disagreement, findings, scan
 from sklearn import compose, ensemble, pipeline, preprocessing
 
@@ -75,7 +76,7 @@ class Notify(lightning.Callback):
 
 def test_a_lightning_module_and_its_trainer(tmp_path):
     net, notify = Net(), Notify()
-    alone = lightning.pytorch.plugins.environments.LightningEnvironment()  # Or it starts MPI to look for ranks.
+    alone = LightningEnvironment()  # Or it starts MPI to look for ranks.
     trainer = lightning.Trainer(
         max_steps=2, default_root_dir=tmp_path, callbacks=[notify], accelerator="cpu", plugins=alone
     )
