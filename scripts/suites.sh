@@ -55,9 +55,10 @@ run_once() {
   use_python_package
   PYTHONPATH=$root/build/asan/python PATH=$root/build/asan/bin:$PATH \
     watched "$@" run_pytest "$folder" -m 'not no_asan' || with=$?
-  # Only these files are collected again, since the others take long to import.
+  # Only these files are collected again, since the others take long to import. They run in one process:
+  # Ray allows a node 30 s to start, which two clusters at once can miss.
   if marked=$(grep -rl --include='test_*.py' 'mark\.no_asan' "$folder"); then
-    run_pytest "$marked" -m no_asan || without=$?
+    run_pytest "$marked" -n 0 -m no_asan || without=$?
   else
     without=$none_selected
   fi
