@@ -51,6 +51,8 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Arguments& into, Text value) { into.mode = one_of(value, {"warn", "error"}); }},
     {"python", 0, "PATH", "the interpreter that runs the script",
      [](Arguments& into, Text value) { into.python = value; }},
+    {"user-folder", 0, "DIR", "Python code in this folder is yours, even if it is installed; may be repeated",
+     [](Arguments& into, Text value) { into.user_folders.push_back(value); }},
     {"type", 0, "NAME", "check this C++ class; may be repeated",
      [](Arguments& into, Text value) { into.types.push_back(value); }},
     {"lambda", 0, "FILE:LINE", "check the C++ lambda that starts on this line; may be repeated",

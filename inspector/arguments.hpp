@@ -27,6 +27,7 @@ struct Arguments {
   std::optional<std::uint64_t> max_bytes;
   std::optional<Growth> max_growth;
   std::vector<std::string> silence;
+  std::vector<std::string> user_folders;
   std::vector<std::string> types;
   std::vector<std::string> lambdas;
   std::string serializer;

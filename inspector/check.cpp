@@ -23,6 +23,7 @@ Report check_program(const Arguments& arguments, const std::string& file) {
   if (!arguments.serializer.empty() || !arguments.python.empty() || arguments.max_bytes) {
     throw UsageError("--serializer, --python and --max-bytes are for Python: a program is checked by its types alone");
   }
+  if (!arguments.user_folders.empty()) throw UsageError("--user-folder is for Python");
 #ifdef SHIPSCAN_WITH_NATIVE
   const Progress progress("reading the debug info");
   return static_check::check_program(file, {arguments.types, arguments.lambdas});

@@ -69,8 +69,8 @@ Explains a finding's code, such as tls-context. With no code, lists them all.
 
 constexpr auto kCommands = std::to_array<Command>({
     {"check", "check a C++ program or a Python script before it is launched", kCheck,
-     "serializer python type lambda max-bytes silence format output top no-source quiet", check},
-    {"run", "run a Python job, with a check at every ship point", kRun, "mode python", run},
+     "serializer python user-folder type lambda max-bytes silence format output top no-source quiet", check},
+    {"run", "run a Python job, with a check at every ship point", kRun, "mode python user-folder", run},
     {"size", "show where the bytes are in a saved file or a checkpoint folder", kSize,
      "max-bytes silence format output top no-source quiet", size},
     {"diff", "show what grew between two files or reports, and new findings", kDiff,

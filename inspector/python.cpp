@@ -45,7 +45,9 @@ std::vector<std::string> package_command(const Arguments& arguments, const std::
   if (!first_line_from({python, "-c", probe})) {
     throw std::runtime_error(python + " cannot import shipscan; install the package there, or choose with --python");
   }
-  return {python, "-m", "shipscan", command};
+  std::vector<std::string> words{python, "-m", "shipscan", command};
+  for (const std::string& folder : arguments.user_folders) words.push_back("--user-folder=" + folder);
+  return words;
 }
 
 class ScratchFolder {

@@ -11,6 +11,7 @@
 from shipscan._inspect import inspect, require
 from shipscan._install import install, uninstall
 from shipscan._receiver import Receiver
+from shipscan._register import register_type
 from shipscan._report import Contributor, Finding, Location, NotShippable, Report, ShipscanWarning
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "ShipscanWarning",
     "inspect",
     "install",
+    "register_type",
     "require",
     "uninstall",
 ]

@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from shipscan import _walker
-from shipscan._call import Call
-from shipscan._guide import Guide
+from shipscan._fork.search import Search
+from shipscan._fork.snapshot import Snapshot
+from shipscan._imports import importing
+from shipscan._model.call import Call
+from shipscan._model.context import Context
+from shipscan._model.kinds import Kinds
+from shipscan._model.ownership import Ownership
+from shipscan._model.serializer import Serializer
+from shipscan._pickling.guide import Guide
 from shipscan._receiver import Receiver
 from shipscan._report import Report
-from shipscan._serializers import Serializer
 
 
 def _root_type(obj: object) -> type:
@@ -20,7 +26,7 @@ def _walk(obj: object, guide: Guide, options: _walker.Options, met: list[object]
         with serializer.context():
             return _walker.walk(obj, label, guide, options, serializer.name, serializer.large_capture_help, met)
     finally:
-        guide.seen.clear()  # An exception may keep the guide, which must not hold tensors so long.
+        guide.context.seen.clear()  # An exception may keep the guide, which must not hold the job's data so long.
 
 
 def _walk_in_full(obj: object, guide: Guide, options: _walker.Options) -> tuple[Report, list[object]]:
@@ -31,29 +37,37 @@ def _walk_in_full(obj: object, guide: Guide, options: _walker.Options) -> tuple[
 
 
 def serialized(
-    obj: object, serializer: Serializer, receiver: Receiver, options: _walker.Options, verify_timeout: float = 0
+    obj: object,
+    serializer: Serializer,
+    receiver: Receiver,
+    ownership: Ownership,
+    options: _walker.Options,
+    verify_timeout: float = 0,
 ) -> Report:
-    if not verify_timeout and (result := _walk(obj, Guide(serializer, receiver), options, None)):
+    if not verify_timeout and (result := _walk(obj, Guide(serializer, receiver, ownership), options, None)):
         return Report(result)
-    guide = Guide(serializer, receiver)
+    guide = Guide(serializer, receiver, ownership)
     report, met = _walk_in_full(obj, guide, options)
     if verify_timeout and report.ok:
-        from shipscan._verify import find_failure
+        with importing():
+            from shipscan._verify.trial import find_failure
 
         if blamed := find_failure(obj, guide, met, verify_timeout):
-            report, _ = _walk_in_full(obj, Guide(serializer, receiver, blamed), options)
+            report, _ = _walk_in_full(obj, Guide(serializer, receiver, ownership, blamed), options)
     return report
 
 
-def inherited(obj: object, receiver: Receiver, options: _walker.Options, sampled: bool = False) -> Report:
-    """`sampled`: look only at the start of each container, and at a bounded number of objects."""
-    from shipscan._inherited import Search
-
-    search = Search(sampled)
-    kind = search.kind_of(_root_type(obj))
-    problems = search.problems(obj, needs_gpu=bool(receiver.gpus))
-    if kind.is_data_loader and type(obj) is not Call:
-        from shipscan._libraries.torch import loader_problems
-
-        problems += [([], problem) for problem in loader_problems(obj, receiver)]
-    return Report(_walker.record(kind.label, problems, options, "fork"))
+def inherited(
+    obj: object,
+    receiver: Receiver,
+    ownership: Ownership,
+    options: _walker.Options,
+    sampled: bool = False,
+    runs: tuple[object, ...] = (),
+    at_fork: Snapshot | None = None,
+) -> Report:
+    """`runs` is the code that the child will run. `at_fork` is for a child that is already running."""
+    context = Context(Kinds(ownership), receiver)
+    problems = Search(context, sampled, at_fork).problems(obj, runs)
+    problems += [([], problem) for problem in context.conclusions(obj)]
+    return Report(_walker.record(context.kind_of(_root_type(obj)).label, problems, options, "fork"))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
+import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
+from shipscan._imports import importing
 from shipscan._receiver import Receiver, validate
 from shipscan._report import NotShippable, Report
-
-if TYPE_CHECKING:
-    from shipscan._walker import Options
 
 _Folders = Iterable[str | os.PathLike[str]]
 _ANY_RECEIVER = Receiver()
@@ -19,49 +18,18 @@ _ANY_RECEIVER = Receiver()
 
 @functools.cache
 def _package() -> Any:
-    """With the modules that an inspection needs. An import statement would cost each call a microsecond."""
-    import shipscan._examine
-
+    """With the modules that an inspection needs. `importing()` would cost each call several microseconds."""
+    with importing():
+        import shipscan._examine
+        import shipscan._model.options
     return shipscan
 
 
-def listed(name: str, values: Iterable[Any]) -> list[Any]:
-    if type(values) is not tuple and isinstance(values, (str, os.PathLike)):
-        raise TypeError(f"{name} takes a list, not a single value: write [{values!r}]")
-    return list(values)
-
-
-def _folders(name: str, values: _Folders) -> list[str]:
-    return [] if values == () else [os.path.abspath(folder) for folder in listed(name, values)]
-
-
-def _size(name: str, value: float) -> int:
-    if not value >= 0:
-        raise ValueError(f"{name} must be a number of bytes, but is {value}")
-    return int(min(value, 2**64 - 1))
-
-
-def options_of(
-    name: str,
-    max_bytes: float | None,
-    warn_bytes: float,
-    silence_codes: Iterable[str],
-    silence_paths: Iterable[str],
-    source_lines: bool,
-    library_folders: _Folders = (),
-    user_folders: _Folders = (),
-) -> Options:
-    options: Options = _package()._walker.Options(
-        name,
-        None if max_bytes is None else _size("max_bytes", max_bytes),
-        _size("warn_bytes", warn_bytes),
-        listed("silence_codes", silence_codes),
-        listed("silence_paths", silence_paths),
-        bool(source_lines),
-        _folders("library_folders", library_folders),
-        _folders("user_folders", user_folders),
-    )
-    return options
+def calling_module() -> str:
+    frame: Any = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__package__") == "shipscan":
+        frame = frame.f_back
+    return str(frame.f_globals.get("__name__"))
 
 
 def inspect(
@@ -110,28 +78,24 @@ def inspect(
         ValueError: For an unknown serializer, protocol, code or path pattern, or an impossible receiver.
         ImportError: If the serializer is not installed.
     """
-    package = _package()
-    chosen = package._serializers.choose(serializer, protocol, spawning)
+    model, examine = _package()._model, _package()._examine
+    chosen = model.serializer.choose(serializer, protocol, spawning)
     if not timeout > 0:
         raise ValueError(f"timeout must be a positive number of seconds, but is {timeout}")
     if receiver is None:
         receiver = _ANY_RECEIVER
     else:
         validate(receiver)
-    options = options_of(
-        name or package._names.root_name(obj),
-        max_bytes,
-        warn_bytes,
-        silence_codes,
-        silence_paths,
-        source_lines,
-        library_folders,
-        user_folders,
+    folders = model.options.folders
+    ownership = model.ownership.ownership_of(
+        folders("user_folders", user_folders), folders("library_folders", library_folders), calling_module()
     )
+    name = name or model.names.root_name(obj, ownership)
+    options = model.options.options_of(name, max_bytes, warn_bytes, silence_codes, silence_paths, source_lines)
     report: Report = (
-        package._examine.inherited(obj, receiver, options)
+        examine.inherited(obj, receiver, ownership, options)
         if receiver.start_method == "fork" and spawning
-        else package._examine.serialized(obj, chosen, receiver, options, timeout if verify else 0)
+        else examine.serialized(obj, chosen, receiver, ownership, options, timeout if verify else 0)
     )
     return report
 

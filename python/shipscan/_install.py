@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import Literal
 
-from shipscan._inspect import listed, options_of
+from shipscan._imports import importing
+from shipscan._inspect import calling_module
 
 
 def install(
@@ -16,6 +18,7 @@ def install(
     silence_codes: Iterable[str] = (),
     silence_paths: Iterable[str] = (),
     source_lines: bool = True,
+    user_folders: Iterable[str | os.PathLike[str]] = (),
 ) -> None:
     """Checks what Ray, PyTorch, multiprocessing, concurrent.futures, Dask and joblib ship, from now on.
 
@@ -27,13 +30,15 @@ def install(
             or will fail at the receiver is one `ShipscanWarning` for each call site. "error": either is refused with
             `NotShippable`, before anything is sent.
         warn_bytes: A value of this size is large; by default where the framework warns, or 10 MB.
-        max_bytes, silence_codes, silence_paths, source_lines: As for `inspect`.
+        max_bytes, silence_codes, silence_paths, source_lines, user_folders: As for `inspect`.
 
     Raises:
         ValueError: For an unknown mode, code or path pattern, or a negative size.
     """
-    from shipscan import _hooks, _walker
-    from shipscan._hooks.state import Settings
+    with importing():
+        from shipscan import _hooks, _walker
+        from shipscan._hooks.state import Settings
+        from shipscan._model.options import folders, listed, options_of
 
     if mode not in ("warn", "error"):
         raise ValueError(f'mode must be "warn" or "error", but is {mode!r}')
@@ -42,11 +47,13 @@ def install(
     options = options_of("", max_bytes, warn_bytes or 0, codes, paths, source_lines)
     _walker.record(_walker.Label("", "", False, ""), [], options, "")
     sizes = [None if size is None else float(size) for size in (max_bytes, warn_bytes)]
-    _hooks.start(Settings(mode, sizes[0], sizes[1], codes, paths, bool(source_lines)))
+    own = folders("user_folders", user_folders)
+    _hooks.start(Settings(mode, sizes[0], sizes[1], codes, paths, bool(source_lines), own, calling_module()))
 
 
 def uninstall() -> None:
     """Undoes `install()`. Workers that are already running keep their hooks."""
-    from shipscan import _hooks
+    with importing():
+        from shipscan import _hooks
 
     _hooks.stop()

@@ -6,6 +6,8 @@ import pickle
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from shipscan._imports import importing
+
 if TYPE_CHECKING:
     from shipscan._walker import Result
 
@@ -107,12 +109,14 @@ class Report:
 
     def to_html(self) -> str:
         """One page that needs no network: the findings, a treemap and the size tree. A notebook shows the same."""
-        from shipscan._walker import html_page
+        with importing():
+            from shipscan._walker import html_page
 
         return html_page(self.to_json(), repr(self))
 
     def _repr_html_(self) -> str:
-        from html import escape
+        with importing():
+            from html import escape
 
         # In a frame of its own, the page and the notebook cannot reach each other's styles or scripts.
         frame = 'sandbox="allow-scripts" title="shipscan report" style="width: 100%; height: 44rem; border: 0"'

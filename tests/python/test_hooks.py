@@ -224,7 +224,6 @@ def test_a_fault_in_shipscan_is_said_once_and_the_job_goes_on_even_with_warnings
         + """
         shipscan.install()
         warnings.simplefilter("error", shipscan.ShipscanWarning)
-        import shipscan._examine
         del shipscan._examine.serialized
         with mp.get_context("fork").Pool(1) as pool:
             assert pool.apply(work, (1,)) == 1

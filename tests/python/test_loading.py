@@ -153,7 +153,7 @@ def test_verify_narrows_a_failure_down_to_its_path(serializer):
     assert findings(job, serializer) == []
     report = scan(job, serializer, verify=True)
     assert summary(report) == ["load-fails object['stages'][1]"]
-    assert report.findings[0].detail == "OSError: no such licence"
+    assert report.findings[0].detail.startswith("OSError at test_loading.py:")
     assert findings(job["stages"][0], serializer, verify=True) == []
 
 

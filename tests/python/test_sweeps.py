@@ -10,14 +10,16 @@ import types
 import cloudpickle
 import pytest
 from oracle import checked, disagreement, scan
-from shipscan import Receiver, _examine, _serializers
-from shipscan._guide import Guide
-from shipscan._inspect import options_of
+from shipscan import Receiver, _examine
+from shipscan._model.options import options_of
+from shipscan._model.ownership import ownership_of
+from shipscan._model.serializer import choose
+from shipscan._pickling.guide import Guide
 from test_against_serializers import Plain, generate
 
 
 def without_sweeps(obj, serializer, protocol):
-    guide = Guide(_serializers.choose(serializer, protocol, True), Receiver())
+    guide = Guide(choose(serializer, protocol, True), Receiver(), ownership_of())
     return checked(_examine._walk_in_full(obj, guide, options_of("object", None, 10**7, (), (), True))[0])
 
 

@@ -1,33 +1,37 @@
-"""What all hooks share: how they are attached, when they look, and how they speak. `_frameworks` has the hooks."""
+"""What all hooks share: how they are attached, when they look, and how they report. `_libraries` has the hooks."""
 
 from __future__ import annotations
 
 import json
 import os
 
-from shipscan._frameworks import HOOKS
-from shipscan._hooks import imports, patches, state
+from shipscan._hooks import imports, patches, policy, state
 from shipscan._hooks.state import Settings
+from shipscan._model.table import table
 
 
 def start(settings: Settings) -> None:
     attached = state.settings is not None
+    if not policy.current.is_dry_run:
+        policy.current = policy.Refuse() if settings.mode == "error" else policy.Warn()
     state.settings = settings
-    if state.VARIABLE in os.environ:
+    if attached and state.VARIABLE in os.environ:
         os.environ[state.VARIABLE] = state.for_children()
     if not attached:
-        imports.watch(HOOKS)
+        imports.watch(table().hooks)
 
 
 def resume(text: str) -> None:
     """In a child, with what `state.for_children()` gave in its parent."""
-    settings, state.ranks = json.loads(text)
-    start(Settings(*settings))
+    settings, state.handed_down = json.loads(text)
+    state.standing_folders = Settings(*settings).user_folders
+    start(Settings(*settings)._replace(user_folders=()))
 
 
 def stop() -> None:
-    if state.checker is None:
+    if not policy.current.is_dry_run:
         imports.stop_watching()
         patches.undo_all()
         state.reset()
+        policy.current = policy.Warn()
         os.environ.pop(state.VARIABLE, None)

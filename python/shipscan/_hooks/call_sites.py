@@ -4,44 +4,42 @@ from __future__ import annotations
 
 import functools
 import itertools
-import os
 import sys
+import traceback
 import types
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from shipscan._hooks.state import Site
-from shipscan._kinds import is_library_file
+from shipscan._hooks import state
+from shipscan._model.classes import module_of, short_name
+from shipscan._model.ownership import is_shipscans, is_standard
+from shipscan._model.table import table
 
-_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_FRAMEWORKS = tuple(f"-packages/{name}/" for name in ("ray", "torch", "dask", "distributed", "joblib", "tornado"))
 _SIZED = set(map(id, (bytes, bytearray, str, list, tuple, dict, set)))
 _ATOMS = set(map(id, (type(None), bool, int, float)))
 _MOST_ARGUMENTS = 32
-_PLUMBING, _LIBRARY, _USER = range(3)
 
 
-@functools.lru_cache(maxsize=4096)
-def _owner(file: str) -> int:
-    if file.startswith(_OWN_FOLDER) or any(each in file for each in _FRAMEWORKS):
-        return _PLUMBING
-    if is_library_file(file):
-        return _LIBRARY if "-packages/" in file else _PLUMBING
-    return _USER
-
-
-def call_site() -> Site | None:
-    """The nearest line of the user's, or of an installed program. None if a framework acts by itself."""
-    frame: types.FrameType | None = sys._getframe(1)
-    fallback = None
-    while frame:
-        owner = _owner(frame.f_code.co_filename)
-        if owner == _USER:
-            return frame.f_code.co_filename, frame.f_lineno
-        if owner == _LIBRARY and fallback is None:
-            fallback = frame.f_code.co_filename, frame.f_lineno
-        frame = frame.f_back
+def site_among(frames: Iterable[tuple[types.FrameType, int]]) -> state.Site | None:
+    """The first line of the user's, or else of an installed program. None if a framework acts by itself."""
+    is_library, fallback = state.ownership().is_library, None
+    for frame, line in frames:
+        file = frame.f_code.co_filename
+        if not is_library(file):
+            return file, line
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if not (fallback or package in table().frameworks or is_standard(file) or is_shipscans(file)):
+            fallback = file, line
     return fallback
+
+
+def call_site() -> state.Site | None:
+    return site_among(traceback.walk_stack(sys._getframe(1)))
+
+
+@functools.lru_cache(maxsize=1024)
+def _librarys_outline(module: str, name: str) -> Callable[[Any], Hashable] | None:
+    return table().outlines.get(f"{module}.{name}")
 
 
 def _outline(value: Any) -> Hashable:
@@ -57,10 +55,8 @@ def _outline(value: Any) -> Hashable:
         return _outline(value.__func__)
     if cls is functools.partial:
         return outline(value.func, value.args, value.keywords)
-    if cls is getattr(sys.modules.get("numpy"), "ndarray", None):
-        return id(cls), max(value.nbytes.bit_length() - 20, 0)
-    if cls is getattr(sys.modules.get("torch"), "Tensor", None):
-        return id(cls), max(value.numel().bit_length() - 18, 0), value.is_cuda
+    if rough_size := _librarys_outline(module_of(cls), short_name(cls)):
+        return id(cls), rough_size(value)
     return id(value) if issubclass(cls, type) else id(cls)
 
 

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from shipscan._hooks import speech, state
+from shipscan._hooks import policy, state
+from shipscan._model.faults import contained
 
 _STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "startup")
 _RESUME = """
@@ -30,8 +31,8 @@ class _Resume:
 def add_to_preparation(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Around `get_preparation_data`, whose result a spawned child loads first. It ignores unknown keys."""
     data = original(*args, **kwargs)
-    with speech.contained("reach spawned processes"):
-        if state.checker is None:
+    with contained("reach spawned processes"):
+        if not policy.current.is_dry_run:
             data["shipscan"] = _Resume()
     return data
 

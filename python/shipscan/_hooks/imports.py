@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
-import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from shipscan._hooks import speech
+from shipscan._model import faults
+from shipscan._model.installs import is_site_folder
 
-_waiting: dict[str, str] = {}
+_waiting: dict[str, Callable[[Any], None]] = {}
 """For each module that is yet to be imported, the hook's function."""
 
 
@@ -21,7 +20,7 @@ def _is_framework(package: ModuleType | None) -> bool:
     """A script's own `distributed.py` is not Dask's."""
     names = vars(package) if package else {}
     stdlib = names.get("__name__") in sys.stdlib_module_names
-    return "__path__" in names and (stdlib or "-packages/" in str(names.get("__file__")) or "__version__" in names)
+    return "__path__" in names and (stdlib or is_site_folder(str(names.get("__file__"))) or "__version__" in names)
 
 
 def _exists(package: ModuleType, module: str) -> bool:
@@ -34,15 +33,14 @@ def _imported(name: str) -> None:
     if package is None or not _is_framework(package):
         return
     if hook := _waiting.pop(name, None):
-        with speech.contained(f"attach to {name}"):
-            module, _, function = hook.partition(".")
-            getattr(importlib.import_module(f"shipscan._frameworks.{module}"), function)(sys.modules[name])
+        with faults.contained(f"attach to {name}"):
+            hook(sys.modules[name])
     for module in [each for each in _waiting if each.startswith(f"{name}.") and "." not in name]:
         if sys.modules.get(module) is not None:  # It ran before its package could be told for a framework.
             _imported(module)
-        with speech.contained(f"attach to {module}"):
+        with faults.contained(f"attach to {module}"):
             if os.path.isdir(package.__path__[0]) and not _exists(package, module):
-                raise ModuleNotFoundError(f"this version of {name} has no such module")
+                faults.cannot(f"attach to {module}", f"this version of {name} has no such module")
 
 
 class _Loader:
@@ -84,7 +82,7 @@ class _Finder:
 _finder = _Finder()
 
 
-def watch(hooks: dict[str, str]) -> None:
+def watch(hooks: Mapping[str, Callable[[Any], None]]) -> None:
     _waiting.update(hooks)
     _finder.names = {*hooks, *(name.partition(".")[0] for name in hooks)}
     sys.meta_path.insert(0, _finder)
@@ -95,5 +93,5 @@ def watch(hooks: dict[str, str]) -> None:
 
 def stop_watching() -> None:
     _waiting.clear()
-    with contextlib.suppress(ValueError):
+    if _finder in sys.meta_path:
         sys.meta_path.remove(_finder)

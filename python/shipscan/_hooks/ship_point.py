@@ -5,20 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
-from shipscan._hooks import speech, state
+from shipscan._hooks import policy, reporting, state
 from shipscan._hooks.call_sites import call_site
 from shipscan._hooks.patches import patch
 from shipscan._hooks.shipment import Shipment, worst_of
+from shipscan._model import faults
+from shipscan._model.signals import interruption_in, pass_on
 
 _MOST_LOOKS = 16
-"""At one call site, however its cargo varies."""
+"""At one call site, however its arguments vary."""
 
 
 def explain(error: BaseException, shipments: Callable[[], Iterable[Shipment]], site: state.Site | None = None) -> None:
-    """Attaches the report to the framework's exception, if the cargo has an error."""
-    with speech.contained("explain a failure"):
+    """Attaches the report to the framework's exception, if what was sent has an error."""
+    with faults.contained("explain a failure"):
         if "shipscan_report" not in vars(error) and (verdict := worst_of(shipments(), site)) and not verdict.report.ok:
-            speech.attach(error, verdict)
+            reporting.attach(error, verdict)
 
 
 class ShipPoint:
@@ -39,51 +41,49 @@ class ShipPoint:
         self._name = f"{owner.__name__}.{name}"
         patch(owner, name, self, *aliases)
 
-    def _look(self, site: state.Site | None, args: Any, kwargs: Any) -> tuple[bool, speech.Verdict | None]:
+    def _look(self, site: state.Site | None, args: Any, kwargs: Any) -> tuple[bool, reporting.Verdict | None]:
         """Whether it looked, and what there is to say."""
-        if self._key is None or (site is None and state.checker is None):
+        current = policy.current
+        if self._key is None or (site is None and not current.is_dry_run):
             return False, None
         known = state.examined.setdefault(site or ("", 0), set())
         key = (self._name, self._key(*args, **kwargs))
-        if key[1] is None or key in known or (len(known) >= _MOST_LOOKS and state.checker is None):
+        if key[1] is None or key in known or (len(known) >= _MOST_LOOKS and not current.is_dry_run):
             return False, None
         known.add(key)
-        if state.checker is not None:
-            state.checker.reach(list(self._shipments(*args, **kwargs)), site, self._launches)
-            return True, None
-        verdict = worst_of(self._shipments(*args, **kwargs), site)
-        if verdict and state.is_strict():
+        verdict = current.look(self._shipments(*args, **kwargs), site, self._launches)
+        if verdict and current.refuses(verdict):
             known.discard(key)  # A second attempt is refused too.
         return True, verdict
 
     def __call__(self, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if state.thread.inside:
             return original(*args, **kwargs)
-        state.thread.inside = True
         try:
+            state.thread.inside = True
             site, looked, verdict, fault = None, True, None, None
             try:
                 site = call_site()
                 looked, verdict = self._look(site, args, kwargs)
             except Exception as error:
-                if state.checker is not None:
-                    state.checker.give_up(error)
-                fault = error
-            if verdict and state.is_strict():
-                raise speech.refusal(verdict)
-            if verdict and not verdict.doomed:
-                speech.warn(verdict)
+                pass_on(error)
+                policy.current.on_fault(error)
+                fault = faults.summary_of_own(error)
+            if verdict:
+                policy.current.act_on(verdict)
             try:
                 result = original(*args, **kwargs)
             except Exception as error:
-                if not looked:
+                if interruption_in(error):
+                    pass
+                elif not looked:
                     explain(error, lambda: self._shipments(*args, **kwargs), site)
                 elif verdict and not verdict.report.ok:
-                    with speech.contained("explain a failure"):
-                        speech.attach(error, verdict)
+                    with faults.contained("explain a failure"):
+                        reporting.attach(error, verdict)
                 raise
             if fault:  # Only now is it sure that the call itself was not simply wrong.
-                speech.fault(f"check {self._name}", fault)
+                faults.cannot(f"check {self._name}", fault)
             return result
         finally:
             state.thread.inside = False

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
+from shipscan import _examine
+from shipscan._fork.snapshot import Snapshot
 from shipscan._hooks import state
-from shipscan._hooks.speech import Verdict
-from shipscan._inspect import options_of
+from shipscan._hooks.reporting import Verdict
+from shipscan._model import faults
+from shipscan._model.call import Call, make_call
+from shipscan._model.options import options_of
+from shipscan._model.serializer import choose
 from shipscan._receiver import Receiver
 from shipscan._report import Report
-
-if TYPE_CHECKING:
-    from shipscan._call import Call
-    from shipscan._walker import Options
+from shipscan._walker import Options, Problem, format_bytes
 
 _LARGE = 10_000_000
 _FOUND_ONLY_BY_THE_RECEIVER = {
@@ -31,7 +33,8 @@ class Limit(NamedTuple):
     """The size from which a framework refuses a function."""
 
     bytes: int
-    subject: str
+    refusal: str
+    """Such as "Ray refuses a function"."""
     at_once: bool = True
 
 
@@ -51,6 +54,14 @@ class Shipment(NamedTuple):
     reducers: dict[type, Any] | None = None
     sent_anyway: Callable[[], bool] | None = None
     """Asked after an error, where the framework has another way of sending."""
+    runs: tuple[object, ...] = ()
+    """The code that a forked process will run."""
+    at_fork: Snapshot | None = None
+    """If that process is already running."""
+
+
+def call_of(function: object, args: Iterable[object] = (), kwargs: Mapping[str, object] | None = None) -> Call:
+    return make_call(state.ownership(), function, args, kwargs or {})
 
 
 def options_for(name: str, shipment: Shipment | None = None, silenced: Iterable[str] = ()) -> Options:
@@ -75,23 +86,24 @@ def _dump_errors(report: Report) -> set[str]:
     return {each.code for each in report.findings if each.severity == "error"} - _FOUND_ONLY_BY_THE_RECEIVER
 
 
-def examine(shipment: Shipment, site: state.Site | None) -> Verdict:
-    from shipscan import _examine, _serializers
-    from shipscan._call import Call
-    from shipscan._walker import Problem, format_bytes
-
-    call, limit = shipment.call, shipment.limit
+def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) -> Verdict:
+    """`sampled`: of what a forked process inherits, look at no more than can be done quickly."""
+    call, limit, ownership = shipment.call, shipment.limit, state.ownership()
     if shipment.serializer is None:
-        report = _examine.inherited(call, shipment.receiver, options_for(call.name), sampled=state.checker is None)
+        options = options_for(call.name)
+        report = _examine.inherited(
+            call, shipment.receiver, ownership, options, sampled, shipment.runs, shipment.at_fork
+        )
         return Verdict(report, shipment.destination, site)
 
-    serializer = _serializers.choose(shipment.serializer, None, shipment.spawning)
+    serializer = choose(shipment.serializer, None, shipment.spawning)
     serializer.large_capture_help = shipment.large_help or serializer.large_capture_help
     serializer.gpu_help = shipment.gpu_help or serializer.gpu_help
     serializer.reducers = shipment.reducers or {}
 
     def report_on(subject: Call, silenced: Iterable[str] = ()) -> Report:
-        return _examine.serialized(subject, serializer, shipment.receiver, options_for(call.name, shipment, silenced))
+        options = options_for(call.name, shipment, silenced)
+        return _examine.serialized(subject, serializer, shipment.receiver, ownership, options)
 
     report, refused = report_on(call), False
     if shipment.sent_anyway and _dump_errors(report) and shipment.sent_anyway():
@@ -100,7 +112,7 @@ def examine(shipment: Shipment, site: state.Site | None) -> Verdict:
         alone = report_on(Call(call.name, call.cls, (), call.function))
         if alone.total_bytes >= limit.bytes:
             top = alone.largest(1)[0]
-            message = f"Ray refuses {limit.subject} of {format_bytes(limit.bytes)} or more"
+            message = f"{limit.refusal} of {format_bytes(limit.bytes)} or more"
             fix = f"start with {top.path} ({format_bytes(top.bytes)})"
             call.problems = [Problem("payload-too-large", message, fix, format_bytes(alone.total_bytes))]
             report, refused = report_on(call), limit.at_once
@@ -109,16 +121,20 @@ def examine(shipment: Shipment, site: state.Site | None) -> Verdict:
 
 def _is_worth_saying(report: Report, shipment: Shipment) -> bool:
     """Waste in a small payload is not."""
+    found = [each for each in report.findings if each.code not in ("estimated-size", "not-verified")]
     if not report.ok or shipment.serializer is None:
-        return bool(report.findings)
-    return bool(report.findings) and report.total_bytes >= _large_from(shipment)
+        return bool(found)
+    return bool(found) and report.total_bytes >= _large_from(shipment)
 
 
 def worst_of(shipments: Iterable[Shipment], site: state.Site | None) -> Verdict | None:
     """The first with an error, else the first with a warning that is worth saying."""
     found = None
     for shipment in shipments:
-        verdict = examine(shipment, site)
+        verdict = examine(shipment, site, sampled=True)
+        for finding in verdict.report.findings:
+            if finding.code == "not-verified":
+                faults.cannot(f"check a {finding.type}", finding.detail)
         if not verdict.report.ok:
             return verdict
         if found is None and _is_worth_saying(verdict.report, shipment):

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 import threading
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from shipscan._check import Checker
+from shipscan._model import faults
+from shipscan._model.ownership import Ownership, ownership_of
 
 VARIABLE = "SHIPSCAN_HOOKS"  # startup/sitecustomize.py reads it.
 
@@ -23,6 +22,9 @@ class Settings(NamedTuple):
     silence_codes: Sequence[str] = ()
     silence_paths: Sequence[str] = ()
     source_lines: bool = True
+    user_folders: Sequence[str] = ()
+    caller: str = "__main__"
+    """The module that called install()."""
 
 
 class _Thread(threading.local):
@@ -32,22 +34,24 @@ class _Thread(threading.local):
 
 settings: Settings | None = None
 """None while the hooks are off."""
-checker: Checker | None = None
-"""Set under `shipscan check`, which takes over at ship points."""
-ranks: int | None = None
-"""How many processes `torch.multiprocessing.spawn` starts, here or in an ancestor."""
+standing_folders: Sequence[str] = ()
+"""The user's folders as the command or the parent gave them. They outlast a call of install()."""
+handed_down: dict[str, Any] = {}
+"""What libraries' hooks, here or in an ancestor, want child processes to know."""
 thread = _Thread()
 examined: dict[Site, set[Hashable]] = {}
 warned: set[Hashable] = set()
 
 
-def is_strict() -> bool:
-    """Whether a failure must be foreseen, and not only explained."""
-    return checker is not None or (settings is not None and settings.mode == "error")
+def ownership() -> Ownership:
+    chosen = settings or Settings()
+    return ownership_of((*standing_folders, *chosen.user_folders), (), chosen.caller)
 
 
 def for_children() -> str:
-    return json.dumps([settings, ranks])
+    chosen = settings or Settings()
+    folders = dict.fromkeys((*standing_folders, *chosen.user_folders, *ownership().job_folders()))
+    return json.dumps([chosen._replace(user_folders=list(folders)), handed_down])
 
 
 def reset() -> None:
@@ -55,14 +59,4 @@ def reset() -> None:
     settings = None
     examined.clear()
     warned.clear()
-
-
-def _after_fork() -> None:
-    global checker
-    thread.inside = False
-    if checker is not None:
-        checker = None
-        reset()
-
-
-os.register_at_fork(after_in_child=_after_fork)
+    faults.said.clear()

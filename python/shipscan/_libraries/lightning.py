@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from shipscan._kinds import own_hook
-from shipscan._names import stored_attributes
+from shipscan._model.classes import own_hook
+from shipscan._model.context import Context
+from shipscan._model.expansion import Expansion
+from shipscan._model.names import stored_attributes
+from shipscan._model.rules import Library
 
-if TYPE_CHECKING:
-    from shipscan._guide import Guide
-    from shipscan._steps import Expansion
-
-ANNOTATED = ("lightning.pytorch.trainer.trainer.Trainer", "pytorch_lightning.trainer.trainer.Trainer")
+_TRAINERS = "lightning.pytorch.trainer.trainer.Trainer pytorch_lightning.trainer.trainer.Trainer"
 _ROUTES = {
     "model": "_accelerator_connector.strategy._lightning_module",
     "optimizers": "_accelerator_connector.strategy._optimizers",
@@ -22,18 +21,21 @@ _ROUTES = {
 }
 
 
-def _saved_attribute(obj: object, name: str, guide: Guide) -> object:
+def _saved_attribute(obj: object, name: str, context: Context) -> object:
     """None if a hook might leave it out. A strategy's leaves out only its wrappers of the optimizers."""
     hook = own_hook(type(obj))
     if hook is not None and getattr(hook, "__qualname__", "") != "Strategy.__getstate__":
         return None
-    return dict(stored_attributes(obj, guide.kind_of(type(obj)))).get(name)
+    return dict(stored_attributes(obj, context.kind_of(type(obj)))).get(name)
 
 
-def annotate(trainer: Any, expansion: Expansion, guide: Guide) -> None:
+def _annotate(trainer: Any, expansion: Expansion, context: Context) -> None:
     for name, route in _ROUTES.items():
         first, *rest = route.split(".")
         part = expansion.state().get(first)
         for attribute in rest:
-            part = _saved_attribute(part, attribute, guide)
-        expansion.bring_forward(part, guide.namer.edge(name))
+            part = _saved_attribute(part, attribute, context)
+        expansion.bring_forward(part, context.namer.edge(name))
+
+
+LIBRARY = Library("lightning pytorch_lightning", seen_through=_TRAINERS, annotators={_TRAINERS: _annotate})

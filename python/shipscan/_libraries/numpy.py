@@ -3,67 +3,65 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from shipscan._kinds import lookup
-from shipscan._libraries import SMALL
-from shipscan._walker import Blob, Problem
-
-if TYPE_CHECKING:
-    from shipscan._guide import Guide
-    from shipscan._steps import Expansion
-
-ANNOTATED = ("numpy.ndarray",)
+from shipscan._model.classes import lookup
+from shipscan._model.context import Context
+from shipscan._model.expansion import Expansion
+from shipscan._model.rules import SMALL, Library
+from shipscan._walker import Blob
 
 
-def _content(array: Any) -> Any:
-    """The bytes in place, if they lie in one piece."""
-    return array.ravel("K").view(np.uint8) if array.flags.forc else None
+def _numpy() -> Any:
+    return sys.modules["numpy"]
 
 
-def _state(array: Any) -> tuple[Any, ...]:
-    return 1, array.shape, array.dtype, array.flags.fnc, Blob(array.nbytes, _content(array))
+def _plain(obj: Any) -> Any:
+    """A view through which no code of a subclass runs."""
+    return _numpy().ndarray.view(obj, _numpy().ndarray)
 
 
-def _array(obj: Any, guide: Guide) -> Any:
-    reduction = _without_copy(obj, guide)
-    # dill also ships the attributes of a subclass that leaves reducing to numpy.
-    plain = lookup(type(obj), "__reduce__") is np.ndarray.__reduce__
-    if guide.serializer.name == "dill" and plain and (attributes := getattr(obj, "__dict__", None)):
-        return sys.modules["dill._dill"]._create_array, (*reduction, attributes)
-    return reduction
+def _is_simply_reduced(array: Any) -> bool:
+    return bool(array.nbytes <= SMALL or array.dtype.hasobject or array.dtype.kind == "T")
 
 
-def _without_copy(obj: Any, guide: Guide) -> Any:
-    array = np.ndarray.view(obj, np.ndarray)
-    if array.nbytes <= SMALL or array.dtype.hasobject:
-        return obj.__reduce_ex__(guide.protocol)
-    rebuild = np.empty(0).__reduce__()[0]
-    reducer = lookup(type(obj), "__reduce__")
-    if reducer is np.ndarray.__reduce__:
-        if guide.protocol >= 5 and type(obj) is np.ndarray and array.flags.forc and array.dtype.kind in "biufc":
-            return obj.__reduce_ex__(guide.protocol)
-        return rebuild, (type(obj), (0,), b"b"), _state(array)
-    if reducer.__qualname__ == "MaskedArray.__reduce__":
-        mask = Blob(array.size * np.ma.make_mask_descr(array.dtype).itemsize)
-        return rebuild, (type(obj), (0,), b"b"), (*_state(array), mask, obj._fill_value)
-    return obj.__reduce_ex__(guide.protocol)
+def _without_copy(obj: Any, expansion: Expansion, context: Context, *more_state: object) -> Any:
+    array = _plain(obj)
+    content = array.ravel("K").view("uint8") if array.flags.forc else None
+    state = 1, array.shape, array.dtype, array.flags.fnc, expansion.blob(array.nbytes, content, context.protocol)
+    return _numpy().empty(0).__reduce__()[0], (type(obj), (0,), b"b"), (*state, *more_state)
 
 
-def annotate(obj: Any, expansion: Expansion, guide: Guide) -> None:
-    array = np.ndarray.view(obj, np.ndarray)
+def in_band(obj: Any, expansion: Expansion, context: Context) -> Any:
+    """As `ndarray.__reduce__` gives it."""
+    return context.real(obj.__reduce__) if _is_simply_reduced(_plain(obj)) else _without_copy(obj, expansion, context)
+
+
+def _array(obj: Any, expansion: Expansion, context: Context) -> Any:
+    np, array, reducer = _numpy(), _plain(obj), lookup(type(obj), "__reduce__")
+    out_of_band = context.protocol >= 5 and type(obj) is np.ndarray and array.flags.forc and array.dtype.kind in "biufc"
+    if not out_of_band and not _is_simply_reduced(array):
+        if reducer is np.ndarray.__reduce__:
+            return _without_copy(obj, expansion, context)
+        if getattr(reducer, "__qualname__", "") == "MaskedArray.__reduce__":
+            mask = Blob(array.size * np.ma.make_mask_descr(array.dtype).itemsize)
+            return _without_copy(obj, expansion, context, mask, obj._fill_value)
+    return context.reduce(obj)
+
+
+def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
+    array = _plain(obj)
     dtype = array.dtype.name if array.dtype.names is None else "record"
     expansion.detail = f"{dtype}[{', '.join(map(str, array.shape))}]"
-    if isinstance(obj, np.memmap):
+    if issubclass(type(obj), _numpy().memmap):
         expansion.detail += ", shipped as a copy of the file's data"
     if array.dtype.hasobject:
         expansion.sealed = False
-    elif guide.protocol < 3 and array.nbytes > SMALL and not array.flags.forc:
-        expansion.problems.append(
-            Problem("estimated-size", help="use protocol 3 or later, which writes bytes as they are")
-        )
 
 
-SUBSTITUTES = {"ndarray.__reduce_ex__": _array}
+LIBRARY = Library(
+    "numpy",
+    substitutes={"ndarray.__reduce_ex__": _array},
+    annotators={"numpy.ndarray": _annotate},
+    outlines={"numpy.ndarray": lambda array: max(array.nbytes.bit_length() - 20, 0)},
+)

@@ -3,30 +3,48 @@
 from __future__ import annotations
 
 import copyreg
-from typing import TYPE_CHECKING, Any
+import re
+from typing import Any
 
-from shipscan._walker import Blob
-
-if TYPE_CHECKING:
-    from shipscan._guide import Guide
-    from shipscan._steps import Expansion
-
-ANNOTATED = ("pandas.core.generic.NDFrame",)
+from shipscan._model.context import Context
+from shipscan._model.expansion import Expansion
+from shipscan._model.rules import Library
+from shipscan._model.signals import ignoring
+from shipscan._walker import Problem
 
 # Below this, the few hundred bytes around the buffers would show in the total.
 _COPIED = 100_000
 
 
-def _arrow_column(column: Any, guide: Guide) -> Any:
+def _joined(data: Any, expansion: Expansion, protocol: int) -> object:
+    """Stands for the chunks in one piece."""
+    if data.num_chunks == 1 and data.get_total_buffer_size() <= data.nbytes * 1.001:
+        return data.chunk(0)
+    size = data.nbytes
+    if data.null_count:  # Then every chunk gets a bitmap.
+        size += sum(len(chunk) // 8 for chunk in data.chunks if chunk.buffers()[0] is None)
+    if re.search(r"dictionary<|view|run_end", str(data.type)):  # Joining merges what the chunks share.
+        size = min(size, data.get_total_buffer_size())
+        if protocol >= 3:
+            expansion.problems.append(Problem("estimated-size"))
+    return expansion.blob(size, None, protocol)
+
+
+def _arrow_column(column: Any, expansion: Expansion, context: Context) -> Any:
     data = vars(column).get("_pa_array")
     if data is None or data.nbytes <= _COPIED:
-        return column.__reduce_ex__(guide.protocol)
-    state = {**vars(column), "_pa_array": (data.type, Blob(data.nbytes))}
+        return context.reduce(column)
+    state = {**vars(column), "_pa_array": (data.type, _joined(data, expansion, context.protocol))}
     return copyreg.__newobj__, (type(column),), state  # type: ignore[attr-defined]
 
 
-def annotate(frame: Any, expansion: Expansion, guide: Guide) -> None:
-    expansion.detail = " x ".join(f"{length:,}" for length in frame.shape)
+def _annotate(frame: Any, expansion: Expansion, context: Context) -> None:
+    with ignoring(AttributeError):  # It has not been initialised.
+        expansion.detail = " x ".join(f"{length:,}" for length in frame.shape)
 
 
-SUBSTITUTES = {"ArrowExtensionArray.__getstate__": _arrow_column}
+LIBRARY = Library(
+    "pandas",
+    substitutes={"ArrowExtensionArray.__getstate__": _arrow_column},
+    annotators={"pandas.core.generic.NDFrame": _annotate},
+)

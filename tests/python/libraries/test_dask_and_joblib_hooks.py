@@ -22,7 +22,7 @@ def test_dask(tmp_path):
 
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "500kB"})
             with distributed.Client(n_workers=1, host="127.0.0.1", dashboard_address=None) as client:
-                assert client.submit(lambda: "shipscan._hooks" in sys.modules).result()
+                assert client.submit(lambda: hooked()).result()
                 assert failure(lambda: client.submit(locked, 1)) == ("TypeError", ["lock locked.guard"])
                 assert failure(lambda: client.map(abs, [1, guard]))[1] == ["lock abs[0][1]"]
                 assert failure(lazy.compute) == ("TypeError", ["lock graph.locked.guard"])
@@ -69,7 +69,7 @@ def test_joblib(tmp_path):
         assert failure(lambda: run(size, [], [], [guard])) == ("PicklingError", ["lock size.rows[0]"])
         assert failure(lambda: run(size, [guard], backend="multiprocessing")) == ("TypeError", ["lock size.rows[0]"])
         assert run(size, [guard], backend="threading") == [1]
-        assert run(lambda _: "shipscan._hooks" in sys.modules, 1) == [True]
+        assert run(lambda _: hooked(), 1) == [True]
         for backend in ("loky", "multiprocessing"):
             assert run(size, np.zeros(500_000), backend=backend) == [500_000]  # It is mapped, not sent.
         assert heard() == []

@@ -1,0 +1,56 @@
+"""What is done at a ship point: warn, refuse, or, under `shipscan check`, report and end the process."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+
+from shipscan._hooks import reporting, state
+from shipscan._hooks.reporting import Verdict
+from shipscan._hooks.shipment import Shipment, worst_of
+
+# No other warning is ever refused, so that a job which passes today passes after an upgrade too.
+_REFUSED_WARNINGS = {"duplicated-data", "fork-shared-handle", "large-capture", "oversized-view"}
+
+
+class Warn:
+    foresees = False
+    """Whether a failure must be found before anything is sent, and not only explained."""
+    is_dry_run = False
+    """Whether no worker is to start."""
+
+    def look(self, shipments: Iterable[Shipment], site: state.Site | None, launches: bool) -> Verdict | None:
+        return worst_of(shipments, site)
+
+    def refuses(self, verdict: Verdict) -> bool:
+        return False
+
+    def act_on(self, verdict: Verdict) -> None:
+        if self.refuses(verdict):
+            raise reporting.refusal(verdict)
+        if not verdict.doomed:
+            reporting.warn(verdict)
+
+    def on_fault(self, error: Exception) -> None:
+        """If this returns, the job goes on."""
+
+
+class Refuse(Warn):
+    foresees = True
+
+    def refuses(self, verdict: Verdict) -> bool:
+        return not verdict.report.ok or any(each.code in _REFUSED_WARNINGS for each in verdict.report.findings)
+
+
+current = Warn()
+
+
+def _after_fork() -> None:
+    global current
+    state.thread.inside = False
+    if current.is_dry_run:
+        current = Warn()
+        state.reset()
+
+
+os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,18 @@
+"""HDF5 files, and the groups and data sets in them."""
+
+from shipscan._model.advice import IN_EACH_WORKER
+from shipscan._model.rules import Handle, Library, SharedByFork
+
+LIBRARY = Library(
+    "h5py",
+    handles=[
+        Handle(
+            "h5py._hl.base.HLObject",
+            "file-handle",
+            "ship the path, and open the HDF5 file in each worker on first use",
+            "an open HDF5 file cannot leave its process",
+            made_by="h5py.File",
+            after_fork=SharedByFork(lambda node: node.id.valid, "an open HDF5 file", f"open the file {IN_EACH_WORKER}"),
+        )
+    ],
+)

@@ -1,0 +1,26 @@
+"""Ray, with Train and Tune."""
+
+from shipscan._libraries.cloudpickle import Cloudpickle
+from shipscan._libraries.ray import core, references, train, tune
+from shipscan._model.rules import Library
+
+
+class RayCloudpickle(Cloudpickle):
+    name, pickler = "ray", "ray.cloudpickle:CloudPickler"
+    large_capture_help = "pass it with ray.put() or tune.with_parameters(), and use the parameter, not the global"
+    gpu_help = "ask for a GPU with num_gpus"
+
+
+LIBRARY = Library(
+    "ray",
+    serializers=[RayCloudpickle],
+    substitutes=references.SUBSTITUTES,
+    hooks={
+        "ray.remote_function": core.attach_to_tasks,
+        "ray.actor": core.attach_to_actors,
+        "ray._private.worker": core.attach_to_worker,
+        "ray.train.v2.api.data_parallel_trainer": train.attach,
+        "ray.train.base_trainer": train.attach_to_v1,
+        "ray.tune": tune.attach,
+    },
+)

@@ -1,0 +1,96 @@
+"""The standard library's objects that belong to one process."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from shipscan._model import advice
+from shipscan._model.advice import IN_EACH_WORKER, LAZILY
+from shipscan._model.rules import Handle, SharedByFork
+
+
+def _is_connected(sock: Any) -> bool:
+    """Listening and datagram sockets are shared without harm."""
+    socket = sys.modules["_socket"]
+    return sock.type == socket.SOCK_STREAM and socket.socket.getpeername(sock) is not None
+
+
+_CONNECTED = SharedByFork(_is_connected, "a connected socket", f"connect {IN_EACH_WORKER}")
+
+HANDLES = [
+    Handle(
+        "ssl.SSLContext _ssl._SSLContext ssl.SSLSocket ssl.SSLObject",
+        "tls-context",
+        "ship the certificate paths, and create the context on the worker",
+        made_by="ssl.create_default_context",
+    ),
+    advice.http_client("http.client.HTTPConnection"),
+    advice.database("sqlite3.Connection", "sqlite3.connect", lambda connection: connection.total_changes >= 0),
+    advice.database("sqlite3.Cursor", "", lambda cursor: cursor.connection.total_changes >= 0),
+    Handle(
+        "_socket.socket",
+        "socket",
+        "ship the address, and connect on the worker",
+        made_by="socket.socket socket.create_connection socket.create_server",
+        after_fork=_CONNECTED,
+    ),
+    Handle(
+        "_io._IOBase tempfile._TemporaryFileWrapper posix.ScandirIterator select.epoll",
+        "file-handle",
+        "ship the path and open it on the worker, or read what the task needs first",
+        made_by="builtins.open gzip.open os.scandir tempfile.NamedTemporaryFile tempfile.TemporaryFile",
+    ),
+    Handle(
+        "mmap.mmap",
+        "file-handle",
+        "ship the path, and map the file on the worker",
+        "a memory map cannot leave its process",
+    ),
+    Handle(
+        "_thread.lock _thread.RLock threading.Condition threading.Event threading.Semaphore queue.Queue "
+        "_queue.SimpleQueue",
+        "lock",
+        "drop it in __getstate__, and make a new one in __setstate__",
+        "a lock cannot leave its process",
+        made_by="threading.Lock threading.RLock queue.SimpleQueue",
+    ),
+    Handle(
+        "threading.Thread _thread._local _thread._ThreadHandle concurrent.futures._base.Executor "
+        "concurrent.futures._base.Future multiprocessing.pool.Pool",
+        "thread",
+        LAZILY,
+        "this belongs to threads of this process",
+        made_by="threading.local concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor "
+        "multiprocessing.Pool",
+    ),
+    Handle(
+        "builtins.generator builtins.coroutine builtins.async_generator",
+        "generator",
+        "ship list(generator), or the function that makes it",
+    ),
+    Handle(
+        "builtins.module", "unpicklable", "ship its name, and import it on the worker", "a module cannot be pickled"
+    ),
+    Handle(
+        "builtins.dict_keys builtins.dict_values builtins.dict_items",
+        "unpicklable",
+        "store list(view) instead",
+        "a view of a dict cannot be pickled",
+    ),
+    Handle("builtins.memoryview", "unpicklable", "store bytes(view) instead", "a memoryview cannot be pickled"),
+    Handle(
+        "weakref.ReferenceType builtins.weakref weakref.ProxyType weakref.CallableProxyType",
+        "unpicklable",
+        "drop it in __getstate__, and restore it in __setstate__",
+        "a weak reference cannot be pickled",
+        made_by="weakref.ref weakref.proxy",
+    ),
+    Handle(
+        "_ctypes._Pointer _ctypes.CFuncPtr ctypes.c_void_p ctypes.c_char_p ctypes.CDLL builtins.PyCapsule",
+        "opaque-pointer",
+        LAZILY,
+        "a native pointer means nothing in another process",
+        made_by="ctypes.pointer",
+    ),
+]

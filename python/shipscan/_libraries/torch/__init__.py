@@ -1,0 +1,43 @@
+"""PyTorch."""
+
+from shipscan._libraries.torch import cuda, data_loader, dense, launchers, shared_memory, tensors
+from shipscan._model import advice
+from shipscan._model.rules import Handle, Library
+
+_DATA = "torch.utils.data"
+
+LIBRARY = Library(
+    "torch",
+    handles=[
+        advice.event_writer("torch.utils.tensorboard.writer.SummaryWriter"),
+        Handle(
+            "torch.Stream torch.Event torch._C._CudaStreamBase torch._C._CudaEventBase torch._C._CUDAGraph",
+            "device-handle",
+            "create the CUDA stream or event on the worker, after it has chosen its device",
+            made_by="torch.cuda.Stream torch.cuda.Event torch.cuda.CUDAGraph torch.cuda.current_stream",
+        ),
+        Handle(
+            "torch.distributed.distributed_c10d.ProcessGroup torch._C._distributed_c10d.ProcessGroup "
+            "torch._C._distributed_c10d.Backend",
+            "connection",
+            "ship the ranks, and call init_process_group() or new_group() on the worker",
+            "a process group cannot leave its process",
+            made_by="torch.distributed.new_group",
+        ),
+    ],
+    seen_through=f"{_DATA}.dataloader.DataLoader {_DATA}.dataset.ConcatDataset {_DATA}.dataset.Subset "
+    f"{_DATA}.dataset.TensorDataset",
+    holders=f"{_DATA}.dataset.Dataset",
+    opened={"torch.nn.modules.module.Module": ("_modules", "_parameters", "_buffers")},
+    substitutes=tensors.SUBSTITUTES,
+    shortcuts=dict.fromkeys(("Tensor.__reduce_ex__", "Parameter.__reduce_ex__"), dense.dense_tensor),
+    annotators={"torch.Tensor torch.nn.modules.module.Module": tensors.annotate},
+    conclusion=shared_memory.problems_of,
+    device=cuda.AFTER_FORK,
+    outlines={"torch.Tensor": lambda tensor: (max(tensor.numel().bit_length() - 18, 0), tensor.is_cuda)},
+    hooks={
+        f"{_DATA}.dataloader": data_loader.attach,
+        "torch.multiprocessing": launchers.attach_to_spawn,
+        "torch.distributed.elastic.multiprocessing.subprocess_handler": launchers.attach_to_torchrun,
+    },
+)

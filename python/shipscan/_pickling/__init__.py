@@ -1,0 +1,1 @@
+"""The walk of an object as a serializer would take it, and the checks on how it will load."""

@@ -1,0 +1,1 @@
+"""A real dump and load, in other processes."""

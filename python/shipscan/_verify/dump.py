@@ -1,0 +1,165 @@
+"""The first half of verification, in a forked child. Nothing that it does to the object reaches the job."""
+
+from __future__ import annotations
+
+import array
+import functools
+import gc
+import io
+import json
+import mmap
+import os
+import pickle
+import signal
+import sys
+import types
+from pathlib import Path
+from typing import Any, NoReturn
+
+from shipscan._model import error_facts
+from shipscan._model.classes import MISSING, lookup
+from shipscan._model.ownership import MAIN
+from shipscan._model.signals import ignoring
+from shipscan._pickling.guide import Guide
+
+_DEEPEST = 4096
+_BUILT_IN = {type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset}
+
+
+def _shared_words(path: Path, count: int) -> Any:
+    """Words that the parent can read even if this process dies."""
+    with path.open("w+b") as file:
+        file.truncate(8 * count)
+        return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
+
+
+def _stand_in(obj: Any) -> Any:
+    """A text file is read through a descriptor of its own, since the job shares the position of the first."""
+    if not isinstance(obj, io.TextIOWrapper) or obj.closed or not obj.readable() or not obj.seekable():
+        return io.StringIO, ()
+    text = Path(f"/proc/self/fd/{obj.fileno()}").read_text(obj.encoding, obj.errors)
+    return io.StringIO, (text,), (text, "\n", 0, {"name": obj.name})
+
+
+def _base(guide: Guide, otherwise: type) -> Any:
+    """A pickler that is written in Python has more of its own than a table and a `reducer_override`."""
+    own = guide.serializer.pickler_class
+    return own if issubclass(own, pickle._Pickler) else otherwise
+
+
+def _pickler(guide: Guide, file: Any, base: Any) -> Any:
+    real = guide.serializer.new_pickler()
+    override = getattr(real, "reducer_override", lambda obj: NotImplemented)
+
+    class Trial(base):  # type: ignore[misc]
+        dispatch_table = guide.serializer.table_of(real)
+
+        def reducer_override(self, obj: object) -> Any:
+            return _stand_in(obj) if id(obj) in guide.context.unverifiable else override(obj)
+
+    return Trial(file, guide.protocol)
+
+
+def _dump_traced(obj: object, guide: Guide, file: Any, folder: Path) -> None:
+    stack = _shared_words(folder / "stack", _DEEPEST + 1)  # The depth, then the ids.
+    spans = array.array("Q")  # For each object: where it starts and ends, and its id.
+    base = _base(guide, pickle._Pickler)
+
+    class Traced(base):  # type: ignore[misc]
+        def save(self, part: object, save_persistent_id: bool = True) -> None:
+            if type(part) in _BUILT_IN or id(part) in self.memo or stack[0] == _DEEPEST:
+                return super().save(part)  # type: ignore[no-any-return]
+            start = file.tell()
+            stack[0] += 1
+            stack[stack[0]] = id(part)
+            super().save(part)
+            stack[0] -= 1
+            return spans.extend((start, file.tell(), id(part)))
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * _DEEPEST))
+    pickler = _pickler(guide, file, Traced)
+    pickler.framer.start_framing = lambda: None  # Frames would hold the bytes back.
+    pickler.dump(obj)
+    (folder / "spans").write_bytes(spans)
+
+
+def objects_in_progress(folder: Path, loading: bool) -> list[int]:
+    """After a traced trial, for the parent."""
+
+    def words(name: str) -> array.array[int]:
+        return array.array("Q", (folder / name).read_bytes() if (folder / name).exists() else bytes(8))
+
+    if not loading:
+        stack = words("stack")
+        return list(stack[1 : 1 + stack[0]])
+    spans, position = words("spans"), words("position")[0]
+    inside_out = zip(spans[::3], spans[1::3], spans[2::3], strict=False)
+    return [part for start, end, part in inside_out if start <= position < end][::-1]
+
+
+def _main_definitions(guide: Guide) -> bytes:
+    """What a spawned worker would get by importing the script. They travel by value, so that it is not run again."""
+    import cloudpickle
+
+    cached = type(functools.cache(len))
+
+    class Tolerant(cloudpickle.Pickler):  # type: ignore[misc]
+        """An import would have made the script's globals anew, so one that cannot be copied safely is mocked."""
+
+        def reducer_override(self, obj: Any) -> Any:
+            if type(obj) is cached and obj.__module__ in MAIN:
+                return functools.cache, (obj.__wrapped__,)
+            if isinstance(obj, (type, types.FunctionType)):
+                return super().reducer_override(obj)
+            with ignoring(Exception):
+                if lookup(type(obj), "__del__") is MISSING and not isinstance(obj, BaseException):
+                    if type(obj) in self.dispatch_table:
+                        return NotImplemented
+                    reduction = obj.__reduce_ex__(5)
+                    if not isinstance(reduction, str) or getattr(obj, "__module__", None) not in MAIN:
+                        return reduction
+            from unittest import mock
+
+            return mock.MagicMock, ()
+
+    file = io.BytesIO()
+    Tolerant(file).dump({name: getattr(sys.modules["__main__"], name) for name in guide.main_names})
+    return file.getvalue()
+
+
+def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
+    guide.serializer.prepare_trial()
+    with (folder / "payload").open("wb") as file, guide.serializer.context():
+        if traced:
+            _dump_traced(obj, guide, file, folder)
+        else:
+            _pickler(guide, file, _base(guide, pickle.Pickler)).dump(obj)
+    if guide.main_names:
+        (folder / "preparing").touch()
+        (folder / "main").write_bytes(_main_definitions(guide))
+
+
+def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
+    try:
+        gc.disable()  # A finalizer of the job's garbage must not run twice.
+        signal.set_wakeup_fd(-1)
+        for number in signal.valid_signals():  # Nor must its handlers, when the whole process group is signalled.
+            if callable(signal.getsignal(number)):
+                signal.signal(number, signal.SIG_DFL)
+        quiet = os.open(os.devnull, os.O_RDWR)
+        for stream in range(3):
+            os.dup2(quiet, stream)
+        _dump(obj, guide, folder, traced)
+        settings = {
+            "path": list(map(str, sys.path)),
+            "traced": traced,
+            "unpickler": guide.serializer.unpickler,
+            "error_facts": error_facts.__file__,
+        }
+        (folder / "dumped").write_text(json.dumps(settings))
+        loader = Path(__file__).with_name("load.py").read_text()
+        os.execv(sys.executable, [sys.executable, "-c", f"exec({loader!r}, dict(__name__=__name__))", str(folder)])
+    except BaseException as error:
+        (folder / "outcome").write_text(json.dumps(error_facts.facts_of(error)))
+    finally:
+        os._exit(0)

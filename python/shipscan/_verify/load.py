@@ -1,0 +1,66 @@
+"""The second half of verification: the program of a fresh interpreter, which need not be able to import shipscan."""
+
+import io
+import json
+import mmap
+import os
+import pickle
+import pkgutil
+import runpy
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def _traced_unpickler(file: Any, folder: Path) -> Any:
+    """Publishes the position of each opcode before it runs."""
+    with (folder / "position").open("w+b") as shared:
+        shared.truncate(8)
+        position = memoryview(mmap.mmap(shared.fileno(), 0)).cast("Q")
+    pure: Any = pickle._Unpickler
+
+    class Dispatch(dict[int, Any]):
+        def __getitem__(self, opcode: int) -> Any:
+            position[0] = file.tell() - 1
+            return super().__getitem__(opcode)
+
+    return type("Traced", (pure,), {"dispatch": Dispatch(pure.dispatch)})
+
+
+def _load_and_exit(folder: Path) -> None:
+    settings = json.loads((folder / "dumped").read_text())
+    facts_of = runpy.run_path(settings["error_facts"])["facts_of"]
+    sys.path[:] = settings["path"]
+    main: dict[str, Any] = {}
+    outcome = None
+    with (folder / "payload").open("rb") as file:
+        base = _traced_unpickler(file, folder) if settings["traced"] else pickle.Unpickler
+
+        class Loader(base):  # type: ignore[misc,valid-type]
+            def find_class(self, module: str, name: str) -> Any:
+                module = "__main__" if module == "__mp_main__" else module
+                try:
+                    return super().find_class(module, name)
+                except (ImportError, AttributeError):
+                    if settings["unpickler"].startswith("pickle:"):
+                        raise
+                    # A serializer may write names that only its own unpickler knows.
+                    return pkgutil.resolve_name(settings["unpickler"])(io.BytesIO()).find_class(module, name)
+
+        # Kept until the exit, so that no loaded object's __del__ runs: it could remove the job's files.
+        loader = Loader(file)
+        definitions = pickle.Unpickler((folder / "main").open("rb")) if (folder / "main").exists() else None
+        try:
+            if definitions:
+                main = definitions.load()
+                (folder / "preparing").unlink()
+            vars(sys.modules["__main__"]).update(main)
+            main[""] = loader.load()
+        except BaseException as error:
+            outcome = facts_of(error)
+        (folder / "outcome").write_text(json.dumps(outcome))
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    _load_and_exit(Path(sys.argv[1]))
