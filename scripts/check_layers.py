@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-PACKAGE = "python/shipscan"
+import python_layers
 
 # A folder may use itself, those that it names, and whatever they may use.
 USES: dict[str, list[str]] = {
@@ -27,8 +27,6 @@ USES: dict[str, list[str]] = {
     "inspector": ["lib/report", "lib/files", "lib/native/static_check"],
     "python/src": ["lib/report"],
 }
-HOOKS = re.compile(r"^\s*(?:from|import) shipscan(?:\.| import .*)(_hooks|_frameworks)\b", re.MULTILINE)
-MAY_USE_HOOKS = ("_hooks", "_frameworks", "_install.py", "_check.py", "__main__.py")
 
 
 def folder_of(file: Path) -> str | None:
@@ -49,9 +47,7 @@ def faults() -> Iterator[str]:
             header = next((root / name for root in (file.parent, *roots) if (root / name).is_file()), None)
             if header and (used := folder_of(header.resolve().relative_to(Path.cwd()))) not in usable_from(folder):
                 yield f"{file}: {folder} may not use {used}"
-    for file in sorted(Path(PACKAGE).rglob("*.py")):
-        if file.relative_to(PACKAGE).parts[0] not in MAY_USE_HOOKS and (found := HOOKS.search(file.read_text())):
-            yield f"{file}: the walker may not use {found[1]}"
+    yield from python_layers.faults()
 
 
 if __name__ == "__main__":

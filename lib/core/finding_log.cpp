@@ -16,6 +16,10 @@ std::string or_else(const std::string& text, std::string_view fallback) {
   return text.empty() ? std::string(fallback) : text;
 }
 
+Code shown_code(const Place& place, Code code) {
+  return info(code).severity == Severity::error ? place.type->blamed_as.value_or(code) : code;
+}
+
 }  // namespace
 
 std::string note_on(const Location& location) {
@@ -40,6 +44,7 @@ bool FindingLog::is_silenced(const Place& place, Code code) const {
 }
 
 FindingLog::Key FindingLog::key_of(const Place& place, Code code) const {
+  code = shown_code(place, code);
   const bool grouped = place.inner_type != nullptr && info(code).severity == Severity::error;
   return {place.key, is_silenced(place, code), grouped ? kLibraryGroup : info(code).name};
 }
@@ -212,16 +217,17 @@ std::vector<Finding> FindingLog::findings(bool silenced) const {
 }
 
 Finding FindingLog::finding_for(const Entry& entry) const {
-  const CodeInfo& code = info(entry.problem.code);
   const Place& place = entry.place;
+  const CodeInfo& code = info(shown_code(place, entry.problem.code));
+  const Problem problem = code.code == entry.problem.code ? entry.problem : Problem{};
   Finding finding;
   finding.code = code.code;
   finding.severity = code.severity;
   finding.path = join_segments(place.segments);
   finding.type = place.type->name;
-  finding.detail = entry.problem.detail;
-  finding.message = or_else(entry.problem.message, code.message);
-  finding.help = or_else(entry.problem.help, code.help);
+  finding.detail = problem.detail;
+  finding.message = or_else(problem.message, code.message);
+  finding.help = or_else(problem.help, code.help);
   if (code.severity == Severity::error && !place.type->help.empty()) finding.help = place.type->help;
   finding.count = entry.count;
   finding.notes = entry.notes;

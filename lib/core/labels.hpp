@@ -16,6 +16,7 @@ struct Type {
   std::string file{};    ///< Where it is defined, for Options::library_folders and user_folders.
   bool library = false;  ///< Whether it is library code, unless those options say otherwise.
   std::string help{};    ///< If set, the fix for any error whose path ends at such a value, whatever fails inside it.
+  std::optional<Code> blamed_as{};  ///< If set, paths end at such a value, and every error there has this code.
 };
 
 /// A way from a value to one of its parts.

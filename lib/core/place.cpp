@@ -14,6 +14,8 @@ std::string segment_of(const Step& step) { return step.is_element ? element_segm
 
 // The path ends after the last member of a type of the user's, and the elements and keys right behind that.
 std::size_t path_length(std::span<const Step> steps) {
+  const auto whole = std::ranges::find_if(steps, [](const Step& step) { return step.type->blamed_as.has_value(); });
+  if (whole != steps.end()) steps = steps.first(static_cast<std::size_t>(whole - steps.begin()) + 1);
   std::size_t length = steps.size();
   for (std::size_t i = steps.size() - 1; i > 0; --i) {
     if (steps[i].internal) {

@@ -1,45 +1,53 @@
-"""Keeps a fork from splitting one of shipscan's late imports. The child would wait forever for the module's lock.
+"""Late work that a fork may split. The thread that does it is gone in the child, which must not wait for its locks.
 
-Importers never wait for each other here, since Python's own detection of import deadlocks would not see that.
+The fork does not wait for it instead: other modules' fork handlers hold locks that it may need.
 """
 
 from __future__ import annotations
 
 import contextlib
 import os
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any, Generic, TypeVar
 
-_LONGEST_WAIT = 20  # Seconds. The importer may in turn be waiting for the thread that forks.
-
-_changed = threading.Condition()
+_Value = TypeVar("_Value")
 _importers: list[int] = []
 
 
 @contextlib.contextmanager
 def importing() -> Iterator[None]:
-    """Goes around every import that is not at the top of a module, unless that module is sure to be loaded."""
+    """Goes around every import that is not at the top of a module."""
     thread = threading.get_ident()
     try:
-        with _changed:
-            _importers.append(thread)
+        _importers.append(thread)
         yield
     finally:
-        with _changed:
-            if thread in _importers:
-                _importers.remove(thread)
-            _changed.notify_all()
+        if thread in _importers:
+            _importers.remove(thread)
 
 
-def _before_fork() -> None:
-    _changed.acquire()
-    _changed.wait_for(lambda: set(_importers) <= {threading.get_ident()}, _LONGEST_WAIT)
+def _forget_split_imports() -> None:
+    """The child then imports those modules anew."""
+    gone = set(_importers) - {threading.get_ident()}
+    _importers[:] = [each for each in _importers if each not in gone]
+    locks = sys.modules["_frozen_importlib"]._module_locks if gone else {}
+    for name, reference in list(locks.items()):
+        if (lock := reference()) and lock.owner in gone:
+            del locks[name]
+            for module in [each for each in sys.modules if f"{each}.".startswith(f"{name}.")]:
+                del sys.modules[module]
 
 
-def _in_child() -> None:
-    global _changed
-    _changed = threading.Condition()
-    _importers.clear()
+os.register_at_fork(after_in_child=_forget_split_imports)
 
 
-os.register_at_fork(before=_before_fork, after_in_parent=lambda: _changed.release(), after_in_child=_in_child)
+class lazy(Generic[_Value]):
+    """`functools.cached_property`, without the lock that it holds before Python 3.12."""
+
+    def __init__(self, method: Callable[[Any], _Value]) -> None:
+        self._method = method
+
+    def __get__(self, instance: object, owner: type | None = None) -> _Value:
+        return vars(instance).setdefault(self._method.__name__, self._method(instance))  # type: ignore[no-any-return]

@@ -26,14 +26,14 @@ class Options:
         silence_codes: Sequence[str],
         silence_paths: Sequence[str],
         source_lines: bool,
-        library_folders: Sequence[str],
-        user_folders: Sequence[str],
     ) -> None: ...
 
 class Label:
     """A type's name and origin, and the help for any error in a value of that type."""
 
     def __init__(self, name: str, file: str, library: bool, help: str, /) -> None: ...
+    def blame_whole(self, code: str, /) -> None:
+        """Paths end at such a value, and every error in it has this code."""
 
 class Edge:
     """A name in a path. `source` is the file, the line, the column, the line's text and a remark."""
@@ -110,6 +110,7 @@ def record(
 
 SMALLEST_WASTE: int
 
+def error_codes() -> list[str]: ...
 def is_oversized(storage: int, used: int, /) -> bool: ...
 def format_bytes(size: int, /) -> str: ...
 def html_page(json: str, text: str, /) -> str: ...

@@ -86,6 +86,14 @@ void make_edge(core::Edge* edge, const nb::str& name, const core::Type* owner, c
   edge->location = Location{file, line, column, text, edge->name, remark};
 }
 
+std::vector<std::string> error_codes() {
+  std::vector<std::string> names;
+  for (const CodeInfo& code : core::all_codes()) {
+    if (code.severity == Severity::error) names.emplace_back(code.name);
+  }
+  return names;
+}
+
 void make_problem(core::Problem* problem, const std::string& code, const std::string& message, const std::string& help,
                   const std::string& detail) {
   const std::optional<Code> known = core::code_named(code);
@@ -100,11 +108,11 @@ NB_MODULE(_walker, module) {
   nb::set_leak_warnings(false);  // They would print at the exit of a job that still holds a traceback.
   using Strings = std::vector<std::string>;
   nb::class_<Options>(module, "Options")
-      .def(nb::init<std::string, std::optional<std::uint64_t>, std::uint64_t, Strings, Strings, bool, Strings,
-                    Strings>(),
-           "name"_a, "max_bytes"_a.none(), "warn_bytes"_a, "silence_codes"_a, "silence_paths"_a, "source_lines"_a,
-           "library_folders"_a, "user_folders"_a);
-  nb::class_<core::Type>(module, "Label").def(nb::init<std::string, std::string, bool, std::string>());
+      .def(nb::init<std::string, std::optional<std::uint64_t>, std::uint64_t, Strings, Strings, bool>(), "name"_a,
+           "max_bytes"_a.none(), "warn_bytes"_a, "silence_codes"_a, "silence_paths"_a, "source_lines"_a);
+  nb::class_<core::Type>(module, "Label")
+      .def(nb::init<std::string, std::string, bool, std::string>())
+      .def("blame_whole", [](core::Type& label, const std::string& code) { label.blamed_as = core::code_named(code); });
   nb::class_<core::Edge>(module, "Edge")
       .def("__init__", &make_edge, "name"_a, "owner"_a.none() = nb::none(), "source"_a.none() = nb::none(),
            nb::keep_alive<1, 3>());
@@ -118,6 +126,7 @@ NB_MODULE(_walker, module) {
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a, "trails"_a.none() = nb::none(),
              "root"_a.none() = nb::none());
   module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
+  module.def("error_codes", &error_codes);
   module.def("is_oversized", &core::is_oversized);
   module.def("format_bytes", &core::format_bytes);
   module.def("html_page",

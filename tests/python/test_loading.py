@@ -1,13 +1,16 @@
 """Objects that dump and then fail to load: the known kinds while walking, any other with verify=True."""
 
+import ctypes
 import dataclasses
 import logging
 import os
 import pickle
+import subprocess
+import sys
 import time
 
 import pytest
-from oracle import findings, run_script, scan, summary
+from oracle import dumps, findings, run_script, scan, summary
 
 
 class QuotaError(Exception):
@@ -237,3 +240,82 @@ def test_the_scripts_other_globals_neither_fail_nor_suffer_under_verify(tmp_path
     )
     assert output == "[]"
     assert not (tmp_path / "finalised").exists()
+
+
+class ReadOnlyError(TypeError):
+    pass
+
+
+class FrozenDict(dict):
+    def __setitem__(self, key, value):
+        raise ReadOnlyError(f"{type(self).__name__} is read-only")
+
+
+class TypedDict(dict):
+    def __setitem__(self, key, value):
+        if type(key) is not bytes or not isinstance(value, float):
+            raise TypeError("wrong type")
+        super().__setitem__(key, value)
+
+
+class FrozenList(list):
+    def _refuse(self, value):
+        raise TypeError("read-only")
+
+    append = extend = _refuse
+
+
+class Point:
+    __slots__ = ("x",)
+
+    def __init__(self):
+        object.__setattr__(self, "x", 1)
+
+    def __setattr__(self, name, value):
+        raise AttributeError("immutable")
+
+
+class RestorablePoint(Point):
+    __slots__ = ()
+
+    def __setstate__(self, state):
+        object.__setattr__(self, "x", state[1]["x"])
+
+
+def freezing(name, slots):
+    def __setattr__(self, name, value):
+        if getattr(self, "frozen", False):
+            raise AttributeError("frozen")
+        object.__setattr__(self, name, value)
+
+    cls = globals()[name] = type(name, (), {"__slots__": slots, "__setattr__": __setattr__})
+    obj = cls()
+    obj.x, obj.frozen = 1, True
+    return obj
+
+
+@pytest.mark.parametrize(
+    "obj",
+    [
+        *(FrozenDict(a=1), FrozenDict(), TypedDict({b"a": 0.5}), FrozenList([1]), FrozenList(), Point()),
+        *(RestorablePoint(), freezing("Early", ("frozen", "x")), freezing("Late", ("x", "frozen"))),
+    ],
+    ids=lambda obj: type(obj).__name__,
+)
+def test_read_only_classes_agree_with_a_real_load(obj):
+    assert findings([obj], "pickle") == ["load-fails object[0]"] * (not really_loads(obj))
+
+
+@pytest.mark.parametrize("serializer", ["cloudpickle", "dill"])
+@pytest.mark.filterwarnings("ignore")
+def test_types_written_in_c_agree_with_a_real_load(serializer):
+    unnamed = [sys.float_info, sys.flags, (ctypes.c_int * 4)(), ctypes.CDLL(None), type(iter([])), type({}.keys())]
+    named = [time.gmtime(0), os.stat("."), ctypes.c_int(1), type(None), type(len), type(lambda: 0), type(...)]
+    for obj in unnamed + named:
+        try:
+            payload = dumps(obj, serializer)
+            load = [sys.executable, "-c", "import pickle, sys; pickle.load(sys.stdin.buffer)"]
+            arrives = subprocess.run(load, input=payload, capture_output=True, check=False).returncode == 0
+        except pickle.PicklingError:
+            arrives = False
+        assert scan(obj, serializer).ok == arrives, obj

@@ -20,13 +20,17 @@ def _joined(data: Any, expansion: Expansion, protocol: int) -> object:
     """Stands for the chunks in one piece."""
     if data.num_chunks == 1 and data.get_total_buffer_size() <= data.nbytes * 1.001:
         return data.chunk(0)
-    size = data.nbytes
+    size, is_sure = data.nbytes, not re.search(r"dictionary<|view|run_end", str(data.type))  # Joining merges these.
+    if str(data.type).startswith("dictionary<"):
+        words = {
+            tuple(part and part.address for part in each.dictionary.buffers()): each.dictionary for each in data.chunks
+        }
+        size = sum(each.indices.nbytes for each in data.chunks) + sum(each.nbytes for each in words.values())
+        is_sure = len(words) == 1
     if data.null_count:  # Then every chunk gets a bitmap.
         size += sum(len(chunk) // 8 for chunk in data.chunks if chunk.buffers()[0] is None)
-    if re.search(r"dictionary<|view|run_end", str(data.type)):  # Joining merges what the chunks share.
-        size = min(size, data.get_total_buffer_size())
-        if protocol >= 3:
-            expansion.problems.append(Problem("estimated-size"))
+    if not is_sure and protocol >= 3:
+        expansion.problems.append(Problem("estimated-size"))
     return expansion.blob(size, None, protocol)
 
 

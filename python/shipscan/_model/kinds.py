@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 import types
 from typing import Any
 
+from shipscan._imports import lazy
 from shipscan._model import plugins
 from shipscan._model.classes import bases_of, full_name, module_of, own_attributes, short_name
 from shipscan._model.ownership import Ownership
@@ -53,7 +53,7 @@ class Kind:
         self.holds_users_objects = bool(self._seen_through or self._opened or not rules.holders.isdisjoint(lineage))
         self._edges: dict[tuple[str, bool], tuple[Edge | None, bool]] = {}
 
-    @functools.cached_property
+    @lazy
     def stores(self) -> list[tuple[str, Any]]:
         """The descriptors of `__dict__` and of the slots."""
         found = []
@@ -66,7 +66,7 @@ class Kind:
                 found += (item for item in slots if item[0] != "__dict__")
         return found
 
-    @functools.cached_property
+    @lazy
     def _set_by_library(self) -> set[str]:
         """The names that occur in the constructors of a library's classes among this one and its bases."""
         names: set[Any] = set()

@@ -1,7 +1,7 @@
 """Lets the job's own interruptions through.
 
 A signal's handler runs between any two instructions, and may raise anything: `SystemExit` on SIGTERM, `TimeoutError` on
-an alarm. So every `except` in the package starts with `pass_on`, which `scripts/check_excepts.py` enforces.
+an alarm. So every `except` in the package starts with `pass_on`, which `./dev lint` enforces.
 """
 
 from __future__ import annotations
@@ -41,7 +41,7 @@ def _was_given_its_caller(frame: types.FrameType) -> bool:
         rest = frame.f_locals.get(code.co_varnames[code.co_argcount + code.co_kwonlyargcount])
         values += rest if type(rest) is tuple else ()
     pairs = itertools.pairwise(values)
-    return frame.f_back is not None and any(isinstance(one, int) and other is frame.f_back for one, other in pairs)
+    return frame.f_back is not None and any(other is frame.f_back and type(one) is int for one, other in pairs)
 
 
 _SIGNALS = tuple(map(int, signal.valid_signals()))

@@ -9,6 +9,7 @@ import sys
 import types
 from typing import Any
 
+from shipscan._imports import lazy
 from shipscan._model import advice, faults
 from shipscan._model.call import Call
 from shipscan._model.classes import MISSING, is_definition, lookup, own_hook
@@ -76,11 +77,11 @@ class Guide:
         self._settled = _settled.setdefault((serializer.pickler_class, self.protocol), {})
         self._classes: dict[int, _Class] = {}
 
-    @functools.cached_property
+    @lazy
     def _shallow(self) -> Any:
         return shallow_pickler(self.serializer.pickler_class, self.protocol)
 
-    @functools.cached_property
+    @lazy
     def _loader(self) -> loading.Loader:
         return loading.Loader()
 

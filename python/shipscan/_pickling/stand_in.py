@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from shipscan._model.classes import MISSING, bases_of, full_name, is_static, lookup, short_name
+from shipscan._model.signals import pass_on
 
 
 class Unknown(BaseException):
@@ -155,7 +156,8 @@ def stateless_method(cls: type, method: str, blank: bool = True) -> Callable[...
                 raise Endless
             try:
                 return stored(name)
-            except Missing:
+            except Missing as error:
+                pass_on(error)
                 if (fallback := lookup(cls, "__getattr__")) is MISSING:
                     raise
             return confined(fallback)(self, name)

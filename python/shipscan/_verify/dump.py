@@ -159,7 +159,7 @@ def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
         (folder / "dumped").write_text(json.dumps(settings))
         loader = Path(__file__).with_name("load.py").read_text()
         os.execv(sys.executable, [sys.executable, "-c", f"exec({loader!r}, dict(__name__=__name__))", str(folder)])
-    except BaseException as error:
+    except BaseException as error:  # Ends the process.
         (folder / "outcome").write_text(json.dumps(error_facts.facts_of(error)))
     finally:
         os._exit(0)

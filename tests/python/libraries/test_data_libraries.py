@@ -13,6 +13,7 @@ import pytest
 import torch
 import torchvision
 from oracle import disagreement, dumps, findings, scan, summary
+from shipscan import Receiver
 from sklearn import ensemble, linear_model, pipeline, preprocessing
 from torch import nn
 from torch.utils import data
@@ -146,3 +147,11 @@ def test_a_hook_is_blamed_on_its_layer_and_a_loader_is_seen_through():
 def test_cuda_tensors_and_streams():
     assert not disagreement(torch.zeros(90_000, device="cuda"), "pickle")
     assert summary(scan({"stream": torch.cuda.Stream()})) == ["device-handle object['stream']"]
+
+
+@pytest.mark.parametrize("serializer", ["pickle", "cloudpickle"])
+@pytest.mark.filterwarnings("ignore")
+def test_a_lazy_module_is_healthy_and_no_code_of_a_tensors_subclass_runs_for_a_rule(serializer):
+    model = nn.Sequential(nn.LazyLinear(3), nn.LazyBatchNorm1d())
+    assert findings(model, serializer, receiver=Receiver(gpus=0)) == []
+    assert not disagreement(model, serializer)

@@ -257,3 +257,26 @@ def test_the_hooks_reach_the_ranks_of_torchrun(tmp_path):
         quiet=False,
         prefix=sandboxed("64m"),
     )
+
+
+def test_a_running_worker_is_judged_by_how_things_stood_at_its_fork(tmp_path):
+    passes(
+        tmp_path,
+        """
+        import multiprocessing, sqlite3, torch
+        from concurrent.futures import ProcessPoolExecutor
+        database = None
+        def work(number):
+            return (database, torch.ones(1).cuda()) if number < 0 else number
+        shipscan.install(mode="error")
+        fork = multiprocessing.get_context("fork")
+        executor = ProcessPoolExecutor(1, fork)
+        with fork.Pool(1) as early, fork.Pool(1, maxtasksperchild=1) as renewed, executor:
+            assert executor.submit(abs, 1).result() == 1
+            torch.cuda._initialized, database = True, sqlite3.connect(":memory:")
+            assert early.map(work, [1]) == [executor.submit(work, 1).result()] == [1]
+            refusal = "refused", ["fork-after-cuda work", "fork-shared-handle work.database"]
+            with fork.Pool(1) as late:
+                assert failure(lambda: late.map(work, [1])) == failure(lambda: renewed.map(work, [1])) == refusal
+        """,
+    )

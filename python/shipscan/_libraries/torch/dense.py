@@ -29,7 +29,7 @@ class _Reducers(NamedTuple):
 
 
 def describe(tensor: Any, location: str) -> str:
-    return f"{str(tensor.dtype).removeprefix('torch.')}[{', '.join(map(str, tensor.shape))}] on {location}"
+    return f"{str(tensor.dtype).removeprefix('torch.')}[{', '.join(map(str, torch.Tensor.size(tensor)))}] on {location}"
 
 
 def _once_it_works(probe: Callable[[Any], _Answer]) -> Callable[[Any], _Answer]:
