@@ -39,7 +39,7 @@ def _longest_match(folders: Iterable[str], file: str) -> int:
 
 def _namespace(module: str) -> dict[str, object]:
     found = sys.modules.get(module)
-    return types.ModuleType.__getattribute__(found, "__dict__") if issubclass(type(found), types.ModuleType) else {}  # type: ignore[arg-type]
+    return types.ModuleType.__getattribute__(found, "__dict__") if issubclass(type(found), types.ModuleType) else {}
 
 
 def package_folder(module: str) -> str | None:

@@ -40,7 +40,7 @@ class Opaque:
 
 
 def _type(value: object) -> type:
-    return _unknown() if type(value) is Opaque else type(value)  # type: ignore[no-any-return]
+    return _unknown() if type(value) is Opaque else type(value)
 
 
 class _Builtins(dict[str, Any]):

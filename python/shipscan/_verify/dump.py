@@ -63,7 +63,7 @@ def _pickler(guide: Guide, file: Any, base: Any) -> Any:
 def _dump_traced(obj: object, guide: Guide, file: Any, folder: Path) -> None:
     stack = _shared_words(folder / "stack", _DEEPEST + 1)  # The depth, then the ids.
     spans = array.array("Q")  # For each object: where it starts and ends, and its id.
-    base = _base(guide, pickle._Pickler)
+    base: Any = _base(guide, pickle._Pickler)
 
     class Traced(base):  # type: ignore[misc]
         def save(self, part: object, save_persistent_id: bool = True) -> None:

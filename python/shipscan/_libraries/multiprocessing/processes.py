@@ -60,7 +60,7 @@ def snapshot_of(workers: Iterable[object]) -> Snapshot:
 def _note_fork(original: Callable[..., Any], /, process: Any, *args: Any, **kwargs: Any) -> Any:
     with faults.contained("note a fork"):
         if (getattr(process, "_start_method", None) or start_method()) == "fork":
-            weakref.finalize(process, _at_fork.pop, id(process), None).atexit = False
+            weakref.finalize(process, _at_fork.pop, id(process), None)
             _at_fork[id(process)] = Snapshot.now()
     return original(process, *args, **kwargs)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
-from shipscan._model.rules import SMALL
+from shipscan._model.rules import SMALL, Substitute
 from shipscan._walker import Blob
 
 
@@ -25,4 +25,4 @@ def _array(data: array.array[Any], expansion: Expansion, context: Context) -> An
     return rebuild, (type(data), *arguments[1:-1], Blob(size)), getattr(data, "__dict__", None)
 
 
-SUBSTITUTES = {"bytearray.__reduce_ex__": _bytearray, "array.__reduce_ex__": _array}
+SUBSTITUTES: dict[str, Substitute] = {"bytearray.__reduce_ex__": _bytearray, "array.__reduce_ex__": _array}
