@@ -82,6 +82,9 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
      "move the classes and functions that this uses to a module, and verify again"},
     {Code::needs_run, "needs-run", kWarning, "only a run can tell whether this can be shipped",
      "call shipscan::require() on the task where it is shipped, or in a test"},
+    {Code::no_main_guard, "no-main-guard", kError,
+     "a worker imports the script, whose top-level code then starts workers again",
+     "move the code that starts workers under `if __name__ == \"__main__\":`"},
 });
 
 constexpr bool in_enum_order() {

@@ -45,6 +45,7 @@ enum class Code : std::uint8_t {
   estimated_size,
   not_verified,
   needs_run,
+  no_main_guard,
 };
 
 struct CodeInfo {
