@@ -43,9 +43,9 @@ struct Option {
 using Text = const std::string&;
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"serializer", 0, "NAME", "cloudpickle, pickle, forking, ray or dill (default: the framework's own)",
+    {"serializer", 0, "NAME", "cloudpickle, pickle, forking, ray, dill or deepcopy (default: the framework's)",
      [](Arguments& into, Text value) {
-       into.serializer = one_of(value, {"cloudpickle", "pickle", "forking", "ray", "dill"});
+       into.serializer = one_of(value, {"cloudpickle", "pickle", "forking", "ray", "dill", "deepcopy"});
      }},
     {"mode", 0, "MODE", "warn (the default), or error, which refuses before launch",
      [](Arguments& into, Text value) { into.mode = one_of(value, {"warn", "error"}); }},

@@ -28,11 +28,11 @@ USES: dict[str, list[str]] = {
     "_inspect": ["_examine"],
     "_install": ["_hooks", "_inspect"],
     "_register": ["_model"],
-    "_why": ["_install"],
+    "_why": ["_install", "_libraries"],
     "__init__": ["_register", "_why"],
     "__main__": ["_cli"],
 }
-NAMES_LIBRARIES = ("_libraries", "_inspect", "__init__")  # The last two in the public interface.
+NAMES_LIBRARIES = ("_libraries", "_inspect", "_why", "__init__")  # The others in the public interface.
 DEPENDENCIES = {"cloudpickle"}
 # Programs of other processes, in which there is no job yet or any more.
 OWN_PROCESSES = ("_hooks/startup/sitecustomize.py", "_verify/dump.py", "_verify/load.py")

@@ -40,7 +40,9 @@ FindingLog::FindingLog(const Options& options) : source_lines_(options.source_li
 
 bool FindingLog::is_silenced(const Place& place, Code code) const {
   return std::ranges::count(silenced_codes_, code) != 0 ||
-         std::ranges::any_of(silenced_paths_, [&](const PathPattern& path) { return path.covers(place.segments); });
+         std::ranges::any_of(silenced_paths_, [&](const PathPattern& path) {
+           return path.covers(place.segments) || path.covers(place.without_internals);
+         });
 }
 
 FindingLog::Key FindingLog::key_of(const Place& place, Code code) const {

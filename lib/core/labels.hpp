@@ -17,6 +17,10 @@ struct Type {
   bool library = false;  ///< Whether it is library code, unless those options say otherwise.
   std::string help{};    ///< If set, the fix for any error whose path ends at such a value, whatever fails inside it.
   std::optional<Code> blamed_as{};  ///< If set, paths end at such a value, and every error there has this code.
+
+  /// Set on the root's: where a library's object holds one of the user's, the path names the library's members between
+  /// them, so that it can be evaluated.
+  bool spells_out_paths = false;
 };
 
 /// A way from a value to one of its parts.

@@ -32,6 +32,10 @@ bool is_hidden(const Step& step, bool after_hidden) {
   return step.internal || (after_hidden && step.edge->owner == nullptr);
 }
 
+bool is_spelled_out(std::span<const Step> steps, std::size_t index) {
+  return steps.front().type->spells_out_paths && !steps[index].edge->name.empty();
+}
+
 // Drops each stretch that comes back to something already passed, so that the links of a chain look alike.
 template <typename Identity>
 std::string key_of(const Steps& steps, Identity identity) {
@@ -59,15 +63,18 @@ Place place_of(std::span<const Step> steps) {
   // Only the two ends of a very deep path are looked at, which keeps a finding on every link of a chain linear.
   constexpr std::size_t kEnds = 32;
   Steps shown;
+  std::vector<std::string> without_internals;
   bool hidden = false;
   const std::size_t length = path_length(steps);
   for (std::size_t i = 0; i < length; ++i) {
     if (i == kEnds && length > 2 * kEnds) i = length - kEnds;
     hidden = is_hidden(steps[i], hidden);
-    if (!hidden) shown.push_back(&steps[i]);
+    if (!hidden || is_spelled_out(steps, i)) shown.push_back(&steps[i]);
+    if (!hidden && steps.front().type->spells_out_paths) without_internals.push_back(segment_of(steps[i]));
   }
 
   Place place;
+  if (without_internals.size() < shown.size()) place.without_internals = std::move(without_internals);
   place.key = key_of(shown, [](const Step* step) { return step->edge; });
   place.chain_key = key_of(shown, [](const Step* step) { return step->edge->owner; });
   place.type = steps[length - 1].type;
@@ -92,7 +99,9 @@ Spelling spelling_of(std::span<const Step> steps) {
   bool hidden = false;
   for (const Step& step : steps) {
     hidden = is_hidden(step, hidden);
-    spelling.segments.push_back({segment_of(step), !hidden && spelling.segments.size() < spelling.covered});
+    const std::size_t index = spelling.segments.size();
+    spelling.segments.push_back(
+        {segment_of(step), (!hidden || is_spelled_out(steps, index)) && index < spelling.covered});
   }
   return spelling;
 }

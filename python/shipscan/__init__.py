@@ -5,7 +5,7 @@
 >>> report.ok, report.findings[0].path
 (False, "object['guard']")
 
-`shipscan.install()` does the same wherever Ray, PyTorch, multiprocessing, Dask or joblib ships something.
+`shipscan.why()` does the same for a dump that has failed, and `shipscan.install()` wherever a job ships something.
 """
 
 from shipscan._inspect import inspect, require
@@ -13,6 +13,10 @@ from shipscan._install import install, uninstall
 from shipscan._receiver import Receiver
 from shipscan._register import register_type
 from shipscan._report import Contributor, Finding, Location, NotShippable, Report, ShipscanWarning
+from shipscan._why import load_ipython_extension as load_ipython_extension
+from shipscan._why import pytest_configure as pytest_configure
+from shipscan._why import unload_ipython_extension as unload_ipython_extension
+from shipscan._why import why
 
 __all__ = [
     "Contributor",
@@ -27,4 +31,5 @@ __all__ = [
     "register_type",
     "require",
     "uninstall",
+    "why",
 ]

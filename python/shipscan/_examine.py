@@ -14,26 +14,40 @@ from shipscan._model.serializer import Serializer
 from shipscan._pickling.guide import Guide
 from shipscan._receiver import Receiver
 from shipscan._report import Report
+from shipscan._source.amend import Trail, amended
+from shipscan._source.members import Step
 
 
 def _root_type(obj: object) -> type:
     return obj.cls if type(obj) is Call else type(obj)
 
 
-def _walk(obj: object, guide: Guide, options: _walker.Options, met: list[object] | None) -> _walker.Result | None:
+def _walk(
+    obj: object, guide: Guide, options: _walker.Options, met: list[object] | None = None
+) -> tuple[_walker.Result, list[Trail | None]] | None:
     serializer, label = guide.serializer, guide.kind_of(_root_type(obj)).label
+    trails: list[Trail | None] = []
     try:
         with serializer.context():
-            return _walker.walk(obj, label, guide, options, serializer.name, serializer.large_capture_help, met)
+            help_text = serializer.large_capture_help
+            result = _walker.walk(obj, label, guide, options, serializer.name, help_text, met, trails)
     finally:
         guide.context.seen.clear()  # An exception may keep the guide, which must not hold the job's data so long.
+    return result and (result, trails)
+
+
+def _report(result: _walker.Result, trails: list[Trail | None], guide: Guide, options: _walker.Options) -> Report:
+    if trails:
+        instead = "" if guide.serializer.leaves_the_process else "keep it out of what is copied"
+        result = amended(result, trails, guide.context.kinds, options.source_lines, instead)
+    return Report(result)
 
 
 def _walk_in_full(obj: object, guide: Guide, options: _walker.Options) -> tuple[Report, list[object]]:
     met: list[object] = []
-    result = _walk(obj, guide, options, met)
-    assert result is not None
-    return Report(result), met
+    walked = _walk(obj, guide, options, met)
+    assert walked is not None
+    return _report(*walked, guide, options), met
 
 
 def serialized(
@@ -44,8 +58,8 @@ def serialized(
     options: _walker.Options,
     verify_timeout: float = 0,
 ) -> Report:
-    if not verify_timeout and (result := _walk(obj, Guide(serializer, receiver, ownership), options, None)):
-        return Report(result)
+    if not verify_timeout and (walked := _walk(obj, guide := Guide(serializer, receiver, ownership), options)):
+        return _report(*walked, guide, options)
     guide = Guide(serializer, receiver, ownership)
     report, met = _walk_in_full(obj, guide, options)
     if verify_timeout and report.ok:
@@ -55,6 +69,28 @@ def serialized(
         if blamed := find_failure(obj, guide, met, verify_timeout):
             report, _ = _walk_in_full(obj, Guide(serializer, receiver, ownership, blamed), options)
     return report
+
+
+def cause_of(
+    error: BaseException, obj: object, serializer: Serializer, ownership: Ownership, options: _walker.Options
+) -> tuple[Report, list[Step]] | None:
+    """A report with only the first finding that accounts for the error of a real dump, and the way to its value."""
+    guide = Guide(serializer, Receiver(), ownership)
+    guide.causes = causes = {}
+    walked = _walk(obj, guide, options, [])
+    assert walked is not None
+    result, trails = walked
+    rows = result.findings(False)
+    for index, (row, trail) in enumerate(zip(rows, trails, strict=True)):
+        if trail is None or row[1] != "error":
+            continue
+        cause = causes.get(id(trail[0][-1][1]))
+        if (cause and cause[1](error)) or (row[0] == "too-deep" and isinstance(error, RecursionError)):
+            others = sum(each[1] == "error" for each in rows) - 1
+            note = f"{others} more error{'s' * (others > 1)} will follow this one; shipscan.inspect() lists all"
+            alone = result.only([index]).amended(0, notes=[note] * bool(others))
+            return _report(alone, [trail], guide, options), trail[0]
+    return None
 
 
 def inherited(
@@ -70,4 +106,6 @@ def inherited(
     context = Context(Kinds(ownership), receiver)
     problems = Search(context, sampled, at_fork).problems(obj, runs)
     problems += [([], problem) for problem in context.conclusions(obj)]
-    return Report(_walker.record(context.kind_of(_root_type(obj)).label, problems, options, "fork"))
+    trails: list[Trail | None] = []
+    result = _walker.record(context.kind_of(_root_type(obj)).label, problems, options, "fork", trails, obj)
+    return Report(amended(result, trails, context.kinds, options.source_lines))

@@ -34,7 +34,7 @@ def calling_module() -> str:
 
 def inspect(
     obj: object,
-    serializer: Literal["cloudpickle", "pickle", "forking", "ray", "dill"] = "cloudpickle",
+    serializer: Literal["cloudpickle", "pickle", "forking", "ray", "dill", "deepcopy"] = "cloudpickle",
     *,
     protocol: int | None = None,
     spawning: bool = True,
@@ -56,7 +56,7 @@ def inspect(
     they would under the serializer. Whatever is wrong with the object ends up in the report.
 
     Args:
-        serializer: "forking" is what `multiprocessing` and a `DataLoader` use.
+        serializer: "forking" is what `multiprocessing` and a `DataLoader` use; "deepcopy" is `copy.deepcopy`.
         protocol: The pickle protocol; by default the serializer's own.
         spawning: For "pickle" and "forking". True: the object goes to a process that is being spawned, which accepts
             `multiprocessing` locks and queues but knows only the importable part of `__main__`. False: it goes through
@@ -82,6 +82,8 @@ def inspect(
     chosen = model.serializer.choose(serializer, protocol, spawning)
     if not timeout > 0:
         raise ValueError(f"timeout must be a positive number of seconds, but is {timeout}")
+    if not chosen.leaves_the_process and (verify or receiver):
+        raise ValueError(f"serializer={serializer!r} has no receiver and nothing to verify")
     if receiver is None:
         receiver = _ANY_RECEIVER
     else:

@@ -39,4 +39,4 @@ def register_type(cls_or_name: type | str, code: str = "unpicklable", help: str 
         raise TypeError(f"help must be a string, not a {type(help).__name__}")
     key = cls_or_name if isinstance(cls_or_name, str) else id(cls_or_name)
     registered.pop(key, None)
-    registered[key] = cls_or_name, Handle("", code, help, whole=True)
+    registered[key] = cls_or_name, Handle("", code, help, whole=True, has_own_fix=bool(help))

@@ -18,6 +18,7 @@ structure it is the one whose path is shown.
 """
 
 class Options:
+    source_lines: bool
     def __init__(
         self,
         name: str,

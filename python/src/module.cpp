@@ -79,6 +79,11 @@ Report record(const core::Type& label, const std::vector<Placed>& problems, cons
   return finish(recorder, {}, kept, trails);
 }
 
+void make_label(core::Type* label, const std::string& name, const std::string& file, bool library,
+                const std::string& help) {
+  new (label) core::Type{.name = name, .file = file, .library = library, .help = help, .spells_out_paths = true};
+}
+
 void make_edge(core::Edge* edge, const nb::str& name, const core::Type* owner, const std::optional<Source>& source) {
   new (edge) core::Edge{utf8_of(name), owner};
   if (!source) return;
@@ -109,9 +114,10 @@ NB_MODULE(_walker, module) {
   using Strings = std::vector<std::string>;
   nb::class_<Options>(module, "Options")
       .def(nb::init<std::string, std::optional<std::uint64_t>, std::uint64_t, Strings, Strings, bool>(), "name"_a,
-           "max_bytes"_a.none(), "warn_bytes"_a, "silence_codes"_a, "silence_paths"_a, "source_lines"_a);
+           "max_bytes"_a.none(), "warn_bytes"_a, "silence_codes"_a, "silence_paths"_a, "source_lines"_a)
+      .def_ro("source_lines", &Options::source_lines);
   nb::class_<core::Type>(module, "Label")
-      .def(nb::init<std::string, std::string, bool, std::string>())
+      .def("__init__", &make_label)
       .def("blame_whole", [](core::Type& label, const std::string& code) { label.blamed_as = core::code_named(code); });
   nb::class_<core::Edge>(module, "Edge")
       .def("__init__", &make_edge, "name"_a, "owner"_a.none() = nb::none(), "source"_a.none() = nb::none(),

@@ -8,11 +8,13 @@ import threading
 import weakref
 
 import pytest
-from shipscan import Receiver, _serializers, _walker
-from shipscan._call import call_of
-from shipscan._guide import Guide
+from shipscan import Receiver, _walker
+from shipscan._hooks.shipment import call_of
+from shipscan._model.ownership import ownership_of
+from shipscan._model.serializer import choose
+from shipscan._pickling.guide import Guide
 
-OPTIONS = _walker.Options("task", None, 10_000, [], ["quiet"], True, [], [])
+OPTIONS = _walker.Options("task", None, 10_000, [], ["quiet"], True)
 
 
 class Box:
@@ -21,7 +23,7 @@ class Box:
 
 
 def walk(root):
-    guide, trails = Guide(_serializers.choose("cloudpickle", None, True), Receiver()), []
+    guide, trails = Guide(choose("cloudpickle", None, True), Receiver(), ownership_of()), []
     result = _walker.walk(root, guide.kind_of(type(root)).label, guide, OPTIONS, "cloudpickle", "", None, trails)
     assert len(trails) == len(result.findings(False))
     return result, trails

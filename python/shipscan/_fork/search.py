@@ -21,8 +21,9 @@ from shipscan._model.signals import ignoring, pass_on
 from shipscan._model.table import table
 from shipscan._walker import Edge, Label, Problem
 
-Way = Edge | tuple[int, str] | None
-Placed = tuple[list[tuple[Edge | tuple[int, str], Label]], Problem]
+Way = Edge | tuple[int, object] | None
+Hop = tuple[Edge | tuple[int, object], Label, object]
+Placed = tuple[list[Hop], Problem]
 
 _LEAVES = set(map(id, (type(None), bool, int, float, complex, str, bytes, bytearray, types.ModuleType)))
 _SEQUENCES: Any = (list, tuple, set, frozenset, collections.deque)
@@ -35,9 +36,13 @@ _SAMPLED_OBJECTS = 10_000
 
 def _elements(container: Any) -> Iterator[tuple[object, Way]]:
     if issubclass(type(container), dict):
-        return ((value, (i, key if type(key) is str else "")) for i, (key, value) in enumerate(dict.items(container)))
+        return (
+            (value, (i, ... if type(key) is str and not key else key))
+            for i, (key, value) in enumerate(dict.items(container))
+        )
     base = next((base for base in _SEQUENCES if issubclass(type(container), base)), None)
-    return ((value, (i, "")) for i, value in enumerate(base.__iter__(container) if base else ()))
+    key = ... if base in (set, frozenset) else ""
+    return ((value, (i, key)) for i, value in enumerate(base.__iter__(container) if base else ()))
 
 
 def _functions_run_for(runnable: object) -> list[types.FunctionType]:
@@ -82,13 +87,13 @@ class Search:
         needed = (each for each in self._devices if self._needs_device or any(map(each.is_used_by, users)))
         return found + [([], device.problem) for device in needed]
 
-    def _path(self, trail: Any) -> list[tuple[Edge | tuple[int, str], Label]]:
+    def _path(self, trail: Any) -> list[Hop]:
         path = []
         while trail:
             trail, way, value = trail
             if way is not None:
                 value = value.cell_contents if type(value) is types.CellType else value
-                path.append((way, self.kind_of(type(value)).label))
+                path.append((way, self.kind_of(type(value)).label, value))
         return path[::-1]
 
     def _parts(self, obj: Any) -> Iterator[tuple[object, Way]]:

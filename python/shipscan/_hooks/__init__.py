@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from shipscan._hooks import imports, patches, policy, state
+from shipscan._hooks import imports, patches, policy, state, uncaught
 from shipscan._hooks.state import Settings
 from shipscan._model.table import table
 
@@ -18,6 +18,7 @@ def start(settings: Settings) -> None:
     if attached and state.VARIABLE in os.environ:
         os.environ[state.VARIABLE] = state.for_children()
     if not attached:
+        uncaught.attach()
         imports.watch(table().hooks)
 
 

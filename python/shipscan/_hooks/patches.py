@@ -33,7 +33,7 @@ class _Patch:
             setattr(self.owner, self.name, self.stored)
 
 
-_undo: list[Callable[[], None]] = []
+_undo: list[Callable[[], object]] = []
 
 
 def patch(owner: Any, name: str, around: Callable[..., Any], *aliases: Any) -> None:
@@ -52,3 +52,7 @@ def patch(owner: Any, name: str, around: Callable[..., Any], *aliases: Any) -> N
 def undo_all() -> None:
     while _undo:
         _undo.pop()()
+
+
+def on_undo(action: Callable[[], object]) -> None:
+    _undo.append(action)

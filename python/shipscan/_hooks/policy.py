@@ -39,6 +39,8 @@ class Refuse(Warn):
     foresees = True
 
     def refuses(self, verdict: Verdict) -> bool:
+        if verdict.only_advises:
+            return verdict.doomed
         return not verdict.report.ok or any(each.code in _REFUSED_WARNINGS for each in verdict.report.findings)
 
 

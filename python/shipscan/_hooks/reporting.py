@@ -15,10 +15,11 @@ from shipscan._report import NotShippable, Report, ShipscanWarning
 class Verdict(NamedTuple):
     report: Report
     destination: str
-    """Such as "a Ray task"."""
+    """Such as "a Ray task". Empty for a post-mortem."""
     site: state.Site | None
     doomed: bool = False
     """The framework is about to raise by itself."""
+    only_advises: bool = False
 
     def text(self) -> str:
         place = ""
@@ -27,7 +28,8 @@ class Verdict(NamedTuple):
             with ignoring(OSError):
                 file = file.removeprefix(os.getcwd() + os.sep)
             place = f" at {file}:{self.site[1]}"
-        return f"shipscan checked what goes to {self.destination}{place}\n{self.report}\n"
+        opening = f"checked what goes to {self.destination}" if self.destination else "found the cause of this error"
+        return f"shipscan {opening}{place}\n{self.report}\n"
 
 
 def warn(verdict: Verdict) -> None:
@@ -47,11 +49,25 @@ def refusal(verdict: Verdict) -> NotShippable:
     return error
 
 
+def is_explained(error: BaseException) -> bool:
+    """Whether its traceback, with those of its causes, has a report in it."""
+    links: list[BaseException] = [error]
+    for link in links:
+        if isinstance(link, NotShippable) or "shipscan_report" in vars(link):
+            return True
+        shown = link.__cause__ or (None if link.__suppress_context__ else link.__context__)
+        links += [shown] if shown and not any(shown is each for each in links) else []
+    return False
+
+
+def add_note(error: BaseException, text: str) -> None:
+    vars(error).setdefault("__notes__", []).append("\n" + text)
+
+
 def attach(error: BaseException, verdict: Verdict) -> None:
     if "shipscan_report" in vars(error):
         return
     vars(error)["shipscan_report"] = verdict.report
-    note = "\n" + verdict.text()
-    vars(error).setdefault("__notes__", []).append(note)
+    add_note(error, verdict.text())
     if sys.version_info < (3, 11):  # Its tracebacks show no notes.
         warn(verdict)

@@ -29,13 +29,19 @@ class ShipPoint:
     A call site is looked at again only when `key` gives something new. If that is None, or there is no `key`,
     a failure is explained and nothing is looked at in advance.
     `launches` is False where only data or idle workers are set up, so that `shipscan check` reads on.
+    `runs_jobs_code`: the call may fail for any reason, and reach ship points that are no part of this one.
     """
 
     def __init__(
-        self, shipments: Callable[..., Iterable[Shipment]], key: Callable[..., Hashable] | None, launches: bool = True
+        self,
+        shipments: Callable[..., Iterable[Shipment]],
+        key: Callable[..., Hashable] | None,
+        launches: bool = True,
+        name: str = "",
+        runs_jobs_code: bool = False,
     ) -> None:
         self._shipments, self._key, self._launches = shipments, key, launches
-        self._name = ""
+        self._name, self._runs_jobs_code = name, runs_jobs_code
 
     def attach(self, owner: Any, name: str, *aliases: Any) -> None:
         self._name = f"{owner.__name__}.{name}"
@@ -72,9 +78,10 @@ class ShipPoint:
             if verdict:
                 policy.current.act_on(verdict)
             try:
+                state.thread.inside = not self._runs_jobs_code
                 result = original(*args, **kwargs)
             except Exception as error:
-                if interruption_in(error):
+                if self._runs_jobs_code or interruption_in(error):
                     pass
                 elif not looked:
                     explain(error, lambda: self._shipments(*args, **kwargs), site)

@@ -13,7 +13,7 @@ from shipscan._hooks.reporting import Verdict
 from shipscan._model import faults
 from shipscan._model.call import Call, make_call
 from shipscan._model.options import options_of
-from shipscan._model.serializer import choose
+from shipscan._model.serializer import Serializer, choose
 from shipscan._receiver import Receiver
 from shipscan._report import Report
 from shipscan._walker import Options, Problem, format_bytes
@@ -41,7 +41,7 @@ class Limit(NamedTuple):
 class Shipment(NamedTuple):
     call: Call
     destination: str
-    serializer: str | None
+    serializer: str | type[Serializer] | None
     """None if a forked process inherits it."""
     receiver: Receiver = Receiver()
     spawning: bool = False
@@ -58,6 +58,10 @@ class Shipment(NamedTuple):
     """The code that a forked process will run."""
     at_fork: Snapshot | None = None
     """If that process is already running."""
+    only_advises: bool = False
+    """`mode="error"` refuses it only if the dump is sure to fail, since such jobs have passed before."""
+    pickled_later: bool = False
+    """The call itself will not raise."""
 
 
 def call_of(function: object, args: Iterable[object] = (), kwargs: Mapping[str, object] | None = None) -> Call:
@@ -116,7 +120,10 @@ def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) 
             fix = f"start with {top.path} ({format_bytes(top.bytes)})"
             call.problems = [Problem("payload-too-large", message, fix, format_bytes(alone.total_bytes))]
             report, refused = report_on(call), limit.at_once
-    return Verdict(report, shipment.destination, site, refused or bool(_dump_errors(report)))
+    doomed = (refused or bool(_dump_errors(report))) and (
+        not shipment.pickled_later or (state.settings or state.Settings()).mode == "error"
+    )
+    return Verdict(report, shipment.destination, site, doomed, shipment.only_advises)
 
 
 def _is_worth_saying(report: Report, shipment: Shipment) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion, Failure
-from shipscan._model.rules import Library
+from shipscan._model.rules import Dump, Library
 from shipscan._model.serializer import Serializer
-from shipscan._model.signals import pass_on
+from shipscan._model.signals import ignoring, pass_on
 from shipscan._walker import Blob, Problem
 
 _PIECE = 1 << 20
@@ -57,17 +57,20 @@ def _text_file(file: io.TextIOWrapper, expansion: Expansion, context: Context) -
         return getattr, (sys, "stdout" if file is sys.stdout else "stderr")
     mode = getattr(file, "mode", "")
     if file is sys.stdin or not {"r", "+"} & set(mode) or file.closed or file.isatty() or not file.seekable():
-        raise Failure("file-handle", "", _OPEN_THERE)
+        raise Failure("file-handle", "", _OPEN_THERE, sign="Cannot pickle (file|standard|closed)")
     if not file.writable():  # tell() would flush.
-        context.real(file.tell)  # It fails part-way through iteration, and so does the real reducer.
+        is_placed = False
+        with ignoring(OSError):  # Part-way through iteration.
+            is_placed = file.tell() >= 0
+        if not is_placed:
+            raise Failure("file-handle", "", _OPEN_THERE, sign="Cannot pickle file")
     try:
         size, is_sure = _text_bytes(file, context.protocol)
     except (UnicodeError, OSError) as error:
         pass_on(error)
         reason = f"is not valid {file.encoding}" if isinstance(error, UnicodeError) else "cannot be read"
-        raise Failure(
-            "file-handle", f"an open text file travels as its text, and this one {reason}", _OPEN_THERE
-        ) from None
+        message = f"an open text file travels as its text, and this one {reason}"
+        raise Failure("file-handle", message, _OPEN_THERE, sign="^Unicode|Cannot pickle file") from None
     if not is_sure:
         expansion.problems.append(Problem("estimated-size", help=_OPEN_THERE))
     context.unverifiable[id(file)] = file
@@ -77,5 +80,6 @@ def _text_file(file: io.TextIOWrapper, expansion: Expansion, context: Context) -
 LIBRARY = Library(
     "cloudpickle",
     serializers=[Cloudpickle],
+    dumps=[Dump("cloudpickle", "dump", "obj", "cloudpickle")],
     substitutes={"_memoryview_reduce": _memoryview, "_file_reduce": _text_file},
 )

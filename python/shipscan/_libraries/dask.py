@@ -7,13 +7,16 @@ import io
 import itertools
 import sys
 import types
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from shipscan._hooks import policy, state
+from shipscan._hooks import policy, state, uncaught
 from shipscan._hooks.call_sites import in_place, outline
+from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment, call_of
+from shipscan._libraries.multiprocessing import results
+from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import root_name, stored_attributes
@@ -120,7 +123,25 @@ def _attach_to_processes(module: Any) -> None:
     ShipPoint(_local_graph, lambda *_, **__: ()).attach(module, "get_async")
 
 
+def _dumps(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A worker sends the text of this failure to the client that asked for the result."""
+    return original(*args, **kwargs) if state.thread.inside else uncaught.annotating(original)(*args, **kwargs)
+
+
+def _error_message(original: Callable[..., Any], /, error: BaseException, *args: Any, **kwargs: Any) -> Any:
+    """It replaces an exception that cannot return with a plain `Exception`."""
+    uncaught.annotate(error)
+    with faults.contained("check a task's exception"):
+        results.warn_if_unloadable(lambda: results.way_back("task", error, "cloudpickle"), error)
+    return original(error, *args, **kwargs)
+
+
 LIBRARY = Library(
     "dask distributed tornado",  # Its event loop calls ship points by itself.
-    hooks={"distributed.client": _attach_to_client, "dask.multiprocessing": _attach_to_processes},
+    hooks={
+        "distributed.protocol.pickle": lambda module: patch(module, "dumps", _dumps),
+        "distributed.worker": lambda module: patch(module, "error_message", _error_message),
+        "distributed.client": _attach_to_client,
+        "dask.multiprocessing": _attach_to_processes,
+    },
 )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import pickle
 import sys
+import types
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,8 +12,10 @@ from shipscan._libraries import numpy
 from shipscan._model.classes import full_name, is_compiled, is_definition, lookup, own_attributes
 from shipscan._model.context import Context
 from shipscan._model.expansion import MEMOIZE, Expansion
-from shipscan._model.rules import Library, Substitute
+from shipscan._model.rules import Dump, Library, Substitute
 from shipscan._model.serializer import Serializer
+
+_SETTINGS = ("_byref", "_recurse")
 
 
 def _internals() -> Any:
@@ -33,12 +36,23 @@ class Dill(Serializer):
     name, pickler, unpickler = "dill", "dill:Pickler", "dill:Unpickler"
     large_capture_help = "capture only the part that the task needs, or load it inside the task"
     by_value = module_dicts_by_name = True
+    _settings: Mapping[str, object] = {}
+    _savers: Any = None
 
     def default_protocol(self) -> int:
         return self.pickler_class.settings["protocol"]  # type: ignore[no-any-return]
 
+    def imitate(self, pickler: object, frame: types.FrameType) -> None:
+        super().imitate(pickler, frame)
+        self._settings = {name: value for name, value in getattr(pickler, "__dict__", {}).items() if name in _SETTINGS}
+        self._savers = getattr(type(pickler), "dispatch", None)
+
+    def configure(self, pickler: Any) -> Any:
+        vars(pickler).update(self._settings)
+        return pickler
+
     def savers_of(self, pickler: Any) -> Mapping[type, Any]:
-        return pickler.dispatch  # type: ignore[no-any-return]
+        return self._savers or pickler.dispatch  # type: ignore[no-any-return]
 
     def run_saver(self, saver: Any, shallow: Any, obj: Any, expansion: Expansion) -> bool:
         # dill puts off what closes a cycle until the enclosing function or class is whole. Memoizing that first instead
@@ -72,4 +86,6 @@ def _reopened_file(file: Any, expansion: Expansion, context: Context) -> Any:
     return _internals()._create_filehandle, (name, mode, 0, file.closed, open, False, 0, "")
 
 
-LIBRARY = Library("dill", serializers=[Dill], substitutes={"save_file": _reopened_file})
+LIBRARY = Library(
+    "dill", serializers=[Dill], substitutes={"save_file": _reopened_file}, dumps=[Dump("dill", "dump", "obj", "dill")]
+)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
@@ -12,6 +13,7 @@ from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._imports import importing
+from shipscan._libraries.multiprocessing import pools, results
 from shipscan._libraries.multiprocessing.futures import explain_feeder_errors
 from shipscan._libraries.multiprocessing.processes import receiver_by
 from shipscan._model.rules import Library
@@ -86,6 +88,8 @@ def _attach(joblib: Any) -> None:
     patch(joblib.pool.CustomizablePickler, "dump", dump)
     explain_feeder_errors(sys.modules[f"{_LOKY}.process_executor"]._SafeQueue, lambda task: _loky_batch(task.fn, 1e6))
     patch(sys.modules[f"{_LOKY}.backend.spawn"], "get_preparation_data", children.add_to_preparation)
+    patch(sys.modules[f"{_LOKY}.backend.queues"], "dumps", functools.partial(pools.dumps, "cloudpickle"))
+    results.explain_raised(sys.modules[f"{_LOKY}.process_executor"]._ExceptionWithTraceback)
 
 
 LIBRARY = Library("joblib loky", hooks={"joblib": _attach})

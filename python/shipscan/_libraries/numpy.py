@@ -49,6 +49,11 @@ def _array(obj: Any, expansion: Expansion, context: Context) -> Any:
     return context.reduce(obj)
 
 
+def _copied_array(obj: Any, expansion: Expansion, context: Context) -> Any:
+    array = _plain(obj)
+    return (list, (array.ravel().tolist(),)) if array.dtype.hasobject else (bytes, (Blob(array.nbytes),))
+
+
 def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
     array = _plain(obj)
     dtype = array.dtype.name if array.dtype.names is None else "record"
@@ -61,7 +66,7 @@ def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
 
 LIBRARY = Library(
     "numpy",
-    substitutes={"ndarray.__reduce_ex__": _array},
+    substitutes={"ndarray.__reduce_ex__": _array, "ndarray.__deepcopy__": _copied_array},
     annotators={"numpy.ndarray": _annotate},
     outlines={"numpy.ndarray": lambda array: max(array.nbytes.bit_length() - 20, 0)},
 )

@@ -10,7 +10,7 @@ from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
 from shipscan._model.rules import Library
 from shipscan._model.signals import ignoring
-from shipscan._walker import Problem
+from shipscan._walker import Blob, Problem
 
 # Below this, the few hundred bytes around the buffers would show in the total.
 _COPIED = 100_000
@@ -42,6 +42,12 @@ def _arrow_column(column: Any, expansion: Expansion, context: Context) -> Any:
     return copyreg.__newobj__, (type(column),), state  # type: ignore[attr-defined]
 
 
+def _copied_frame(frame: Any, expansion: Expansion, context: Context) -> Any:
+    """The objects in its cells are shared, not copied."""
+    usage = frame.memory_usage(deep=False)
+    return bytes, (Blob(int(usage if frame.ndim == 1 else usage.sum())),)
+
+
 def _annotate(frame: Any, expansion: Expansion, context: Context) -> None:
     with ignoring(AttributeError):  # It has not been initialised.
         expansion.detail = " x ".join(f"{length:,}" for length in frame.shape)
@@ -49,6 +55,6 @@ def _annotate(frame: Any, expansion: Expansion, context: Context) -> None:
 
 LIBRARY = Library(
     "pandas",
-    substitutes={"ArrowExtensionArray.__getstate__": _arrow_column},
+    substitutes={"ArrowExtensionArray.__getstate__": _arrow_column, "NDFrame.__deepcopy__": _copied_frame},
     annotators={"pandas.core.generic.NDFrame": _annotate},
 )

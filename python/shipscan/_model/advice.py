@@ -8,7 +8,7 @@ from typing import Any
 from shipscan._model.rules import Handle, SharedByFork
 from shipscan._walker import Problem
 
-LAZILY = "create it inside the worker, or on first use, and drop it in __getstate__"
+LAZILY = "create it where it is used"
 IN_EACH_WORKER = "in each worker, on first use, and leave none open in the parent"
 
 
@@ -40,8 +40,13 @@ def for_error(summary: str, handle: Handle | None, own_code: bool) -> Problem:
     if handle:
         return Problem(handle.code, handle.message, handle.help)
     if own_code:
-        return Problem("reducer-raised", "", f"fix its __reduce__ or __getstate__, or {LAZILY}", summary)
-    return Problem("unpicklable", "", LAZILY, summary)
+        return Problem(
+            "reducer-raised",
+            "",
+            "fix its __reduce__ or __getstate__, or leave it behind and create it where it is used",
+            summary,
+        )
+    return Problem("unpicklable", "", f"ship what it is made from, and {LAZILY}", summary)
 
 
 def for_own_fault(summary: str) -> Problem:

@@ -27,7 +27,7 @@ class Context:
 
     def __init__(self, kinds: Kinds, receiver: Receiver) -> None:
         self.receiver = receiver
-        self.ownership, self.kind_of = kinds.ownership, kinds.of
+        self.kinds, self.ownership, self.kind_of = kinds, kinds.ownership, kinds.of
         self.namer = Namer(kinds)
         self.seen: dict[object, Any] = {}
         """For rules to remember things in, until the walk ends."""

@@ -50,10 +50,11 @@ class Expansion:
 
 
 class Failure(Exception):
-    """An object's failure that is already understood."""
+    """An object's failure that is already understood. `sign` is a pattern for the real "ErrorClass: text"."""
 
-    def __init__(self, code: str, message: str = "", help: str = "") -> None:
+    def __init__(self, code: str, message: str = "", help: str = "", *, sign: str) -> None:
         super().__init__(message)
+        self.sign = sign
         self.problem = Problem(code, message, help)
 
 

@@ -8,7 +8,16 @@ from typing import Any
 
 from shipscan._imports import lazy
 from shipscan._model import plugins
-from shipscan._model.classes import bases_of, full_name, module_of, own_attributes, short_name
+from shipscan._model.classes import (
+    MISSING,
+    bases_of,
+    full_name,
+    lookup,
+    module_of,
+    own_attributes,
+    own_hook,
+    short_name,
+)
 from shipscan._model.ownership import Ownership
 from shipscan._model.rules import Handle
 from shipscan._model.table import registered, table
@@ -51,6 +60,7 @@ class Kind:
         self._seen_through = not rules.seen_through.isdisjoint(lineage)
         self._opened = [name for base in lineage for name in rules.opened.get(base, ())]
         self.holds_users_objects = bool(self._seen_through or self._opened or not rules.holders.isdisjoint(lineage))
+        self.has_own_hook = own_hook(cls) is not None
         self._edges: dict[tuple[str, bool], tuple[Edge | None, bool]] = {}
 
     @lazy
@@ -86,6 +96,8 @@ class Kind:
     def _edge(self, name: str, opened: bool) -> Edge | None:
         if not name.isidentifier() and not (opened and name.isdigit()):
             return None
+        if name.isdigit() and lookup(self.cls, "__getitem__") is not MISSING:
+            return Edge(f"[{name}]" if lookup(self.cls, "keys") is MISSING else f"['{name}']")
         private = name.startswith("_")
         if not self.library and not opened:
             return Edge(name, self._foreign if private and name in self._set_by_library else self.label)

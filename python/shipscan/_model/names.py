@@ -19,6 +19,7 @@ from shipscan._model.source import line_of
 from shipscan._walker import Edge, Label
 
 _ATOMS = set(map(id, (type(None), bool, int, float)))
+_MOST_NESTED = 256
 _COPIED = (list, tuple, dict, set)
 _WRAPPERS = {
     classmethod: ("__func__",),
@@ -118,6 +119,8 @@ class Namer:
     def name_parts(self, obj: Any, kind: Kind, expansion: Expansion) -> None:
         cls = type(obj)
         expansion.sealed = (kind.library or issubclass(cls, type)) and not issubclass(cls, _CONTAINERS)
+        if not kind.library and kind.has_own_hook:
+            self._name_nested(obj, kind, expansion)
         if expansion.only_attributes:
             return
         names = expansion.names
@@ -126,6 +129,19 @@ class Namer:
                 names.setdefault(id(value), edge)
         if not expansion.sealed:
             self._name_copies(obj, kind, expansion)
+
+    @staticmethod
+    def _name_nested(obj: object, kind: Kind, expansion: Expansion) -> None:
+        """An attribute keeps its name where `__getstate__` has saved it under another key, or deeper down."""
+        stored = dict(stored_attributes(obj, kind))
+        queue = [value for key, value in expansion.state().items() if type(key) is str and key not in stored]
+        names = {id(value): name for name, value in stored.items() if id(type(value)) not in _ATOMS} if queue else {}
+        for value in itertools.islice(queue, _MOST_NESTED):
+            if id(value) in names and (edge := kind.attribute(names[id(value)])[0]):
+                if not any(value is each for key, each in expansion.state().items() if key in stored):
+                    expansion.bring_forward(value, edge)
+            elif type(value) in (dict, list, tuple):
+                queue += itertools.islice(value.values() if type(value) is dict else value, _MOST_NESTED)
 
     @staticmethod
     def _name_copies(obj: object, kind: Kind, expansion: Expansion) -> None:

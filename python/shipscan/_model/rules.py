@@ -41,6 +41,19 @@ class Handle(NamedTuple):
     """It notices a fork by itself, so the connections inside it are no concern."""
     whole: bool = False
     """Whatever fails inside it is blamed on it, with this code, even if its class is the user's."""
+    has_own_fix: bool = False
+    """Its help ends the fault whatever holds it, so no advice on leaving it behind is added."""
+
+
+class Dump(NamedTuple):
+    """Functions that serialize, by which the post-mortem finds the object in a traceback."""
+
+    module: str
+    """Or, for compiled methods, their class."""
+    functions: str
+    variable: str
+    """That holds the object. Empty for compiled functions, whose first argument it is."""
+    serializer: str
 
 
 class Device(NamedTuple):
@@ -78,6 +91,7 @@ class Library(NamedTuple):
     conclusion: Callable[[Any, Context], Iterable[Problem]] | None = None
     """After a walk, given its root: the problems of the payload as a whole."""
     device: Device | None = None
+    dumps: Sequence[Dump] = ()
     outlines: Mapping[str, Callable[[Any], Hashable]] = {}
     """For an exact class: a rough size, whose change makes a hook look at a call site again."""
     hooks: Mapping[str, Callable[[Any], None]] = {}

@@ -9,6 +9,7 @@ import importlib
 import io
 import pickle
 import sys
+import types
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -35,6 +36,7 @@ class Serializer:
     by_value = False
     """Whether functions and classes that cannot be imported travel whole. The receiver then has no `__main__`."""
     module_dicts_by_name = False
+    leaves_the_process = True
     unpickler = "pickle:Unpickler"
 
     def __init__(self, protocol: int | None, spawning: bool) -> None:
@@ -50,8 +52,16 @@ class Serializer:
     def default_protocol(self) -> int:
         return pickle.DEFAULT_PROTOCOL
 
+    def imitate(self, pickler: object, frame: types.FrameType) -> None:
+        """Takes the settings of a real pickler, if that is one, whose dump has failed in that frame."""
+        if issubclass(type(pickler), (pickle.Pickler, pickle._Pickler)):
+            self.reducers = dict(getattr(pickler, "dispatch_table", {}))
+
+    def configure(self, pickler: Any) -> Any:
+        return pickler
+
     def new_pickler(self) -> Any:
-        return self.pickler_class(io.BytesIO(), self.protocol)
+        return self.configure(self.pickler_class(io.BytesIO(), self.protocol))
 
     def table_of(self, pickler: object) -> Mapping[type, Any]:
         """A pickler's own table replaces copyreg's."""
@@ -67,7 +77,10 @@ class Serializer:
         raise NotImplementedError
 
     def substitute_for(self, cls: type) -> Substitute | None:
-        """For a class that it treats in a way of its own, which none of its tables shows."""
+        """For a class that it treats in a way of its own, which none of its tables shows.
+
+        That substitute may also fill in the expansion's steps by itself, and return None.
+        """
         return None
 
     def context(self) -> contextlib.AbstractContextManager[None]:
@@ -106,7 +119,9 @@ def _class_named(serializer: str, name: str) -> Any:
         raise ImportError(f"serializer={serializer!r} needs {package}: pip install {package}") from error
 
 
-def choose(name: str, protocol: int | None, spawning: bool) -> Serializer:
+def choose(name: str | type[Serializer], protocol: int | None, spawning: bool) -> Serializer:
+    if isinstance(name, type) and issubclass(name, Serializer):
+        return name(protocol, spawning)
     known = table().serializers
     if not isinstance(name, str) or name not in known:
         raise ValueError(f"serializer must be one of {', '.join(known)}, but is {name!r}")

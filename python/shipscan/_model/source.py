@@ -5,11 +5,25 @@ from __future__ import annotations
 import functools
 import linecache
 import os
+import re
 import tokenize
 from collections.abc import Sequence
 
 from shipscan._model.classes import printable
 from shipscan._model.signals import ignoring
+
+_SECRETS = re.compile(
+    r"""://[^/:@\s'"{]*:([^/@\s'"{]+)@|(?:password|passwd|secret|token|_key|apikey)['"]?\s*[=:]\s*['"]([^'"{]+)['"]""",
+    re.IGNORECASE,
+)
+
+
+def masked(text: str) -> str:
+    """Without the passwords and keys that are written out in it. Every column stays in place."""
+    for match in _SECRETS.finditer(text):
+        start, end = match.span(match.lastindex or 0)
+        text = text[:start] + "*" * (end - start) + text[end:]
+    return text
 
 
 @functools.lru_cache(maxsize=16)
@@ -31,4 +45,4 @@ def lines_of(file: str) -> Sequence[str]:
 
 def line_of(file: str, number: int) -> str:
     lines = lines_of(file)
-    return printable(lines[number - 1].rstrip()) if 0 < number <= len(lines) else ""
+    return masked(printable(lines[number - 1].rstrip())) if 0 < number <= len(lines) else ""

@@ -39,6 +39,7 @@ class Table:
         self.serializers = {row.name: row for each in libraries for row in each.serializers}
         self.conclusions = [each.conclusion for each in libraries if each.conclusion]
         self.devices = [each.device for each in libraries if each.device]
+        self.dumps = [row for each in libraries for row in each.dumps]
         self.outlines = {name: row for each in libraries for name, row in each.outlines.items()}
         self.hooks = {name: row for each in libraries for name, row in each.hooks.items()}
         self._annotators = {

@@ -6,6 +6,7 @@ import ast
 import functools
 import importlib
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 
@@ -21,6 +22,7 @@ from shipscan._walker import Problem
 
 def resolve(obj: object, name: str, serializer: Serializer) -> str:
     """The module in which the receiver will look `name` up. Fails where the pickler would."""
+    sign = f"(?i)pickl.*{re.escape(name.rpartition('.')[2])}|local object.*{re.escape(name.rpartition('.')[2])}"
     if "<locals>" in name or name.endswith("<lambda>"):
         alternative = serializer.instead_of_a_name
         if name.endswith("<lambda>"):
@@ -28,12 +30,14 @@ def resolve(obj: object, name: str, serializer: Serializer) -> str:
                 "local-object",
                 "a lambda has no name that the receiver could look up",
                 f"use a top-level function or a functools.partial of one{alternative}",
+                sign=sign,
             )
         outer, _, inner = name.rpartition(".<locals>.")
         raise Failure(
             "local-object",
             f"{inner} is defined inside {outer}(), where the receiver cannot look it up",
             f"move {inner} to the top level of a module{alternative}",
+            sign=sign,
         )
     module: str = getattr(obj, "__module__", None) or pickle.whichmodule(obj, name)  # type: ignore[attr-defined]
     found = sys.modules.get(module)
@@ -42,16 +46,19 @@ def resolve(obj: object, name: str, serializer: Serializer) -> str:
         with importing(), ignoring(ImportError):
             found = importlib.import_module(module)
     if found is None:
-        raise Failure("not-importable", f"{name} says that it is from {module}, which is not an imported module")
+        raise Failure(
+            "not-importable", f"{name} says that it is from {module}, which is not an imported module", sign=sign
+        )
     for part in name.split("."):
         if (found := getattr(found, part, MISSING)) is MISSING:
             help_text = "give it a top-level name that matches its __qualname__"
-            raise Failure("not-importable", f"{module} has no {name}", help_text)
+            raise Failure("not-importable", f"{module} has no {name}", help_text, sign=sign)
     if found is not obj:
         raise Failure(
             "not-importable",
             f"{module}.{name} is now a different object",
             "if a decorator replaced it, ship the decorated object; if it was redefined, ship the new one",
+            sign=sign,
         )
     return module
 

@@ -20,7 +20,7 @@ from shipscan._model.ownership import MAIN, Ownership
 from shipscan._model.serializer import Serializer
 from shipscan._model.signals import pass_on
 from shipscan._model.table import table
-from shipscan._pickling import by_name, loading
+from shipscan._pickling import by_name, causes, loading
 from shipscan._pickling.steps import follow_usual, shallow_pickler, starts_empty
 from shipscan._receiver import Receiver
 from shipscan._walker import Problem
@@ -64,6 +64,8 @@ class Guide:
         self.module_dicts_by_name = serializer.module_dicts_by_name
         self.blamed = blamed
         """An object that verification found to fail."""
+        self.causes: dict[int, tuple[object, causes.Test]] | None = None
+        """If it is set, it gets each object that fails, by id."""
         self.main_names: set[str] = set()
         """What the receiver must find in its own `__main__`."""
 
@@ -79,11 +81,11 @@ class Guide:
 
     @lazy
     def _shallow(self) -> Any:
-        return shallow_pickler(self.serializer.pickler_class, self.protocol)
+        return self.serializer.configure(shallow_pickler(self.serializer.pickler_class, self.protocol))
 
     @lazy
     def _loader(self) -> loading.Loader:
-        return loading.Loader()
+        return loading.Loader(self.serializer.leaves_the_process)
 
     def depth_limit(self) -> int:
         return self.serializer.depth_limit()
@@ -117,6 +119,8 @@ class Guide:
                 self._settle(obj, expansion)
         except Exception as error:
             pass_on(error)
+            if self.causes is not None and isinstance(error, (Failure, Refusal)):
+                self.causes[id(obj)] = obj, causes.test_for(error)
             if type(error) is Failure:
                 expansion.failure = error.problem
             elif type(error) is Refusal and known:
@@ -138,6 +142,8 @@ class Guide:
         handle = known.kind.handle
         if hook and not ownership.is_library(hook.__code__.co_filename) and not (handle and handle.whole):
             handle = None
+        if handle and not self.serializer.leaves_the_process:
+            handle = handle._replace(message="this cannot be copied")
         return advice.for_error(faults.summary(error, ownership), handle, hook is not None)
 
     def _meet_class(self, cls: type) -> _Class:
@@ -146,10 +152,11 @@ class Guide:
         may_keep = reducer is None or (
             type(reducer) is types.FunctionType and self.context.ownership.is_library(reducer.__code__.co_filename)
         )
-        if id(cls) in PERMANENT_CLASSES and may_keep and saver is None:
+        substitute = self.serializer.substitute_for(cls)
+        if id(cls) in PERMANENT_CLASSES and may_keep and saver is None and substitute is None:
             known = _permanent_class(self.kind_of(cls), reducer, None)
         else:
-            known = _Class(self.kind_of(cls), reducer, saver, self.serializer.substitute_for(cls))
+            known = _Class(self.kind_of(cls), reducer, saver, substitute)
         self._classes[id(cls)] = known
         return known
 
@@ -181,7 +188,8 @@ class Guide:
         if reduction is not NotImplemented:
             expansion.problems += loading.of_class_sent_whole(obj, reduction)
         elif known.substitute:
-            reduction = known.substitute(obj, expansion, self.context)
+            if (reduction := known.substitute(obj, expansion, self.context)) is None and expansion.steps:
+                return self._name_parts(obj, known.kind, expansion)
         elif known.saver and cls not in (set, frozenset):
             self._shallow.start(obj, expansion)
             if real(self.serializer.run_saver, known.saver, self._shallow, obj, expansion):
@@ -202,6 +210,8 @@ class Guide:
             return None
         if problem := self._loader.problem(obj, reduction, expansion):
             expansion.problems.append(problem)
+            if self.causes is not None and not self.serializer.leaves_the_process:
+                self.causes[id(obj)] = obj, causes.test_for_rebuilding(cls)
         expansion.plain = self._is_plain(known, reduction) and not expansion.problems
         return None
 
@@ -247,6 +257,7 @@ class Guide:
             and starts_empty(cls, reduction[0])
             and not known.hook
             and not known.annotators
+            and lookup(cls, "__deepcopy__") is MISSING
             and not issubclass(cls, (list, dict))
             and type(lookup(cls, "__dict__")) is types.GetSetDescriptorType
             and lookup(cls, "__getattr__") is MISSING

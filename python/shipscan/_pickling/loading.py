@@ -65,9 +65,11 @@ def _refused(cls: type, method: str, what: str) -> Problem:
     return Problem("load-fails", message, "define a __reduce__ that passes them to the constructor")
 
 
-def _unloadable_items(cls: type, op: int, blank: bool) -> Problem | None:
+def _unloadable_items(cls: type, op: int, blank: bool, extends: bool) -> Problem | None:
     """Items are put in before the state is set, and through the class's own methods."""
-    method = "__setitem__" if op == PAIRS else "append" if lookup(cls, "extend") is MISSING else "extend"
+    method = (
+        "__setitem__" if op == PAIRS else "extend" if extends and lookup(cls, "extend") is not MISSING else "append"
+    )
     usual, any_item = {
         "__setitem__": (("key", 0), (Opaque(), Opaque())),
         "append": ((0,), (Opaque(),)),
@@ -149,7 +151,9 @@ def _wrong_arguments(obj: object, function: Any, arguments: tuple[object, ...]) 
 class Loader:
     """Serves one walk, in which it tries each method of a class once."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_unpickler: bool) -> None:
+        """Otherwise it is `deepcopy`, which sets the state first, and then appends the items one by one."""
+        self._is_unpickler = is_unpickler
         self._outcomes: dict[Hashable, Problem | None] = {}
 
     def _once(self, trial: Callable[..., Problem | None], cls: type, *arguments: Hashable) -> Problem | None:
@@ -170,7 +174,9 @@ class Loader:
         if items is None and pairs is None:
             return None
         filled = (op for op, operand in expansion.steps if op in (ITEMS, PAIRS) and operand)
-        return next(filter(None, (self._once(_unloadable_items, cls, op, blank) for op in filled)), None)
+        blank = blank and (self._is_unpickler or state is None)
+        found = (self._once(_unloadable_items, cls, op, blank, self._is_unpickler) for op in filled)
+        return next(filter(None, found), None)
 
     def _of_state(self, cls: type, state: Any, blank: bool) -> Problem | None:
         if lookup(cls, "__setstate__") is not MISSING:

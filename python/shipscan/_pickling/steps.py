@@ -122,7 +122,7 @@ class _Shallow:
             limit += len(self.subject)  # type: ignore[arg-type]
             taken += itertools.islice(items, limit - len(taken))
         if len(taken) == limit:
-            raise Failure("reducer-raised", "the items that this object's __reduce__ returns never end")
+            raise Failure("reducer-raised", "the items that this object's __reduce__ returns never end", sign="")
         return taken
 
 

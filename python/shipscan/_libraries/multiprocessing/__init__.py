@@ -1,7 +1,7 @@
 """`multiprocessing` and `concurrent.futures`."""
 
 from shipscan._libraries.multiprocessing import futures, pickler, pools, processes
-from shipscan._model.rules import Handle, Library
+from shipscan._model.rules import Dump, Handle, Library
 
 LIBRARY = Library(
     "multiprocessing concurrent",
@@ -16,9 +16,11 @@ LIBRARY = Library(
             "this can reach another process only as it starts",
             made_by="multiprocessing.Lock multiprocessing.RLock multiprocessing.Event multiprocessing.Queue "
             "multiprocessing.SimpleQueue multiprocessing.Value multiprocessing.Array",
+            has_own_fix=True,
         )
     ],
     serializers=[pickler.Forking],
+    dumps=[Dump("multiprocessing.reduction", "dump dumps", "obj", "forking")],
     substitutes=pickler.SUBSTITUTES,
     hooks={
         "multiprocessing.process": processes.attach,

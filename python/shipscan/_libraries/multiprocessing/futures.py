@@ -11,6 +11,7 @@ from shipscan._hooks.call_sites import in_place, outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
+from shipscan._libraries.multiprocessing import results
 from shipscan._libraries.multiprocessing.pools import task_shipments
 from shipscan._libraries.multiprocessing.processes import at_start, start_method
 from shipscan._model import faults
@@ -61,4 +62,5 @@ def explain_feeder_errors(queue_class: Any, shipments: Callable[[Any], Iterable[
 
 def attach(module: Any) -> None:
     ShipPoint(_submitted, _key).attach(module.ProcessPoolExecutor, "submit")
+    results.explain_raised(module._ExceptionWithTraceback)
     explain_feeder_errors(module._SafeQueue, lambda task: _task(task.fn, task.args, task.kwargs, None))

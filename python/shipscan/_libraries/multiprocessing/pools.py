@@ -8,14 +8,16 @@ import types
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
-from shipscan._hooks import policy
+from shipscan._hooks import policy, uncaught
 from shipscan._hooks.call_sites import call_site, in_place, outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
+from shipscan._libraries.multiprocessing import results
 from shipscan._libraries.multiprocessing.processes import at_start, receiver_by, snapshot_of, start_method
 from shipscan._model.call import Call
 from shipscan._model.classes import full_name
+from shipscan._model.serializer import Serializer
 
 _POOL = "a pool's workers"
 _LARGE_HELP = "it is sent again with every task: load it once in each worker, with the pool's initializer"
@@ -40,10 +42,13 @@ def task_shipments(
             yield shipment._replace(at_fork=snapshot_of(workers) if workers else None)
 
 
+def has_own_queues(pool: Any, package: str) -> bool:
+    """Unlike a pool of threads, or one with a pickler of its own."""
+    return type(pool)._setup_queues is sys.modules[f"{package}.pool"].Pool._setup_queues
+
+
 def _own_method(pool: Any) -> str | None:
-    """None for a pool of threads, or one with a pickler of its own."""
-    stock = type(pool)._setup_queues is sys.modules["multiprocessing.pool"].Pool._setup_queues
-    return start_method(pool._ctx) if stock else None
+    return start_method(pool._ctx) if has_own_queues(pool, "multiprocessing") else None
 
 
 def _workers(pool: Any) -> Sequence[object]:
@@ -90,6 +95,7 @@ def attach(module: Any) -> None:
     ShipPoint(_applied, _applied_key).attach(module.Pool, "apply_async")
     for name in ("_map_async", "imap", "imap_unordered"):
         ShipPoint(_mapped, _mapped_key).attach(module.Pool, name)
+    results.attach_to_pool(module)
     if policy.current.is_dry_run:
         patch(module.Pool, "_repopulate_pool_static", _start_only_threads)
 
@@ -108,14 +114,21 @@ def _queued(item: Any) -> Iterator[Shipment]:
         yield Shipment(Call("item", type(item), (), item), "a queue or a pipe", "forking", on_purpose=True)
 
 
-def _dumps(original: Callable[..., Any], /, cls: Any, obj: Any, *args: Any, **kwargs: Any) -> Any:
+def dumps(serializer: str | type[Serializer], original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Pools and queues pickle in a thread, long after the call that gave them the object."""
+    obj = args[isinstance(args[0], type) and len(args) > 1] if args else kwargs.get("obj")
     try:
-        return original(cls, obj, *args, **kwargs)
+        payload = original(*args, **kwargs)
     except Exception as error:
-        explain(error, lambda: _queued(obj), call_site())
+        explain(error, lambda: filter(None, [results.returned(obj, serializer)]))
+        if serializer == "forking":
+            explain(error, lambda: _queued(obj), call_site())
+        elif isinstance(serializer, type):
+            uncaught.annotate(error)
         raise
+    results.after_dump(obj, serializer)
+    return payload
 
 
 def attach_to_pickler(module: Any) -> None:
-    patch(module.ForkingPickler, "dumps", _dumps)
+    patch(module.ForkingPickler, "dumps", functools.partial(dumps, "forking"))

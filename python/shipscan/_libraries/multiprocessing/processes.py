@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from shipscan._fork.snapshot import Snapshot
-from shipscan._hooks import children, state
+from shipscan._hooks import children, reporting, state, uncaught
 from shipscan._hooks.call_sites import outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint
-from shipscan._hooks.shipment import Shipment, call_of
+from shipscan._hooks.shipment import Shipment, call_of, options_for
 from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.classes import short_name
+from shipscan._model.ownership import MAIN
+from shipscan._model.source import line_of
 from shipscan._model.table import table
 from shipscan._receiver import Receiver
+from shipscan._report import Report
+from shipscan._walker import Label, Problem, record
 
 # By the id of each forked process. A user's subclass of `Process` need not be hashable.
 _at_fork: dict[int, Snapshot] = {}
@@ -91,10 +96,48 @@ def _key(process: Any) -> Hashable:
     return id(type(process)), outline(fields.get("_target"), fields.get("_args"), fields.get("_kwargs"))
 
 
+def _bootstrap(original: Callable[..., Any], /, process: Any, *args: Any, **kwargs: Any) -> Any:
+    """In the child. It prints the traceback of `run` by itself."""
+    with faults.contained("watch a process"):
+        run = uncaught.annotating(process.run)
+
+        def run_once() -> None:
+            del vars(process)["run"]
+            run()
+
+        vars(process)["run"] = run_once
+    return original(process, *args, **kwargs)
+
+
+def explain_children(module: Any) -> None:
+    patch(module.BaseProcess, "_bootstrap", _bootstrap)
+
+
 def attach(module: Any) -> None:
     patch(module.BaseProcess, "start", _note_fork)
     ShipPoint(_shipments, _key).attach(module.BaseProcess, "start")
+    explain_children(module)
+
+
+def _check_guard(original: Callable[..., Any], /) -> None:
+    """It raises in a worker that is still importing the script."""
+    try:
+        original()
+    except RuntimeError as error:
+        with faults.contained("explain a failure"):
+            frames = traceback.walk_stack(sys._getframe())
+            file, line = [
+                (each.f_code.co_filename, line) for each, line in frames if each.f_globals.get("__name__") in MAIN
+            ][-1]
+            options, label = options_for("__main__"), Label("module", file, False, "")
+            result = record(label, [([], Problem("no-main-guard"))], options, "forking")
+            if result.findings(False):
+                text = line_of(file, line) if options.source_lines else ""
+                result = result.amended(0, (file, line, 0, text, "__main__", "starts workers"))
+                reporting.attach(error, reporting.Verdict(Report(result), "", (file, line)))
+        raise
 
 
 def attach_to_spawn(module: Any) -> None:
     patch(module, "get_preparation_data", children.add_to_preparation)
+    patch(module, "_check_not_importing_main", _check_guard)

@@ -1,8 +1,8 @@
-"""Ray, with Train and Tune."""
+"""Ray, with Train, Tune, Data and Serve."""
 
 from shipscan._libraries.cloudpickle import Cloudpickle
-from shipscan._libraries.ray import core, references, train, tune
-from shipscan._model.rules import Library
+from shipscan._libraries.ray import apps, core, references, results, train, tune
+from shipscan._model.rules import Dump, Library
 
 
 class RayCloudpickle(Cloudpickle):
@@ -15,7 +15,14 @@ LIBRARY = Library(
     "ray",
     serializers=[RayCloudpickle],
     substitutes=references.SUBSTITUTES,
+    dumps=[
+        Dump("ray.cloudpickle.cloudpickle", "dump", "obj", "ray"),
+        Dump("ray.cloudpickle.cloudpickle_fast", "dump", "obj", "ray"),
+    ],
     hooks={
+        "ray.exceptions": results.attach,
+        "ray.data.dataset": apps.attach_to_data,
+        "ray.serve._private.config": apps.attach_to_serve,
         "ray.remote_function": core.attach_to_tasks,
         "ray.actor": core.attach_to_actors,
         "ray._private.worker": core.attach_to_worker,

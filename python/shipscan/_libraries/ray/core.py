@@ -57,12 +57,12 @@ def to_ray(call: Call, destination: str, gpus: float | None = None, limited: str
     return Shipment(call, destination, "ray", Receiver(gpus=_visible_gpus(gpus)), limit=limit, **terms)
 
 
-def _is_rays_own(module: object) -> bool:
+def is_rays_own(module: object) -> bool:
     return str(module).startswith("ray.")
 
 
 def _created(definition: Any, exported_to: Any, args: Any, kwargs: Any, options: Any, what: str) -> Iterator[Shipment]:
-    if _is_rays_own(definition.__module__):
+    if is_rays_own(definition.__module__):
         return
     call = call_of(definition, in_place(args), kwargs)
     if _worker().connected and exported_to == _worker().current_cluster_and_job:
@@ -107,7 +107,7 @@ def _remember_gpus(original: Callable[..., Any], /, *args: Any, **options: Any) 
 def _method(
     handle: Any, method_name: str, args: Any = None, kwargs: Any = None, *_: Any, **__: Any
 ) -> Iterator[Shipment]:
-    if handle._ray_is_cross_language or _is_rays_own(handle._ray_actor_creation_function_descriptor.module_name):
+    if handle._ray_is_cross_language or is_rays_own(handle._ray_actor_creation_function_descriptor.module_name):
         return
     signature = handle._ray_method_signatures[method_name]
     parameters = [each.name for each in signature if each.kind <= each.POSITIONAL_OR_KEYWORD]

@@ -1,13 +1,13 @@
 """The standard library, apart from `multiprocessing`."""
 
-from shipscan._libraries.stdlib import buffers, collections, handles
-from shipscan._model.rules import Library
+from shipscan._libraries.stdlib import buffers, collections, copying, handles
+from shipscan._model.rules import Dump, Library
 from shipscan._model.serializer import Serializer
 
 
 class Pickle(Serializer):
     name, pickler = "pickle", "pickle:Pickler"
-    large_capture_help = "leave it out in __getstate__, and load it on the worker"
+    large_capture_help = "ship its path instead, and load it on the worker"
     instead_of_a_name = ", or serialize with cloudpickle"
 
 
@@ -16,7 +16,13 @@ LIBRARY = Library(
     handles=handles.HANDLES,
     seen_through="argparse.Namespace builtins.BaseException collections.ChainMap collections.UserDict "
     "collections.UserList types.SimpleNamespace",
-    serializers=[Pickle],
+    serializers=[Pickle, copying.DeepCopy],
+    dumps=[
+        Dump("_pickle", "dump dumps", "", "pickle"),
+        Dump("_pickle.Pickler", "dump", "", "pickle"),
+        Dump("pickle", "dump", "obj", "pickle"),
+        Dump("copy", "deepcopy", "x", "deepcopy"),
+    ],
     substitutes=buffers.SUBSTITUTES,
     shortcuts=collections.SHORTCUTS,
 )

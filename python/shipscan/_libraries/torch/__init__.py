@@ -1,8 +1,8 @@
 """PyTorch."""
 
-from shipscan._libraries.torch import cuda, data_loader, dense, launchers, shared_memory, tensors
+from shipscan._libraries.torch import collectives, cuda, data_loader, dense, launchers, shared_memory, tensors
 from shipscan._model import advice
-from shipscan._model.rules import Handle, Library
+from shipscan._model.rules import Dump, Handle, Library
 
 _DATA = "torch.utils.data"
 
@@ -35,7 +35,12 @@ LIBRARY = Library(
     conclusion=shared_memory.problems_of,
     device=cuda.AFTER_FORK,
     outlines={"torch.Tensor": lambda tensor: (max(tensor.numel().bit_length() - 18, 0), tensor.is_cuda)},
+    dumps=[
+        Dump("torch.serialization", "save", "obj", "pickle"),
+        Dump("torch.distributed", "_object_to_tensor", "obj", "pickle"),
+    ],
     hooks={
+        "torch.distributed.distributed_c10d": collectives.attach,
         f"{_DATA}.dataloader": data_loader.attach,
         "torch.multiprocessing": launchers.attach_to_spawn,
         "torch.distributed.elastic.multiprocessing.subprocess_handler": launchers.attach_to_torchrun,

@@ -38,7 +38,12 @@ def _copied_storage(storage: Any, expansion: Expansion, context: Context) -> Any
 
 def _shared_storage(storage: Any, expansion: Expansion, context: Context) -> Any:
     if storage.device.type != "cpu":
-        raise Failure("unpicklable", "only a CPU storage can be shared on its own", "ship the tensor instead")
+        raise Failure(
+            "unpicklable",
+            "only a CPU storage can be shared on its own",
+            "ship the tensor instead",
+            sign="Cannot pickle .* storage",
+        )
     if not storage.is_shared():
         context.seen.setdefault(MOVED, {})[storage.data_ptr()] = storage.nbytes()
     reductions = torch.multiprocessing.reductions
@@ -47,10 +52,26 @@ def _shared_storage(storage: Any, expansion: Expansion, context: Context) -> Any
 
 def _shared_tensor(tensor: Any, expansion: Expansion, context: Context) -> Any:
     if tensor.requires_grad and not tensor.is_leaf:
-        raise Failure("autograd-graph")
+        raise Failure("autograd-graph", sign="non-leaf tensor")
     if tensor.is_cuda:
         return _device_handle(tensor, expansion, context)
     return context.real(context.reducers[type(tensor)], tensor)
+
+
+def _copied_tensor(tensor: Any, expansion: Expansion, context: Context) -> Any:
+    """None for a kind that must really be tried."""
+    if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
+        return None
+    if not tensor.is_leaf:
+        message, fix = "a tensor that is still part of a graph cannot be copied", "store tensor.detach() instead"
+        raise Failure("autograd-graph", message, fix, sign="graph leaves")
+    if tensor.layout is not torch.strided or tensor.is_nested or tensor.is_meta:
+        return None
+    if type(tensor) is torch.nn.Parameter:
+        return bytes, (Blob(tensor.numel() * tensor.element_size()),)
+    storage = tensor.untyped_storage()
+    data = context.seen.setdefault(("copied", storage._cdata), Blob(storage.nbytes()))
+    return max, (data, tensor.grad), vars(tensor) or None
 
 
 def _device_handle(obj: object, expansion: Expansion, context: Context) -> Any:
@@ -100,7 +121,7 @@ def _describe(obj: Any, expansion: Expansion, context: Context) -> None:
         context.unverifiable[id(obj)] = obj  # A forked child cannot use CUDA.
     # A parameter reduces to a plain tensor, which is checked in its turn.
     dense = type(obj) is torch.Tensor and obj.layout is torch.strided and not obj.is_meta
-    if dense and type(obj) not in context.reducers:
+    if dense and context.serializer.leaves_the_process and type(obj) not in context.reducers:
         _check_storage(obj, expansion, context)
         if not obj.is_quantized and not survives_plain_pickle(obj.dtype):
             message = f"this version of torch cannot load a pickled {obj.dtype} tensor"
@@ -111,6 +132,8 @@ def _describe(obj: Any, expansion: Expansion, context: Context) -> None:
 SUBSTITUTES = {
     "_StorageBase.__reduce__": _copied_storage,
     "TypedStorage.__reduce__": _copied_storage,
+    "Tensor.__deepcopy__": _copied_tensor,
+    "Parameter.__deepcopy__": _copied_tensor,
     "reduce_storage": _shared_storage,
     "reduce_tensor": _shared_tensor,
     "reduce_event": _device_handle,

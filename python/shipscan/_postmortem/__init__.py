@@ -1,0 +1,1 @@
+"""From an exception back to the object that could not be serialized."""

@@ -1,0 +1,168 @@
+"""The fix that fits the member's holder, with code to paste where that is sure to apply."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import copy
+import re
+import textwrap
+import types
+from typing import Any, NamedTuple
+
+from shipscan._model.classes import MISSING, bases_of, lookup, own_attributes, own_hook, short_name
+from shipscan._model.kinds import Kinds
+from shipscan._model.names import stored_attributes
+from shipscan._model.source import line_of, masked
+from shipscan._source import reads
+from shipscan._source.assignments import sources_of, uses_of_attribute
+from shipscan._source.files import Function, Use, names_in, parameters, parsed
+from shipscan._source.members import Member, own_classes
+
+
+class Fix(NamedTuple):
+    sentence: str
+    code: str = ""
+    is_whole: bool = False
+    """It makes what is said of the value's type needless."""
+
+
+class Case(NamedTuple):
+    member: Member
+    assignment: Use | None
+    namespaces: dict[str, dict[str, Any]]
+    kinds: Kinds
+
+
+def _bind_to_locals(member: Member, capture: reads.Capture) -> Fix:
+    code = capture.function.__code__
+    file = parsed(code.co_filename)
+    definition = file.definition_of(code)
+    taken = {*code.co_varnames, *vars(builtins), *capture.function.__globals__}
+    taken |= {name for scope in capture.uses[0].scopes for name in names_in(scope)}
+    local = {name: f"{capture.variable}_{name}" if name in taken else name for name in capture.attributes()}
+    pattern = re.compile(rf"(?<![\w.]){capture.variable}\.(\w+)")
+    lines = [f"{name} = {capture.variable}.{attribute}" for attribute, name in local.items()]
+    changed = sorted({use.node.lineno for use in capture.uses})
+    for number in changed:
+        text = pattern.sub(lambda match: local.get(match[1], match[0]), line_of(code.co_filename, number).strip())
+        lines += [f"# in place of line {number}:", text]
+    start = capture.uses[0].statement.lineno if isinstance(definition, ast.Lambda) else code.co_firstlineno
+    read = ", ".join(f"`{capture.variable}.{name}`" for name in local)
+    sentence = (
+        f"the task never reads `{member.name}`, only {read}: bind that first, so that `{capture.variable}` stays here"
+    )
+    return Fix(sentence, "\n".join([f"# before line {start}:", *lines]), True)
+
+
+def _getstate(member: Member, kinds: Kinds) -> str:
+    """Empty if the class keeps its state in another way than a `__dict__` that is saved whole."""
+    cls = type(member.holder)
+    hook, kind = own_hook(cls), kinds.of(cls)
+    inherited = hook is not None and hook is lookup(cls, "__getstate__")
+    if hook is not None and (
+        not inherited or any("__getstate__" in own_attributes(each) for each in own_classes(cls, kinds))
+    ):
+        return ""
+    if [name for name, _ in kind.stores] != ["__dict__"] or member.name not in dict(
+        stored_attributes(member.holder, kind)
+    ):
+        return ""
+    state = "super().__getstate__()" if inherited else "vars(self)"
+    return f'def __getstate__(self):\n    state = dict({state})\n    state.pop("{member.name}", None)\n    return state'
+
+
+def _construction(case: Case) -> ast.Call | None:
+    """The user's own call that made the value, if it is safe to make it again."""
+    use, value = case.assignment, case.assignment and case.assignment.value()
+    if use is None or value is None or case.member.at_fault is not case.member.value:
+        return None
+    sources = sources_of(value, case.member.value, case.namespaces[use.file], case.kinds)
+    if len(sources) != 1 or not isinstance(call := sources[0], ast.Call):
+        return None
+    empties_a_file = any(
+        isinstance(each, ast.Constant) and re.fullmatch(r"[wx][bt+]*", str(each.value)) for each in ast.walk(call)
+    )
+    return None if empties_a_file or any(isinstance(each, (ast.Await, ast.Yield)) for each in ast.walk(call)) else call
+
+
+def _lazy_property(case: Case, getstate: str) -> Fix | None:
+    name, call, use = case.member.name, _construction(case), case.assignment
+    if (
+        call is None
+        or use is None
+        or (method := use.method()) is None
+        or not isinstance(use.parent, (ast.Assign, ast.AnnAssign))
+    ):
+        return None
+    cls, function = method
+    this, file = parameters(function)[0], parsed(use.file)
+    others = [each for each in uses_of_attribute(case.member, case.namespaces, case.kinds) if function in each.scopes]
+    if len(others) > 1 or lookup(type(case.member.holder), name) is not MISSING:
+        return None  # That method goes on to set the value up.
+    kept, lines = {}, []
+    for variable in dict.fromkeys(names_in(call)):
+        stores = [each for each in file.variables[variable] if each.is_store() and function in each.scopes]
+        if variable != this and (stores or variable in parameters(function)):
+            saved = [each.parent for each in file.variables[variable] if function in each.scopes and not stores]
+            targets = [each.targets[0] for each in saved if isinstance(each, ast.Assign)]
+            attribute = next(
+                (each.attr for each in targets if isinstance(each, ast.Attribute) and ast.unparse(each.value) == this),
+                None,
+            )
+            kept[variable] = attribute or f"_{name.strip('_')}_{variable}"
+            lines += [] if attribute else [f"{this}.{kept[variable]} = {variable}"]
+    call = copy.deepcopy(call)
+    for node in ast.walk(call):
+        if isinstance(node, ast.Name) and node.id in kept:
+            node.id = f"{this}.{kept[node.id]}"
+    lines[:0] = [f"# before line {use.statement.lineno}:"] * bool(lines)
+    if "functools" not in case.namespaces[use.file]:
+        lines += ["# at the top of the file:", "import functools"]
+    lines += [f"# in class {cls.name}:", "@functools.cached_property", f"def {name}({this}):"]
+    lines += [f"    return {masked(ast.unparse(call))}", getstate]
+    return Fix(f"`{name}` is read there, so let each copy make its own on first use", "\n".join(lines))
+
+
+def _for_attribute(case: Case) -> Fix:
+    member, kinds = case.member, case.kinds
+    name, cls, capture = member.name, short_name(type(member.holder)), reads.capture_of(member)
+    if capture and capture.takes_only_data(member, kinds):
+        return _bind_to_locals(member, capture)
+    getstate = _getstate(member, kinds) if member.at_fault is member.value else ""
+    if getstate and not reads.is_read(member, case.namespaces, kinds):
+        return Fix(
+            f"nothing that travels with it reads `{name}`, so leave it out", f"# in class {cls}:\n{getstate}", True
+        )
+    lazy = _lazy_property(case, getstate) if getstate else None
+    is_ordinary = len(bases_of(type(member.holder))) > 1 and member.at_fault is member.value
+    return lazy or Fix(f"leave `{name}` out in {cls}.__getstate__, and make it again in __setstate__" * is_ordinary)
+
+
+def _for_variable(case: Case) -> Fix:
+    member, use = case.member, case.assignment
+    code: types.CodeType = member.holder.__code__
+    definition: Function | None = parsed(code.co_filename).definition_of(code)
+    statement = ""
+    if use and isinstance(use.node, ast.alias):
+        imported: Any = copy.copy(use.statement)
+        imported.names = [use.node]
+        statement = ast.unparse(imported)
+    elif call := _construction(case):
+        shadowed = {member.name, *code.co_varnames} & set(names_in(call))
+        statement = "" if shadowed else f"{member.name} = {masked(ast.unparse(call))}"
+    sentence = f"{code.co_name.strip('<>')} takes `{member.name}` along, so get it inside that function instead"
+    if not statement or not isinstance(definition, ast.FunctionDef):
+        return Fix(sentence)
+    first = definition.body[min(ast.get_docstring(definition) is not None, len(definition.body) - 1)]
+    return Fix(sentence, textwrap.dedent(f"# before line {first.lineno}:\n{statement}"))
+
+
+def fix_for(case: Case) -> Fix:
+    if case.member.kind == "attribute":
+        return _for_attribute(case)
+    if case.member.kind == "class attribute":
+        return Fix(
+            f"the class travels whole, with `{case.member.name}`, so move the class to a module that can be imported"
+        )
+    return _for_variable(case) if case.member.kind != "other" else Fix("")
