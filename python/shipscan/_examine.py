@@ -87,7 +87,7 @@ def cause_of(
         cause = causes.get(id(trail[0][-1][1]))
         if (cause and cause[1](error)) or (row[0] == "too-deep" and isinstance(error, RecursionError)):
             others = sum(each[1] == "error" for each in rows) - 1
-            note = f"{others} more error{'s' * (others > 1)} will follow this one; shipscan.inspect() lists all"
+            note = f"the object has {others} more error{'s' * (others > 1)}, which shipscan.inspect() lists"
             alone = result.only([index]).amended(0, notes=[note] * bool(others))
             return _report(alone, [trail], guide, options), trail[0]
     return None

@@ -36,9 +36,14 @@ def text_on(error: BaseException | None) -> str:
     return ""
 
 
-def annotate(error: BaseException) -> None:
-    """For one that will be printed, if at all, by other code or in another process."""
-    if text := text_on(error):
+def annotate(error: BaseException, meanwhile: Callable[[], object] = bool) -> None:
+    """For one that will be printed, if at all, by other code or in another process.
+
+    `meanwhile` runs once the traceback has been read, and does not see the note.
+    """
+    text = text_on(error)
+    meanwhile()
+    if text:
         reporting.add_note(error, text)
         if sys.version_info < (3, 11):  # Its tracebacks show no notes.
             faults.say(text)

@@ -20,6 +20,7 @@ from shipscan._model.signals import ignoring
 
 _LARGE_HELP = "it is sent again with every stage: pass it to SparkContext.broadcast(), and read .value in the task"
 _MOST_WRAPPERS = 1000
+_CALLABLES = (types.FunctionType, types.MethodType, functools.partial)
 
 
 def _users_functions(command: object) -> list[Any]:
@@ -35,9 +36,7 @@ def _users_functions(command: object) -> list[Any]:
             for cell in part.__closure__ or ():
                 with ignoring(ValueError):  # It is empty.
                     queue.append(cell.cell_contents)
-        elif type(part) in (types.FunctionType, types.MethodType, functools.partial) or (
-            callable(part) and not state.ownership().origin(type(part))[1]
-        ):
+        elif type(part) in _CALLABLES or (callable(part) and not state.ownership().origin(type(part))[1]):
             found.append(part)
     return found
 

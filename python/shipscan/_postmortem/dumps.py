@@ -34,7 +34,7 @@ def _row_for(frame: types.FrameType) -> Dump | None:
 
 def _compiled_row_for(callee: Value, kinds: Kinds) -> Dump | None:
     is_method = callee.owner is not MISSING and type(callee.owner) is not types.ModuleType
-    if is_method:
+    if is_method and type(callee.obj) is not types.FunctionType:
         owners, name = kinds.of(type(callee.owner)).lineage, callee.name
     elif type(callee.obj) is types.BuiltinFunctionType:
         owners, name = [callee.obj.__module__], callee.obj.__name__

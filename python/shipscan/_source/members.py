@@ -36,7 +36,8 @@ def _kind_of(name: str, value: object, holder: Any, kinds: Kinds) -> Any:
         return "other"
     if issubclass(type(holder), type):
         return None if kinds.of(holder).library else "class attribute"
-    return None if kinds.of(type(holder)).library else "attribute"
+    kind = kinds.of(type(holder))
+    return "attribute" if kind.holds_users_objects or not kind.library else None
 
 
 def member_of(steps: list[Step], kinds: Kinds) -> Member:

@@ -10,7 +10,7 @@ import textwrap
 import types
 from typing import Any, NamedTuple
 
-from shipscan._model.classes import MISSING, bases_of, lookup, own_attributes, own_hook, short_name
+from shipscan._model.classes import MISSING, lookup, own_attributes, own_hook, short_name
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import stored_attributes
 from shipscan._model.source import line_of, masked
@@ -129,14 +129,15 @@ def _for_attribute(case: Case) -> Fix:
     name, cls, capture = member.name, short_name(type(member.holder)), reads.capture_of(member)
     if capture and capture.takes_only_data(member, kinds):
         return _bind_to_locals(member, capture)
+    if kinds.of(type(member.holder)).library:
+        return Fix(f"leave `{name}` out of this {cls}")
     getstate = _getstate(member, kinds) if member.at_fault is member.value else ""
     if getstate and not reads.is_read(member, case.namespaces, kinds):
         return Fix(
             f"nothing that travels with it reads `{name}`, so leave it out", f"# in class {cls}:\n{getstate}", True
         )
     lazy = _lazy_property(case, getstate) if getstate else None
-    is_ordinary = len(bases_of(type(member.holder))) > 1 and member.at_fault is member.value
-    return lazy or Fix(f"leave `{name}` out in {cls}.__getstate__, and make it again in __setstate__" * is_ordinary)
+    return lazy or Fix(f"leave `{name}` out in {cls}.__getstate__, and make it again in __setstate__")
 
 
 def _for_variable(case: Case) -> Fix:
@@ -150,7 +151,12 @@ def _for_variable(case: Case) -> Fix:
         statement = ast.unparse(imported)
     elif call := _construction(case):
         shadowed = {member.name, *code.co_varnames} & set(names_in(call))
-        statement = "" if shadowed else f"{member.name} = {masked(ast.unparse(call))}"
+        uses = parsed(use.file).variables[member.name] if use else ()
+        is_set_up = any(
+            isinstance(each.parent, (ast.Attribute, ast.Subscript)) and use and each.scopes == use.scopes
+            for each in uses
+        )
+        statement = "" if shadowed or is_set_up else f"{member.name} = {masked(ast.unparse(call))}"
     sentence = f"{code.co_name.strip('<>')} takes `{member.name}` along, so get it inside that function instead"
     if not statement or not isinstance(definition, ast.FunctionDef):
         return Fix(sentence)

@@ -18,7 +18,6 @@ from shipscan._hooks.shipment import Shipment, call_of, options_for
 from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.classes import short_name
-from shipscan._model.ownership import MAIN
 from shipscan._model.source import line_of
 from shipscan._model.table import table
 from shipscan._receiver import Receiver
@@ -127,7 +126,9 @@ def _check_guard(original: Callable[..., Any], /) -> None:
         with faults.contained("explain a failure"):
             frames = traceback.walk_stack(sys._getframe())
             file, line = [
-                (each.f_code.co_filename, line) for each, line in frames if each.f_globals.get("__name__") in MAIN
+                (each.f_code.co_filename, line)
+                for each, line in frames
+                if each.f_globals.get("__name__") == "__mp_main__"
             ][-1]
             options, label = options_for("__main__"), Label("module", file, False, "")
             result = record(label, [([], Problem("no-main-guard"))], options, "forking")

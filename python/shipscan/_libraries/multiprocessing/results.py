@@ -87,8 +87,8 @@ def after_dump(message: object, serializer: str | type[Serializer]) -> None:
 
 
 def _wrapping(original: Callable[..., Any], /, wrapper: Any, error: BaseException, *rest: Any) -> None:
-    original(wrapper, error, *rest)  # It formats the traceback, which would show the note a second time.
-    uncaught.annotate(error)
+    """It turns the traceback into text, which would show the note a second time."""
+    uncaught.annotate(error, lambda: original(wrapper, error, *rest))
 
 
 def _replacing(original: Callable[..., Any], /, replacement: Any, error: object, *rest: Any) -> None:
