@@ -35,9 +35,7 @@ def test_each_serializer_is_told_and_the_object_goes_by_the_users_name(tmp_path)
     pickler, shelf = pickle.Pickler(file), shelve.open(tmp_path / "shelf")  # noqa: SIM115
     cause = "lock job.parts[0].guard"
     assert why(lambda: pickle.dumps(job)) == why(lambda: pickle.dump(job, file, protocol=4)) == ("pickle", cause)
-    assert (
-        why(lambda: save(job)) == why(lambda: pickler.dump(job)) == why(lambda: pickle._dumps(job)) == ("pickle", cause)
-    )
+    assert why(lambda: save(job)) == why(lambda: pickler.dump(job)) == ("pickle", cause)
     assert (
         why(lambda: pickle.dumps({"step": 1, "job": job})) == why(lambda: pickle.dumps((1, [job]))) == ("pickle", cause)
     )

@@ -39,10 +39,14 @@ def text_on(error: BaseException | None) -> str:
 def annotate(error: BaseException, meanwhile: Callable[[], object] = bool) -> None:
     """For one that will be printed, if at all, by other code or in another process.
 
-    `meanwhile` runs once the traceback has been read, and does not see the note.
+    `meanwhile` runs once the traceback has been read, and does not see its notes.
     """
     text = text_on(error)
-    meanwhile()
+    notes = vars(error).pop("__notes__", None) if "shipscan_report" in vars(error) else None
+    try:
+        meanwhile()
+    finally:
+        vars(error).update({"__notes__": notes} if notes else {})
     if text:
         reporting.add_note(error, text)
         if sys.version_info < (3, 11):  # Its tracebacks show no notes.

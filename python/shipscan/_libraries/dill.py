@@ -11,7 +11,7 @@ from typing import Any
 from shipscan._libraries import numpy
 from shipscan._model.classes import full_name, is_compiled, is_definition, lookup, own_attributes
 from shipscan._model.context import Context
-from shipscan._model.expansion import MEMOIZE, Expansion
+from shipscan._model.expansion import MEMOIZE, PAIRS, SAVE, Expansion
 from shipscan._model.rules import Dump, Library, Substitute
 from shipscan._model.serializer import Serializer
 
@@ -65,6 +65,8 @@ class Dill(Serializer):
             shallow.save_reduce(*reduction)
             shallow.write(pickle.POP)
         if is_definition(obj):
+            # The globals of a function are filled in afterwards. As a dict among its parts, they get their names.
+            expansion.steps = [(SAVE, dict(part)) if op == PAIRS else (op, part) for op, part in expansion.steps]
             expansion.steps.sort(key=lambda step: step[0] != MEMOIZE)
         # A class that travels whole is named where its own parts refer back to it.
         is_whole = any(operand is _internals()._create_type for _, operand in expansion.steps)

@@ -52,6 +52,7 @@ def resolve(obj: object, name: str, serializer: Serializer) -> str:
     for part in name.split("."):
         if (found := getattr(found, part, MISSING)) is MISSING:
             help_text = "give it a top-level name that matches its __qualname__"
+            help_text = f"write `Alias = {name}` at the top level of {module}" if "[" in name else help_text
             raise Failure("not-importable", f"{module} has no {name}", help_text, sign=sign)
     if found is not obj:
         raise Failure(

@@ -67,5 +67,8 @@ def amended(
             has_own_way = at_fault.handle is not None and at_fault.handle.has_own_fix
             if code in _LEFT_BEHIND and at_fault.library and not has_own_way:
                 fix = fix_for(Case(member, use, namespaces, kinds))
-                result = result.amended(index, help=_help(instead or help_text, fix, source_lines))
+                # The help for a lock deep inside a library's object is of no use to its owner.
+                is_inner = at_fault.handle is None and code == "lock" and len(trail[0]) > trail[1]
+                of_type = instead or ("create it where it is used" if is_inner else help_text)
+                result = result.amended(index, help=_help(of_type, fix, source_lines))
     return result

@@ -121,7 +121,7 @@ def _lazy_property(case: Case, getstate: str) -> Fix | None:
         lines += ["# at the top of the file:", "import functools"]
     lines += [f"# in class {cls.name}:", "@functools.cached_property", f"def {name}({this}):"]
     lines += [f"    return {masked(ast.unparse(call))}", getstate]
-    return Fix(f"`{name}` is read there, so let each copy make its own on first use", "\n".join(lines))
+    return Fix(f"`{name}` is used, so let each copy make its own on first use", "\n".join(lines))
 
 
 def _for_attribute(case: Case) -> Fix:
