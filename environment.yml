@@ -28,7 +28,7 @@ dependencies:
   - libcurl>=8.23,<8.24
   - libsqlite>=3.54,<3.55
   - openmpi>=5.0,<5.1
-  - openssh>=10.5,<10.6  # Open MPI 5 places no local worker without an ssh on the PATH.
+  - openssh>=10.5p1,<10.6a0  # Open MPI 5 places no local worker without an ssh on the PATH.
   - clangxx>=22.1,<22.2
   - clang-tools>=22.1,<22.2
   - compiler-rt>=22.1,<22.2
