@@ -1,8 +1,10 @@
 """What the hooks cost a healthy job: its time with them and without, in two processes that take turns."""
 
 import contextlib
+import copy
 import multiprocessing
 import os
+import pickle
 import statistics
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import shipscan
 from figures import Figure
 
@@ -39,6 +42,11 @@ def executor_tasks() -> Callable[[], object]:
     return lambda: [each.result() for each in [executor.submit(work, [i, i], scale=0.5) for i in range(1000)]]
 
 
+def dumps() -> Callable[[], object]:
+    rows = [{"id": i, "tags": ["a", "b"]} for i in range(5000)]
+    return lambda: [(pickle.dumps(row), cloudpickle.dumps(row), copy.deepcopy(row)) for row in rows]
+
+
 def epoch() -> Callable[[], object]:
     import torch
 
@@ -61,6 +69,7 @@ JOBS = {
     "10,000 tiny Ray tasks": (ray_tasks, 10, 1.02),
     "A `DataLoader`'s epoch of 50,000 small images": (epoch, 1, 1.02),
     "10,000 tiny `ProcessPoolExecutor` tasks": (executor_tasks, 10, None),
+    "50,000 each of `pickle.dumps`, `cloudpickle.dumps` and `deepcopy`": (dumps, 10, 1.02),
 }
 
 

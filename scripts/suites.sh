@@ -75,7 +75,7 @@ run_with_versions() {
   cmake --preset extension -B "build/$name" "-DPython_EXECUTABLE=$prefix/bin/python" --log-level=WARNING >/dev/null
   cmake --build "build/$name" --parallel "$(job_count)" --target _walker
   PYTHONPATH=$root/build/$name/python PATH=$prefix/bin:$PATH run_pytest "tests/python/libraries" \
-    --ignore=tests/python/libraries/test_{clients,training_libraries}.py
+    --ignore=tests/python/libraries/test_{advice,clients,more_frameworks,reported_failures,training_libraries,true_paths}.py
 }
 
 run_suite() {

@@ -22,8 +22,8 @@ struct Step {
 
 /// Where a finding belongs.
 struct Place {
-  std::vector<std::string> segments;           ///< The root's name, then the user's own names.
-  std::vector<std::string> without_internals;  ///< The same, less a library's members among them; empty if it has none.
+  std::vector<std::string> segments;             ///< The root's name, then the user's own names.
+  std::vector<std::string> without_internals{};  ///< The same, less a library's members; empty if it has none.
 
   /// Equal for all elements of a container, and for a chain's links from the second on. Such places share a finding.
   std::string key;

@@ -20,7 +20,7 @@ def install(
     source_lines: bool = True,
     user_folders: Iterable[str | os.PathLike[str]] = (),
 ) -> None:
-    """Checks what Ray, PyTorch, multiprocessing, concurrent.futures, Dask and joblib ship, from now on.
+    """From now on, explains each dump that fails uncaught, and checks what the job's frameworks ship.
 
     It imports none of them, and also reaches the workers that they start later; call it before `ray.init()`. Calling
     it again replaces the settings.

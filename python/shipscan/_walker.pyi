@@ -44,6 +44,7 @@ class Edge:
     ) -> None: ...
 
 class Problem:
+    message: str
     def __init__(self, code: str, message: str = "", help: str = "", detail: str = "") -> None: ...
 
 class Blob:

@@ -123,7 +123,8 @@ NB_MODULE(_walker, module) {
       .def("__init__", &make_edge, "name"_a, "owner"_a.none() = nb::none(), "source"_a.none() = nb::none(),
            nb::keep_alive<1, 3>());
   nb::class_<core::Problem>(module, "Problem")
-      .def("__init__", &make_problem, "code"_a, "message"_a = "", "help"_a = "", "detail"_a = "");
+      .def("__init__", &make_problem, "code"_a, "message"_a = "", "help"_a = "", "detail"_a = "")
+      .def_ro("message", &core::Problem::message);
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
   bind_result(module);

@@ -119,6 +119,21 @@ def test_a_large_capture_is_one_warning_for_each_call_site_and_a_hot_site_is_wal
     )
 
 
+def test_what_an_initializer_sends_once_is_not_large(tmp_path):
+    passes(
+        tmp_path,
+        SHARED
+        + """
+        if __name__ == "__main__":
+            shipscan.install(mode="error", warn_bytes=2000)
+            spawn, table = mp.get_context("spawn"), [bytes(5000)]
+            with futures.ProcessPoolExecutor(1, spawn, len, table) as executor, spawn.Pool(1, len, table) as pool:
+                assert executor.submit(abs, 1).result() == pool.apply(abs, [1])
+                assert failure(lambda: pool.apply(len, table)) == ("refused", ["large-capture len[0]"])
+        """,
+    )
+
+
 def test_a_healthy_job_is_silent_and_its_iterators_are_left_alone(tmp_path):
     passes(
         tmp_path,

@@ -7,6 +7,7 @@ import shelve
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import cloudpickle
 import dill
@@ -158,6 +159,12 @@ def test_an_uncaught_error_is_explained_once_after_its_traceback(tmp_path, launc
     assert sys.version_info < (3, 11) or result.stderr.index("TypeError") < result.stderr.index("error[connection]")
 
 
+def test_the_manual_shows_the_examples_output():
+    root = Path(__file__).parents[2]
+    shown = (root / "docs/failures.md").read_text().split("```text\n")[1].partition("```")[0]
+    assert python("-m", "shipscan", "run", "examples/failed_dump.py", cwd=root).stderr.endswith(shown)
+
+
 def test_an_error_that_is_caught_or_has_another_cause_gets_no_word(tmp_path):
     source = JOB + "    try: save()\n    except TypeError: pass\n    raise TypeError('other')"
     assert run(tmp_path, source).stderr == python("job.py", cwd=tmp_path).stderr
@@ -212,7 +219,7 @@ def test_what_the_parent_cannot_rebuild_is_named_by_the_worker(tmp_path, verb, a
         pool = multiprocessing.get_context("fork").Pool(1)
         pool.apply_async(ask, callback=lambda _: done.set(), error_callback=lambda _: done.set())
         done.wait()
-        pool.close()  # Or the worker would be replaced.
+        pool._worker_handler._state = "TERMINATE"  # Or the worker would be replaced.
         pool._pool[0].kill()
         os._exit(0)
     """

@@ -9,6 +9,7 @@ from shipscan._model.rules import Handle, SharedByFork
 from shipscan._walker import Problem
 
 LAZILY = "create it where it is used"
+FROM_ITS_PARTS = f"ship what it is made from, and {LAZILY}"
 IN_EACH_WORKER = "in each worker, on first use, and leave none open in the parent"
 
 
@@ -35,18 +36,12 @@ def event_writer(types: str) -> Handle:
     return Handle(types, "file-handle", "ship the log folder, and create the writer on the worker that logs")
 
 
-def for_error(summary: str, handle: Handle | None, own_code: bool) -> Problem:
-    """`own_code`: the class has serialization code of its own."""
+def for_error(summary: str, handle: Handle | None, own_code: bool, is_users: bool) -> Problem:
+    """`own_code`: the class has serialization code of its own. `is_users`: the user has written that."""
     if handle:
         return Problem(handle.code, handle.message, handle.help)
-    if own_code:
-        return Problem(
-            "reducer-raised",
-            "",
-            "fix its __reduce__ or __getstate__, or leave it behind and create it where it is used",
-            summary,
-        )
-    return Problem("unpicklable", "", f"ship what it is made from, and {LAZILY}", summary)
+    fix = f"fix its __reduce__ or __getstate__, or leave it behind and {LAZILY}" if is_users else FROM_ITS_PARTS
+    return Problem("reducer-raised" if own_code else "unpicklable", "", fix, summary)
 
 
 def for_own_fault(summary: str) -> Problem:

@@ -140,11 +140,12 @@ class Guide:
         ownership = self.context.ownership
         hook = known.hook if type(known.hook) is types.FunctionType else None
         handle = known.kind.handle
-        if hook and not ownership.is_library(hook.__code__.co_filename) and not (handle and handle.whole):
+        is_users = hook is not None and not ownership.is_library(hook.__code__.co_filename)
+        if is_users and not (handle and handle.whole):
             handle = None
         if handle and not self.serializer.leaves_the_process:
             handle = handle._replace(message="this cannot be copied")
-        return advice.for_error(faults.summary(error, ownership), handle, hook is not None)
+        return advice.for_error(faults.summary(error, ownership), handle, hook is not None, is_users)
 
     def _meet_class(self, cls: type) -> _Class:
         reducer, saver = self.context.reducers.get(cls), self._savers.get(cls)
@@ -209,7 +210,7 @@ class Guide:
         if known.is_interpreters:
             return None
         if problem := self._loader.problem(obj, reduction, expansion):
-            expansion.problems.append(problem)
+            expansion.problems.append(loading.in_a_library(problem, cls) if known.kind.library else problem)
             if self.causes is not None and not self.serializer.leaves_the_process:
                 self.causes[id(obj)] = obj, causes.test_for_rebuilding(cls)
         expansion.plain = self._is_plain(known, reduction) and not expansion.problems

@@ -7,6 +7,7 @@ import types
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from shipscan._model import advice
 from shipscan._model.classes import MISSING, is_compiled, lookup, short_name
 from shipscan._model.expansion import ITEMS, PAIRS, Expansion
 from shipscan._model.signals import pass_on
@@ -113,6 +114,10 @@ def _getattr_before_state(cls: type) -> Problem | None:
     )
 
 
+def _needs_keywords(function: types.FunctionType) -> bool:
+    return function.__code__.co_kwonlyargcount > len(function.__kwdefaults__ or ())
+
+
 def _accepts(function: object, count: int) -> bool:
     function = function.__func__ if type(function) is staticmethod else function
     if type(function) is not types.FunctionType:
@@ -120,7 +125,7 @@ def _accepts(function: object, count: int) -> bool:
     code = function.__code__
     too_many = count > code.co_argcount and not code.co_flags & _VARIADIC
     too_few = count < code.co_argcount - len(function.__defaults__ or ())
-    return not (too_many or too_few or code.co_kwonlyargcount > len(function.__kwdefaults__ or ()))
+    return not (too_many or too_few or _needs_keywords(function))
 
 
 def _wrong_arguments(obj: object, function: Any, arguments: tuple[object, ...]) -> Problem | None:
@@ -139,13 +144,25 @@ def _wrong_arguments(obj: object, function: Any, arguments: tuple[object, ...]) 
         fits = _accepts(function, count)
     if fits:
         return None
+    fix = "return the arguments that it needs from __reduce__"
+    if issubclass(cls, BaseException) and type(lookup(cls, "__reduce__")) is not types.FunctionType:
+        fix = "pass all of the constructor's arguments to super().__init__(), or define __reduce__"
+    if type(constructor := lookup(cls, "__init__")) is types.FunctionType and _needs_keywords(constructor):
+        fix = (
+            f"define a __reduce__ that passes the keyword arguments, through functools.partial({short_name(cls)}, ...)"
+        )
     return Problem(
         "load-fails",
         f"on load, {function.__name__} is called with {count} argument{'s' * (count != 1)}, which it does not accept",
-        "pass all of the constructor's arguments to super().__init__(), or define __reduce__"
-        if issubclass(cls, BaseException)
-        else "return the arguments that it needs from __reduce__",
+        fix,
     )
+
+
+def in_a_library(problem: Problem, cls: type) -> Problem:
+    """Its class is not the user's to change."""
+    is_raised = issubclass(cls, BaseException)
+    fix = "catch it in the task, and raise one of your own with its text" if is_raised else advice.FROM_ITS_PARTS
+    return Problem("load-fails", problem.message, fix)
 
 
 class Loader:

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from shipscan._hooks.call_sites import in_place, outline
+from shipscan._hooks.call_sites import outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.multiprocessing import results
-from shipscan._libraries.multiprocessing.pools import task_shipments
-from shipscan._libraries.multiprocessing.processes import at_start, start_method
+from shipscan._libraries.multiprocessing.pools import initializer_shipments, task_shipments
+from shipscan._libraries.multiprocessing.processes import start_method
 from shipscan._model import faults
 
 _EXECUTOR = "an executor's workers"
@@ -34,7 +34,7 @@ def _submitted(executor: Any, function: Any, /, *args: Any, **kwargs: Any) -> It
     workers = list((executor._processes or {}).values())
     yield from _task(function, args, kwargs, method, workers)
     if (initializer := executor._initializer) is not None and not (workers and method == "fork"):
-        yield from at_start(call_of(initializer, in_place(executor._initargs)), _EXECUTOR, method, initializer)
+        yield from initializer_shipments(initializer, executor._initargs, _EXECUTOR, method)
 
 
 def _key(executor: Any, function: Any, /, *args: Any, **kwargs: Any) -> Hashable:

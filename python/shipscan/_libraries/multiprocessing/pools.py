@@ -42,6 +42,12 @@ def task_shipments(
             yield shipment._replace(at_fork=snapshot_of(workers) if workers else None)
 
 
+def initializer_shipments(initializer: Any, arguments: Any, destination: str, method: str) -> Iterator[Shipment]:
+    """An initializer is the way to send something large only once."""
+    sent = at_start(call_of(initializer, in_place(arguments)), destination, method, initializer)
+    return (each._replace(on_purpose=True) for each in sent)
+
+
 def has_own_queues(pool: Any, package: str) -> bool:
     """Unlike a pool of threads, or one with a pickler of its own."""
     return type(pool)._setup_queues is sys.modules[f"{package}.pool"].Pool._setup_queues
@@ -78,7 +84,7 @@ def _mapped_key(pool: Any, func: Any, iterable: Any, *_: Any, **__: Any) -> Hash
 
 def _initialized(pool: Any) -> Iterator[Shipment]:
     if (initializer := pool._initializer) is not None and (method := _own_method(pool)):
-        yield from at_start(call_of(initializer, in_place(pool._initargs)), _POOL, method, initializer)
+        yield from initializer_shipments(initializer, pool._initargs, _POOL, method)
 
 
 def _initialized_key(pool: Any) -> Hashable:

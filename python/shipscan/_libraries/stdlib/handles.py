@@ -84,6 +84,13 @@ HANDLES = [
         has_own_fix=True,
     ),
     Handle(
+        "builtins.mappingproxy",
+        "unpicklable",
+        "store dict(mapping) instead",
+        "a read-only view of a mapping cannot be pickled",
+        has_own_fix=True,
+    ),
+    Handle(
         "re.Match",
         "unpicklable",
         "store match.groups() or match.groupdict() instead",
