@@ -33,7 +33,7 @@ def _walk(
             result = _walker.walk(obj, label, guide, options, serializer.name, help_text, met, trails)
     finally:
         guide.context.seen.clear()  # An exception may keep the guide, which must not hold the job's data so long.
-    return result and (result, trails)
+    return None if result is None else (result, trails)
 
 
 def _report(result: _walker.Result, trails: list[Trail | None], guide: Guide, options: _walker.Options) -> Report:
@@ -76,7 +76,7 @@ def cause_of(
 ) -> tuple[Report, list[Step]] | None:
     """A report with only the first finding that accounts for the error of a real dump, and the way to its value."""
     guide = Guide(serializer, Receiver(), ownership)
-    guide.causes = causes = {}
+    guide.causes = {}
     walked = _walk(obj, guide, options, [])
     assert walked is not None
     result, trails = walked
@@ -84,7 +84,7 @@ def cause_of(
     for index, (row, trail) in enumerate(zip(rows, trails, strict=True)):
         if trail is None or row[1] != "error":
             continue
-        cause = causes.get(id(trail[0][-1][1]))
+        cause = guide.causes.get(id(trail[0][-1][1]))
         if (cause and cause[1](error)) or (row[0] == "too-deep" and isinstance(error, RecursionError)):
             others = sum(each[1] == "error" for each in rows) - 1
             note = f"the object has {others} more error{'s' * (others > 1)}, which shipscan.inspect() lists"

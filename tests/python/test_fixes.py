@@ -144,7 +144,7 @@ ship(Store().open(sqlite3.connect("")), pickle)
         STORE.format("self.db = None", "setattr(self, 'db', db)"),
         STORE.format("pass", "self.db = db  # here") + "class Other:\n def f(self): self.db = 1",
         "class Store: pass\nstore = Store()\nstore.db = sqlite3.connect('')  # here\nship(store, pickle)",
-        "class Store: pass\ndef f(a): a.db = 1, \nstore = Store()\nvars(store)['db'] = sqlite3.connect('')\nship(store)",
+        "class Store: pass\ndef f(a): a.db = 1, \nit = Store()\nvars(it)['db'] = sqlite3.connect('')\nship(it)",
     ],
     ids=range(12),
 )

@@ -57,7 +57,7 @@ def interrupted_at(line, action):
         if "/shipscan/_" not in frame.f_code.co_filename:
             return None
         if event == "line":
-            seen.add((frame.f_code, frame.f_lineno))
+            seen.add((frame.f_code.co_filename, frame.f_lineno))
             if len(seen) == line:
                 sys.settrace(None)
                 signal.raise_signal(signal.SIGUSR1)

@@ -246,8 +246,10 @@ def test_a_fault_in_shipscan_is_said_once_and_the_job_goes_on_even_with_warnings
         """,
         quiet=False,
     )
-    [line] = result.stderr.splitlines()
-    assert line.startswith("shipscan could not check Pool.apply_async (AttributeError")
+    assert sorted(line.partition(" (AttributeError")[0] for line in result.stderr.splitlines()) == [
+        "shipscan could not check Pool.apply_async",
+        "shipscan could not check a worker's result",
+    ]
 
 
 def test_a_hook_point_that_has_moved_is_said_once(tmp_path):

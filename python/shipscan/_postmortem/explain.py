@@ -64,7 +64,7 @@ def _first_of_the_users(steps: list[Step], names: dict[int, str], kinds: Kinds) 
         if functions := functions_of(obj):
             if not kinds.ownership.is_library(functions[0].__code__.co_filename):
                 return obj
-        elif not kinds.of(obj if issubclass(type(obj), type) else type(obj)).library:  # type: ignore[arg-type]
+        elif not kinds.of(obj if issubclass(type(obj), type) else type(obj)).library:
             return obj
     return steps[0][1]
 

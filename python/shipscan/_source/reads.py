@@ -23,7 +23,7 @@ class Capture(NamedTuple):
     """A variable through which a function holds the object, and of which it takes only attributes."""
 
     variable: str
-    function: types.FunctionType
+    function: Any
     uses: list[Use]
 
     def attributes(self) -> list[str]:

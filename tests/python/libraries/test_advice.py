@@ -1,4 +1,4 @@
-"""Each help line is followed on an object that fails, under each serializer that shows it. A real worker then uses it."""
+"""Each help line is followed on an object that fails, under each serializer, and a real worker uses the result."""
 
 import copy
 import ctypes
