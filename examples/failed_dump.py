@@ -14,5 +14,5 @@ class Vocabulary:
 
 
 if __name__ == "__main__":
-    checkpoint = {"epoch": 3, "vocabulary": Vocabulary(":memory:")}
+    checkpoint = {"epoch": 3, "vocabulary": Vocabulary("")}
     pickle.dumps(checkpoint)

@@ -1,5 +1,6 @@
 #include "python.hpp"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,7 +81,8 @@ std::optional<Report> check_in_python(const Arguments& arguments) {
   if (!arguments.serializer.empty()) words.insert(words.end(), {"--serializer", arguments.serializer});
   words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
 
-  const int status = run_child(words, STDERR_FILENO);
+  // If stderr is closed, Python keeps the script's output off stdout by itself.
+  const int status = run_child(words, fcntl(STDERR_FILENO, F_GETFD) < 0 ? STDOUT_FILENO : STDERR_FILENO);
   if (WIFEXITED(status) && WEXITSTATUS(status) == kCouldNotCheck) return std::nullopt;
   if (fs::exists(saved)) return report_on_file(saved);
   const std::string end = WIFEXITED(status) ? "ended with status " + std::to_string(WEXITSTATUS(status))

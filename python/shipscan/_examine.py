@@ -6,11 +6,13 @@ from shipscan import _walker
 from shipscan._fork.search import Search
 from shipscan._fork.snapshot import Snapshot
 from shipscan._imports import importing
+from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.context import Context
 from shipscan._model.kinds import Kinds
 from shipscan._model.ownership import Ownership
 from shipscan._model.serializer import Serializer
+from shipscan._pickling import causes
 from shipscan._pickling.guide import Guide
 from shipscan._receiver import Receiver
 from shipscan._report import Report
@@ -71,26 +73,39 @@ def serialized(
     return report
 
 
-def cause_of(
-    error: BaseException, obj: object, serializer: Serializer, ownership: Ownership, options: _walker.Options
+def _cause_among(
+    error: BaseException, obj: object, guide: Guide, options: _walker.Options
 ) -> tuple[Report, list[Step]] | None:
-    """A report with only the first finding that accounts for the error of a real dump, and the way to its value."""
-    guide = Guide(serializer, Receiver(), ownership)
-    guide.causes = {}
+    guide.causes = {id(guide.blamed[0]): (guide.blamed[0], lambda _: True)} if guide.blamed else {}
     walked = _walk(obj, guide, options, [])
     assert walked is not None
     result, trails = walked
     rows = result.findings(False)
-    for index, (row, trail) in enumerate(zip(rows, trails, strict=True)):
-        if trail is None or row[1] != "error":
-            continue
-        cause = guide.causes.get(id(trail[0][-1][1]))
-        if (cause and cause[1](error)) or (row[0] == "too-deep" and isinstance(error, RecursionError)):
-            others = sum(each[1] == "error" for each in rows) - 1
-            note = f"the object has {others} more error{'s' * (others > 1)}, which shipscan.inspect() lists"
-            alone = result.only([index]).amended(0, notes=[note] * bool(others))
-            return _report(alone, [trail], guide, options), trail[0]
-    return None
+    fitting = [
+        (index, trail)
+        for index, (row, trail) in enumerate(zip(rows, trails, strict=True))
+        if trail is not None and row[1] == "error"
+        if ((cause := guide.causes.get(id(trail[0][-1][1]))) and cause[1](error))
+        or (row[0] == "too-deep" and isinstance(error, RecursionError))
+    ]
+    if not fitting or (len(fitting) > 1 and guide.serializer.has_unknown_rules):
+        return None
+    index, trail = fitting[0]
+    others = sum(each[1] == "error" for each in rows) - 1
+    note = f"the object has {others} more error{'s' * (others > 1)}, which shipscan.inspect() lists"
+    alone = result.only([index]).amended(0, notes=[note] * bool(others))
+    return _report(alone, [trail], guide, options), trail[0]
+
+
+def cause_of(
+    error: BaseException, obj: object, serializer: Serializer, ownership: Ownership, options: _walker.Options
+) -> tuple[Report, list[Step]] | None:
+    """A report with only the first finding that accounts for the error of a real dump, and the way to its value."""
+    found = _cause_among(error, obj, Guide(serializer, Receiver(), ownership), options)
+    if found or serializer.leaves_the_process or (part := causes.being_rebuilt(error)) is None:
+        return found
+    problem = _walker.Problem("load-fails", "its copy cannot be put together", "", faults.summary(error, ownership))
+    return _cause_among(error, obj, Guide(serializer, Receiver(), ownership, (part, problem)), options)
 
 
 def inherited(

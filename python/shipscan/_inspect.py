@@ -82,8 +82,8 @@ def inspect(
     chosen = model.serializer.choose(serializer, protocol, spawning)
     if not timeout > 0:
         raise ValueError(f"timeout must be a positive number of seconds, but is {timeout}")
-    if not chosen.leaves_the_process and (verify or receiver):
-        raise ValueError(f"serializer={serializer!r} has no receiver and nothing to verify")
+    if not chosen.leaves_the_process and receiver:
+        raise ValueError(f"serializer={serializer!r} has no receiver")
     if receiver is None:
         receiver = _ANY_RECEIVER
     else:

@@ -6,6 +6,7 @@ import sys
 from typing import Any
 
 from shipscan._imports import importing
+from shipscan._inspect import calling_module
 from shipscan._report import NotShippable, Report
 
 
@@ -30,7 +31,7 @@ def why(error: BaseException | None = None) -> Report | None:
         return error.report
     with importing():
         from shipscan._hooks.uncaught import verdict_on
-    verdict = verdict_on(error)
+    verdict = verdict_on(error, calling_module())
     return verdict.report if verdict else vars(error).get("shipscan_report")
 
 

@@ -11,7 +11,8 @@ import threading
 import weakref
 
 import pytest
-from oracle import findings, scan
+import shipscan
+from oracle import findings, scan, summary
 from test_against_serializers import generate
 from test_loading import Bounded, FrozenDict, FrozenList, Point, Proxy, QuotaError, Station
 
@@ -82,6 +83,30 @@ def test_the_path_goes_through_a_deepcopy_of_the_users():
     assert findings(Sharing(guard=guard, rest=Box(inner=guard)), "deepcopy") == ["lock Sharing.rest.inner"]
 
 
-def test_there_is_nothing_to_verify():
-    with pytest.raises(ValueError, match="nothing to verify"):
-        scan(1, "deepcopy", verify=True)
+class Forgetful(Box):
+    def __setstate__(self, state):
+        self.size = state["size"]
+
+
+def test_a_copy_that_cannot_be_put_together_is_found_by_verify_and_afterwards():
+    job = Box(cache=Forgetful(rows=1))
+    assert findings(job, "deepcopy", verify=True) == ["load-fails Box.cache"]
+    assert findings(Forgetful(size=1), "deepcopy", verify=True) == []
+    with pytest.raises(KeyError) as caught:
+        copy.deepcopy(job)
+    assert summary(shipscan.why(caught.value)) == ["load-fails job.cache"]
+
+
+def test_no_copy_releases_what_the_original_uses(tmp_path):
+    class Workspace:
+        def __del__(self):
+            (tmp_path / "released").touch()
+
+    job = Sharing(guard=None, rest=[Workspace()])
+    assert findings(job, "deepcopy") == findings(job, "deepcopy", verify=True) == ["not-verified Sharing"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_there_is_no_receiver():
+    with pytest.raises(ValueError, match="has no receiver"):
+        scan(1, "deepcopy", receiver=shipscan.Receiver(gpus=0))

@@ -53,8 +53,8 @@ JOBS = {
         config.guard, config.rate, rate = threading.Lock(), 2, None
         def scale(x):
             y = x * config.rate
-            return y + config.rate
-        assert ship(scale)(3) == 8
+            return y + config.rate, "config.rate" or config.rate
+        assert ship(scale)(3) == (8, "config." + "rate")
     """,
     "so leave it out": """
         class Model:
@@ -70,12 +70,16 @@ JOBS = {
     "on first use": """
         class Base:
             def __init__(self, path, seconds):
-                self.path = path
-                self.db = sqlite3.connect(self.path, timeout=seconds) if path else None
+                from sqlite3 import connect
+                self.path, self.seconds = path, None
+                self.seconds = seconds
+                self.db = connect(self.path, timeout=seconds) if path else None
+                self.seconds = "later"
         class Store(Base):
             def one(self):
                 return self.db.execute("select 1").fetchone()
         assert ship(Store("rows.db", 3), MODULE).one() == (1,)
+        assert ship(Store(None, 3), MODULE).db is None
     """,
     "query takes `db` along": """
         db = sqlite3.connect("rows.db")
@@ -168,7 +172,36 @@ def test_a_base_class_in_another_file_and_the_capture_are_both_shown_with_no_pas
     assert "hunter2" not in text
 
 
-@pytest.mark.parametrize("source", ["open('log', 'w')", "threading.Lock(); self.held.acquire()"])
+@pytest.mark.parametrize(
+    "source",
+    [
+        "open('log', 'w')",
+        "open('log', 'wb'[:1])",
+        "open(__file__); next(vars(self)['held'])",
+        "threading.Lock(); self.held.acquire()",
+        "sqlite3.connect('rows.db'); self.open()",
+        "sqlite3.connect(':memory:')",
+        "threading.Thread()",
+    ],
+)
 def test_no_lazy_form_is_given_where_it_would_do_harm_or_lose_a_step(tmp_path, source):
     text = run(tmp_path, START + STORE.format(f"self.held = {source}", "self.held")).stdout
     assert text.endswith("leave `held` out in Store.__getstate__, and make it again in __setstate__\n")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def task(): return config.rate\nconfig = types.SimpleNamespace(guard=threading.Lock(), rate=2)\nship(task)",
+        "rows = open(__file__, 'rb')\ndef skip(): rows.seek(0)\ndef task(): return rows.read()\nship(task)",
+    ],
+    ids=range(2),
+)
+def test_nor_other_code_that_would_change_the_meaning(tmp_path, source):
+    assert len(run(tmp_path, START + source).stdout.partition("HELP ")[2].splitlines()) == 1
+
+
+def test_a_member_that_another_module_reads_is_not_dropped(tmp_path):
+    write(tmp_path, "def work(store): return store.db", "tasks.py")
+    text = run(tmp_path, START + "import tasks" + STORE.format("self.db = sqlite3.connect('rows.db')", "pass")).stdout
+    assert "`db` is used" in text

@@ -14,6 +14,7 @@ import pytest
 from jobs import passes, python, write
 from oracle import findings, scan, summary
 from shipscan import Receiver
+from shipscan._model.source import masked
 from shipscan._model.table import table
 
 TOKEN = "hf_" + "QwErTyUiOpAsDfGhJkLzXcVbNm"
@@ -260,3 +261,40 @@ def test_no_value_of_an_exception_is_quoted(obj):
 )
 def test_text_that_cannot_hold_a_value_is_kept(action, end):
     assert scan(Raising(action)).findings[0].detail.endswith(end)
+
+
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "os.close(2)",
+        "os.dup2(os.open('/dev/full', os.O_WRONLY), 2)",
+        "out, into = os.pipe(); os.dup2(into, 2); os.close(out); signal.signal(signal.SIGPIPE, signal.SIG_DFL)",
+    ],
+)
+def test_a_warning_to_a_dead_stderr_leaves_the_exit_status_alone(tmp_path, harm):
+    source = f"""
+        import multiprocessing, signal
+        shipscan.install(warn_bytes=100)
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            {harm}
+            pool.apply(len, [bytes(1000)])
+    """
+    passes(tmp_path, source, env={"PYTHONUNBUFFERED": ""})
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'os.environ["HF_TOKEN"] = "hunter2"',
+        'token: str = "hunter2"',
+        "connect(password=b'hunter2')",
+        "get('https://db/x?a=1&password=hunter2')",
+        "get('https://hunter2@host/x')",
+        "get('pg://u:a/b@hunter2@host')",
+        "connect('host=db password=hunter2')",
+        "{'Authorization': 'Bearer hunter2'}",
+    ],
+)
+def test_a_secret_in_a_quoted_line_is_masked_and_a_variable_is_not(line):
+    assert "hunter2" not in masked(line)
+    assert masked(line + "; f('x', password=pw, tokenizer='bert')").endswith("; f('x', password=pw, tokenizer='bert')")

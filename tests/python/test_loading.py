@@ -117,6 +117,28 @@ class Restoring:
             os.kill(os.getpid(), 9)
 
 
+class Matching(Proxy):
+    def __setstate__(self, state):
+        match state:
+            case {"target": target}:
+                self.target = target
+            case _:
+                raise ValueError
+
+
+def refuse(key):
+    raise TypeError("cannot set " + key)
+
+
+class Locked(dict):
+    def __setitem__(self, key, value):
+        refuse(key)
+
+
+class Unassignable(dict):
+    __setitem__ = None
+
+
 def really_loads(obj):
     try:
         pickle.loads(pickle.dumps(obj))
@@ -137,6 +159,9 @@ def really_loads(obj):
         Anonymous("N"),
         Rebuilt("N"),
         LoggingProxy(),
+        Matching(),
+        Locked(a=1),
+        Unassignable(a=1),
         Attributes(),
         Forgiving(),
         Bounded(),

@@ -1,7 +1,9 @@
 """`register_type`, plug-ins, and the table that they add to."""
 
+import contextlib
 import pkgutil
 import shutil
+import sqlite3
 import sys
 import threading
 from pathlib import Path
@@ -42,6 +44,27 @@ def test_a_registered_class_that_fails_is_blamed_whole_and_a_healthy_one_is_not(
     assert summary(report) == ["connection object['a']", "connection object['b']"]
     assert {each.help for each in report.findings} == {"call connect() there"}
     assert findings([Client(Token())], silence_codes=["connection"]) == []
+
+
+def test_a_forked_child_still_must_not_share_what_is_inside():
+    shipscan.register_type(Client)
+    with contextlib.closing(sqlite3.connect("")) as db:
+        found = findings([Client(db), Client(None)], receiver=shipscan.Receiver(start_method="fork"))
+    assert found == ["fork-shared-handle object[0]"]
+
+
+def test_the_jobs_own_word_beats_a_plug_ins_and_another_packages_damage_is_harmless(tmp_path):
+    for name, text in (("acme", "[shipscan.plugins]\nacme = rules"), ("other", "[console_scripts]\ndamaged")):
+        (tmp_path / f"{name}-1.dist-info").mkdir()
+        (tmp_path / f"{name}-1.dist-info/entry_points.txt").write_text(text)
+    (tmp_path / "rules.py").write_text("import shipscan; shipscan.register_type('queue.Queue', help='theirs')")
+    source = """
+        import queue
+        shipscan.register_type(queue.Queue, help="mine")
+        look = shipscan.inspect
+        assert look(queue.Queue()).findings[0].help == "mine" and "rules" in sys.modules
+    """
+    passes(tmp_path, source)
 
 
 def test_a_registration_comes_before_shipscans_own_rule():

@@ -41,12 +41,40 @@ def test_each_serializer_is_told_and_the_object_goes_by_the_users_name(tmp_path)
         why(lambda: pickle.dumps({"step": 1, "job": job})) == why(lambda: pickle.dumps((1, [job]))) == ("pickle", cause)
     )
     assert why(lambda: shelf.__setitem__("key", job)) == ("pickle", cause)
-    assert why(lambda: pickle.dumps(job.parts)) == ("pickle", "lock parts[0].guard")
+    assert why(lambda: pickle.dumps(job.parts)) == ("pickle", "lock job.parts[0].guard")
     assert why(lambda: pickle.dumps(job.parts[0])) == ("pickle", "lock Box.guard")
     assert why(lambda: cloudpickle.dumps(job)) == ("cloudpickle", cause)
     assert why(lambda: copy.deepcopy(job)) == ("deepcopy", cause)
     assert why(lambda: dill.dumps(job)) == ("dill", "generator job.parts[0].rows")  # dill can ship a lock.
     shelf.close()
+
+
+def test_everyday_spellings_of_the_call():
+    job, file, options, newest = Box(guard=threading.Lock()), io.BytesIO(), {"protocol": 4}, None
+    calls = [
+        lambda: pickle.dump(job, file, **options),
+        lambda: pickle.dump(job, file, newest or 4),
+        lambda: pickle.dump(job, file, protocol=5 if newest else 4),
+        lambda: pickle.dump(file=file, obj=job),
+        lambda: pickle.dumps(({}, job, str(newest))),
+    ]
+    assert [why(call) for call in calls] == [("pickle", "lock job.guard")] * len(calls)
+    assert why(lambda: pickle.dumps(job.__dict__)) == ("pickle", "lock job.__dict__['guard']")
+    assert why(lambda: pickle.dumps(job.__init__)) == ("pickle", "lock __init__.self.guard")
+
+
+def test_a_member_that_fails_alike_but_was_not_the_cause_is_not_blamed():
+    job, other = Box(shared=threading.Lock(), own=threading.Lock()), Box(guard=threading.Lock())
+
+    class Sharing(pickle.Pickler):
+        def persistent_id(self, obj):
+            return "shared" if obj is job.shared else None
+
+    pickler = Sharing(io.BytesIO())
+    assert why(lambda: copy.deepcopy(job, {id(job.shared): job.shared})) == ("deepcopy", "lock job.own")
+    assert why(lambda: pickler.dump(job)) is None
+    assert why(lambda: pickle.dumps([copy.copy(job), other])) is None
+    assert why(lambda: pickle.dumps(job if other else other)) is None
 
 
 def test_only_the_finding_that_caused_the_error_is_reported():
@@ -199,6 +227,7 @@ def test_a_result_that_cannot_return_is_named_after_its_task(tmp_path):
             assert failure(lambda: pool.map(parse, "a"))[1] == failure(lambda: list(pool.imap(parse, "a")))[1] == found
             assert failure(executor.submit(parse, "a").result) == ("TypeError", found)
             assert failure(lambda: list(executor.map(parse, "a")))[1] == found
+            assert failure(lambda: pool.map(parse, ["", "a"], 2))[1] == found
             assert failure(lambda: pool.apply(fail))[1] == ["lock fail().exception"]
         """,
     )
@@ -228,15 +257,41 @@ def test_what_the_parent_cannot_rebuild_is_named_by_the_worker(tmp_path, verb, a
     assert is_said or text == ""
 
 
+def test_an_exception_inside_a_later_result_and_what_a_queue_drops_at_exit(tmp_path):
+    source = """
+        import multiprocessing, multiprocessing.util, threading, time
+        from concurrent.futures import ProcessPoolExecutor
+        class QuotaError(Exception):
+            def __init__(self, a, b):
+                super().__init__(a)
+        def ask(fails):
+            return {"error": QuotaError(1, 2) if fails else None}
+        class Late:
+            def __reduce__(self):
+                while not multiprocessing.util.is_exiting():
+                    time.sleep(0.01)
+                return int, ()
+        fork = multiprocessing.get_context("fork")
+        with ProcessPoolExecutor(1, fork) as executor:
+            assert [bool(executor.submit(ask, fails).exception()) for fails in (False, True)] == [False, True]
+        fork.Process(target=fork.Queue().put, args=([Late(), threading.Lock()],)).start()
+    """
+    text = run(tmp_path, source).stderr
+    assert "path: ask()['error']" in text
+    assert "path: item[1]" in text
+
+
 def test_a_script_with_no_main_guard_is_told_so_and_the_advice_works(tmp_path):
     source = """
         import multiprocessing
+        def work(): pass
         def main():
-            process = multiprocessing.get_context("spawn").Process(target=print)
+            process = multiprocessing.get_context("spawn").Process(target=work)
             process.start(), process.join()
         main()
     """
     text = run(tmp_path, source).stderr
     assert "error[no-main-guard]" in text
-    assert "--> job.py:6\n" in text
+    assert "--> job.py:7\n" in text
+    assert "notebook" not in text
     assert run(tmp_path, source.replace("  main()", '  if __name__ == "__main__": main()')).stderr == ""

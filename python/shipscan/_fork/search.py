@@ -128,7 +128,7 @@ class Search:
         if problem := next(filter(None, (device.problem_of(obj) for device in self._devices)), None):
             return problem
         handle, shared = self.kind_of(type(obj)).handle, self._open_handle(obj)
-        if not shared and handle and handle.code == "connection" and not handle.reconnects:
+        if not shared and handle and (handle.code == "connection" or handle.whole) and not handle.reconnects:
             shared = self._pooled_handle(obj)
         return shared and Problem("fork-shared-handle", f"forked workers would share {shared.what}", shared.help)
 

@@ -43,8 +43,9 @@ examined: dict[Site, set[Hashable]] = {}
 warned: set[Hashable] = set()
 
 
-def ownership() -> Ownership:
-    chosen = settings or Settings()
+def ownership(caller: str = "__main__") -> Ownership:
+    """`caller` counts while the hooks are off."""
+    chosen = settings or Settings(caller=caller)
     return ownership_of((*standing_folders, *chosen.user_folders), (), chosen.caller)
 
 

@@ -17,8 +17,8 @@ from shipscan._model import faults
 from shipscan._postmortem.explain import explain
 
 
-def verdict_on(error: BaseException) -> Verdict | None:
-    found = explain(error, state.ownership(), options_for)
+def verdict_on(error: BaseException, caller: str = "__main__") -> Verdict | None:
+    found = explain(error, state.ownership(caller), options_for)
     if found is None:
         return None
     lines = dict(traceback.walk_tb(error.__traceback__))  # A frame that has gone on since has another line now.

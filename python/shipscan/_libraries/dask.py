@@ -132,7 +132,7 @@ def _error_message(original: Callable[..., Any], /, error: BaseException, *args:
     """It replaces an exception that cannot return with a plain `Exception`."""
     uncaught.annotate(error)
     with faults.contained("check a task's exception"):
-        results.warn_if_unloadable(lambda: results.way_back("task", error, "cloudpickle"), error)
+        results.warn_if_unloadable(lambda: [results.way_back("task", error, "cloudpickle")], error)
     return original(error, *args, **kwargs)
 
 

@@ -12,6 +12,7 @@ LIBRARY = Library(
             "ship the path, and open the HDF5 file in each worker on first use",
             "an open HDF5 file cannot leave its process",
             made_by="h5py.File",
+            is_as_new=lambda node: node.file.mode == "r",
             after_fork=SharedByFork(lambda node: node.id.valid, "an open HDF5 file", f"open the file {IN_EACH_WORKER}"),
         )
     ],

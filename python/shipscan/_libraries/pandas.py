@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copyreg
 import re
+import sys
 from typing import Any
 
 from shipscan._model.context import Context
@@ -43,9 +44,10 @@ def _arrow_column(column: Any, expansion: Expansion, context: Context) -> Any:
 
 
 def _copied_frame(frame: Any, expansion: Expansion, context: Context) -> Any:
-    """The objects in its cells are shared, not copied."""
-    usage = frame.memory_usage(deep=False)
-    return bytes, (Blob(int(usage if frame.ndim == 1 else usage.sum())),)
+    """The objects in its cells are shared, not copied. Any result of its methods would copy its `attrs`."""
+    data = Blob(sum(block.values.nbytes for block in frame._mgr.blocks))
+    copies_attrs = "deepcopy" in sys.modules["pandas.core.generic"].NDFrame.__finalize__.__code__.co_names
+    return max, (data, frame.attrs if copies_attrs else None)
 
 
 def _annotate(frame: Any, expansion: Expansion, context: Context) -> None:

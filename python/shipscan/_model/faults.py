@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import select
 import sys
 import warnings
 from collections.abc import Mapping
@@ -42,15 +43,26 @@ def summary_of_own(error: BaseException) -> str:
     )
 
 
+def _try_stderr() -> None:
+    """Raises if it is dead. Text that a failed write leaves in its buffer would change the job's exit status."""
+    if (stream := sys.__stderr__) is not None and stream is sys.stderr:
+        os.write(stream.fileno(), b"")
+        (pipe := select.poll()).register(stream, select.POLLERR)
+        if pipe.poll(0):
+            raise BrokenPipeError
+
+
 def say(text: str) -> None:
     """Prints to stderr, if the job still has one."""
     with ignoring(OSError, ValueError):
+        _try_stderr()
         if sys.stderr is not None:
             print(text, file=sys.stderr, flush=True)
 
 
 def issue(warning: ShipscanWarning, site: tuple[str, int] | None) -> None:
-    with ignoring(OSError, ValueError):  # stderr is closed.
+    with ignoring(OSError, ValueError):
+        _try_stderr()
         warnings.warn_explicit(warning, ShipscanWarning, *(site or ("shipscan", 0)))
 
 

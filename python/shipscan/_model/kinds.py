@@ -37,7 +37,7 @@ def _handle_of(cls: type, lineage: list[str]) -> Handle | None:
     for base, name in zip(bases_of(cls), lineage, strict=True):
         if row := by_id.get(id(base)) or registered.get(name):
             return row[1]
-        if name in table().handles:
+        if name in table().handles and not issubclass(cls, BaseException):
             return table().handles[name]
     return None
 

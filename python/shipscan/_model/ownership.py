@@ -11,7 +11,6 @@ from __future__ import annotations
 import functools
 import os
 import sys
-import sysconfig
 import types
 from collections.abc import Iterable
 
@@ -22,7 +21,7 @@ from shipscan._model.table import table
 
 MAIN = ("__main__", "__mp_main__")
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib") + os.sep
+_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep  # `sysconfig` takes a lock, which a fork could split.
 
 
 def is_shipscans(file: str) -> bool:

@@ -41,6 +41,8 @@ class Handle(NamedTuple):
     """It notices a fork by itself, so the connections inside it are no concern."""
     whole: bool = False
     """Whatever fails inside it is blamed on it, with this code, even if its class is the user's."""
+    is_as_new: Callable[[Any], bool] | None = None
+    """Whether the call that made it can be repeated with no harm and no loss. An exception means no."""
     has_own_fix: bool = False
     """Its help ends the fault whatever holds it, so no advice on leaving it behind is added."""
 

@@ -14,6 +14,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from shipscan._imports import importing
+from shipscan._model.classes import lookup
 from shipscan._model.signals import ignoring, pass_on
 from shipscan._model.table import table
 
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from shipscan._model.rules import Substitute
 
 _NO_CONTEXT = contextlib.nullcontext()
+_PLAIN_ID = pickle._Pickler.persistent_id
+_OVERRIDES = ("persistent_id", "reducer_override")
 _NO_SAVERS: Mapping[type, Any] = {}
 
 
@@ -37,6 +40,8 @@ class Serializer:
     """Whether functions and classes that cannot be imported travel whole. The receiver then has no `__main__`."""
     module_dicts_by_name = False
     leaves_the_process = True
+    has_unknown_rules = False
+    """The real pickler may let a value through that this one refuses."""
     unpickler = "pickle:Unpickler"
 
     def __init__(self, protocol: int | None, spawning: bool) -> None:
@@ -56,6 +61,10 @@ class Serializer:
         """Takes the settings of a real pickler, if that is one, whose dump has failed in that frame."""
         if issubclass(type(pickler), (pickle.Pickler, pickle._Pickler)):
             self.reducers = dict(getattr(pickler, "dispatch_table", {}))
+            hooks = ((lookup(type(pickler), name), lookup(self.pickler_class, name)) for name in _OVERRIDES)
+            self.has_unknown_rules = any(
+                type(own) is types.FunctionType and own is not usual for own, usual in hooks if own is not _PLAIN_ID
+            )
 
     def configure(self, pickler: Any) -> Any:
         return pickler

@@ -12,15 +12,24 @@ from collections.abc import Sequence
 from shipscan._model.classes import printable
 from shipscan._model.signals import ignoring
 
-_SECRETS = re.compile(
-    r"""://[^/:@\s'"{]*:([^/@\s'"{]+)@|(?:password|passwd|secret|token|_key|apikey)['"]?\s*[=:]\s*['"]([^'"{]+)['"]""",
-    re.IGNORECASE,
-)
+_WORD = r"(?:password|passwd|pwd|secret|token|_key|apikey)"
+_SECRETS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"""://(?:[^/:@\s'"{]*:([^\s'"{]+)|([^/:@\s'"{]+))@""",
+        rf"""{_WORD}['"]?\]?(?::\s*\w+)?\s*[=:]\s*[bfr]{{0,2}}(?:'+|"+)([^'"{{]+)['"]""",
+        r"""Bearer ([^\s'"{]+)""",
+    )
+]
+_STRING = re.compile(r"""(['"]).*?\1""")
+_SECRET_IN_STRING = re.compile(rf"""{_WORD}=([^\s&;'"{{]+)""", re.IGNORECASE)
 
 
 def masked(text: str) -> str:
     """Without the passwords and keys that are written out in it. Every column stays in place."""
-    for match in _SECRETS.finditer(text):
+    found = [match for pattern in _SECRETS for match in pattern.finditer(text)]
+    found += [match for string in _STRING.finditer(text) for match in _SECRET_IN_STRING.finditer(text, *string.span())]
+    for match in found:
         start, end = match.span(match.lastindex or 0)
         text = text[:start] + "*" * (end - start) + text[end:]
     return text

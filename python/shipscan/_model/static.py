@@ -20,11 +20,15 @@ def variable(name: str, *scopes: Mapping[str, Any]) -> Any:
 def attribute(obj: Any, name: str, kinds: Kinds) -> Any:
     if obj is MISSING:
         return MISSING
+    if type(obj) is types.ModuleType:
+        return vars(obj).get(name, MISSING)
     if issubclass(type(obj), type):
         return lookup(obj, name)
     kind, of_class = kinds.of(type(obj)), lookup(type(obj), name)
     if type(of_class) is property:
         return MISSING
+    if name == "__dict__":
+        return next((descriptor.__get__(obj) for store, descriptor in kind.stores if store == name), MISSING)
     stored = dict(stored_attributes(obj, kind))
     opened = [value for key, value in stored.items() if type(value) is dict and kind.attribute(key)[1]]
     found = next((each[name] for each in (stored, *opened) if name in each), of_class)

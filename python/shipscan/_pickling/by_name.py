@@ -92,7 +92,7 @@ def _only_under_guard(source: str) -> set[str]:
     return {name for name, guarded in bindings if guarded and (name, False) not in bindings}
 
 
-def missing_from_main(name: str, serializer: Serializer, receiver: Receiver) -> Problem | None:
+def missing_from_main(module: str, name: str, serializer: Serializer, receiver: Receiver) -> Problem | None:
     """For a name in `__main__`: the dump succeeds, but the receiver has a `__main__` of its own."""
     if serializer.by_value:
         return Problem(
@@ -102,7 +102,7 @@ def missing_from_main(name: str, serializer: Serializer, receiver: Receiver) -> 
         )
     if not serializer.spawning and receiver.start_method in (None, "fork"):
         return None
-    main = vars(sys.modules["__main__"])
+    main = vars(sys.modules[module])
     file, spec = main.get("__file__"), main.get("__spec__")
     if not file or file == "<stdin>" or (spec and spec.name.rpartition(".")[2] == "__main__"):
         return Problem(

@@ -23,7 +23,19 @@ def _origin(error: BaseException) -> object:
     return entry and (entry.tb_frame.f_code, entry.tb_lineno)
 
 
-def test_for(failure: Failure | Refusal) -> Test:
+def being_copied(error: BaseException) -> list[object]:
+    """The objects that `deepcopy` was in when it failed, from the outside in."""
+    return [frame.f_locals.get("x") for frame in frames_of(error) if frame.f_code is copy.deepcopy.__code__]
+
+
+def being_rebuilt(error: BaseException) -> object:
+    """The one whose copy failed as it was put together, since `deepcopy` loads as it goes; or None."""
+    steps = [frame.f_code.co_name for frame in frames_of(error) if frame.f_globals is vars(copy)]
+    is_its_own = steps[-1:] == ["_reconstruct"] and not isinstance(error, (MemoryError, RecursionError))
+    return being_copied(error)[-1] if is_its_own and "deepcopy" in steps else None
+
+
+def _test_for_text(failure: Failure | Refusal) -> Test:
     if isinstance(failure, Failure):
         sign = failure.sign
         return lambda error: bool(sign and re.search(sign, f"{type(error).__name__}: {' '.join(_texts(error))}"))
@@ -31,11 +43,11 @@ def test_for(failure: Failure | Refusal) -> Test:
     return lambda error: type(error) is cls and (_texts(error) == texts or _origin(error) == origin)
 
 
+def test_for(failure: Failure | Refusal, obj: object, is_copied: bool) -> Test:
+    """`deepcopy` may have been told to share an object that fails alike."""
+    fits = _test_for_text(failure)
+    return lambda error: fits(error) and (not is_copied or any(each is obj for each in being_copied(error)))
+
+
 def test_for_rebuilding(cls: type) -> Test:
-    """`deepcopy` loads as it goes, so its error may also be that of a load."""
-
-    def test(error: BaseException) -> bool:
-        copies = [frame for frame in frames_of(error) if frame.f_code is copy.deepcopy.__code__]
-        return bool(copies) and type(copies[-1].f_locals.get("x")) is cls
-
-    return test
+    return lambda error: any(type(each) is cls for each in being_copied(error)[-1:])

@@ -120,7 +120,7 @@ class Guide:
         except Exception as error:
             pass_on(error)
             if self.causes is not None and isinstance(error, (Failure, Refusal)):
-                self.causes[id(obj)] = obj, causes.test_for(error)
+                self.causes[id(obj)] = obj, causes.test_for(error, obj, not self.serializer.leaves_the_process)
             if type(error) is Failure:
                 expansion.failure = error.problem
             elif type(error) is Refusal and known:
@@ -226,9 +226,9 @@ class Guide:
             self._shallow.save_reduce(*reduction, obj=obj)
 
     def _check_name(self, obj: object, name: str, expansion: Expansion) -> None:
-        if self.context.real(by_name.resolve, obj, name, self.serializer) in MAIN:
+        if (module := self.context.real(by_name.resolve, obj, name, self.serializer)) in MAIN:
             self.main_names.add(name.partition(".")[0])
-            if problem := by_name.missing_from_main(name, self.serializer, self.context.receiver):
+            if problem := by_name.missing_from_main(module, name, self.serializer, self.context.receiver):
                 expansion.problems.append(problem)
 
     def _save_by_name(self, obj: object, name: str, expansion: Expansion) -> None:

@@ -23,7 +23,7 @@ _NEEDS_STATE, _ENDLESS, _KEY_ERROR, _REFUSES, _UNKNOWN = _FAILURES = [object() f
 def _try(cls: type, method: str, *calls: tuple[object, ...], blank: bool = True) -> object:
     """What the last call returns, or the way in which one fails."""
     if type(lookup(cls, method)) is not types.FunctionType:
-        return _UNKNOWN
+        return _REFUSES if lookup(cls, method) is None else _UNKNOWN
     try:
         call = stateless_method(cls, method, blank)
         return [call(*arguments) for arguments in calls][-1]

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from shipscan._model.classes import MISSING, bases_of, full_name, is_static, lookup, short_name
-from shipscan._model.signals import pass_on
+from shipscan._model.signals import frames_of, pass_on
 
 
 class Unknown(BaseException):
@@ -37,6 +37,11 @@ class Opaque:
 
     __getattribute__ = __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __hash__ = _unknown
     __bool__ = __len__ = __iter__ = __contains__ = __getitem__ = __index__ = _unknown
+
+    def __add__(self, other: object) -> Opaque:
+        return self
+
+    __radd__ = __add__
 
 
 def _type(value: object) -> type:
@@ -83,6 +88,11 @@ def was_raised_on_purpose(error: BaseException) -> bool:
         entry = entry.tb_next
     if entry is None or type(entry.tb_frame.f_builtins) is not _Builtins:
         return False
+    steps = (
+        step for frame in frames_of(error) if type(frame.f_builtins) is _Builtins for step in dis.Bytecode(frame.f_code)
+    )
+    if any(step.opname.startswith(("MATCH_", "IS_OP")) or step.opname.endswith("_NONE") for step in steps):
+        return False  # These tell an `Opaque` from the real argument, and it cannot notice.
     is_raise = entry.tb_frame.f_code.co_code[entry.tb_lasti] == dis.opmap["RAISE_VARARGS"]
     cause = error.__context__
     is_sequel = cause and cause.__traceback__ and cause.__traceback__.tb_frame is entry.tb_frame
@@ -109,6 +119,9 @@ def stateless_method(cls: type, method: str, blank: bool = True) -> Callable[...
     # In place of `object`, whose own would assign to the stand-in itself.
     base = types.SimpleNamespace(__setattr__=lambda _, name, value: assigned.__setitem__(name, value))
 
+    def helper(function: types.FunctionType) -> Callable[..., object]:
+        return lambda *arguments, **named: confined(function)(*arguments, **named)
+
     def confined(function: Any) -> Any:
         if type(function) is not types.FunctionType or not _is_constant(function.__defaults__):
             raise Unknown
@@ -119,6 +132,8 @@ def stateless_method(cls: type, method: str, blank: bool = True) -> Callable[...
             name: _safe_global(function.__globals__[name]) for name in code.co_names if name in function.__globals__
         }
         scope = {name: value for name, value in used.items() if value is not MISSING}
+        helpers = ((name, function.__globals__[name]) for name in used)
+        scope |= {name: helper(each) for name, each in helpers if type(each) is types.FunctionType}
         scope["__builtins__"] = _Builtins(_BUILTINS, print=_ignore, super=lambda *_: Super(), type=_type)
         if method == "__setattr__":
             scope["__builtins__"]["object"] = base

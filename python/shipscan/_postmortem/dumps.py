@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import types
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from shipscan._model.call import Call
-from shipscan._model.classes import MISSING
+from shipscan._model.classes import MISSING, lookup
 from shipscan._model.kinds import Kinds
 from shipscan._model.rules import Dump
 from shipscan._model.table import table
@@ -44,8 +44,17 @@ def _compiled_row_for(callee: Value, kinds: Kinds) -> Dump | None:
     return next((row for row in rows if row.module in owners), None)
 
 
-def _known_in(value: Value) -> list[Value]:
-    return [value] if value.obj is not MISSING else [each for part in value.parts for each in _known_in(part)]
+def _leaves(value: Value) -> list[Value]:
+    return [each for part in value.parts for each in _leaves(part)] or [value]
+
+
+def _objects_in(argument: Value) -> Iterator[tuple[object, str]]:
+    """With their names. Past one that is not known, none can be said to have been reached."""
+    for each in itertools.takewhile(lambda leaf: leaf.obj is not MISSING, _leaves(argument)):
+        if type(each.obj) is types.FunctionType and each.obj is lookup(type(each.owner), each.name):
+            yield types.MethodType(each.obj, each.owner), ""
+        elif type(each.obj) not in (str, int, float, bool, type(None)):
+            yield each.obj, each.text
 
 
 def attempts_in(error: BaseException, kinds: Kinds) -> Iterator[Attempt]:
@@ -60,8 +69,7 @@ def attempts_in(error: BaseException, kinds: Kinds) -> Iterator[Attempt]:
             yield Attempt(frame.f_locals[row.variable], "", row.serializer, frame.f_locals.get("self"), frame)
         elif pending := pending_call(frame, offset, kinds):
             for callee in pending.callees:
-                if (row := _compiled_row_for(callee, kinds)) and (known := _known_in(given := pending.first_argument)):
-                    parts = Call("object", tuple, [(each.name or "[*]", each.obj) for each in known])
-                    obj = parts if given.obj is MISSING else given.obj
-                    yield Attempt(obj, given.name, row.serializer, callee.owner, frame)
+                if row := _compiled_row_for(callee, kinds):
+                    for obj, name in _objects_in(pending.argument):
+                        yield Attempt(obj, name, row.serializer, callee.owner, frame)
                     break

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import traceback
 import types
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shipscan import _examine
-from shipscan._model.call import Call
 from shipscan._model.classes import is_definition
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import root_name
@@ -21,7 +21,8 @@ from shipscan._source.members import Step, functions_of
 from shipscan._walker import Options
 
 _MOST_ERRORS = 8
-_MOST_ATTEMPTS = 4
+_MOST_ATTEMPTS = 16
+_MOST_HOLDERS = 4
 
 
 class Explanation(NamedTuple):
@@ -56,38 +57,51 @@ def _users_names(frame: types.FrameType, ownership: Ownership) -> dict[int, str]
     return {id(value): name for name, value in reversed(variables) if type(name) is str and not name.startswith("_")}
 
 
-def _first_of_the_users(steps: list[Step], names: dict[int, str], kinds: Kinds) -> object:
-    """A framework wraps what it is given in tuples and closures, which mean nothing to the user."""
-    for _, obj, _ in steps:
-        if id(obj) in names:
-            return obj
-        if functions := functions_of(obj):
-            if not kinds.ownership.is_library(functions[0].__code__.co_filename):
-                return obj
-        elif not kinds.of(obj if issubclass(type(obj), type) else type(obj)).library:
-            return obj
-    return steps[0][1]
+def _passed_down(frame: types.FrameType, ownership: Ownership) -> list[list[object]]:
+    """The arguments of each library function on the way from the user's code to the dump, from the outside in."""
+    frames = (each for each, _ in traceback.walk_stack(frame))
+    between = list(itertools.takewhile(lambda each: ownership.is_library(each.f_code.co_filename), frames))
+    return [
+        [each.f_locals.get(name) for name in each.f_code.co_varnames[: each.f_code.co_argcount]]
+        for each in reversed(between)
+    ]
+
+
+def _is_users(obj: Any, kinds: Kinds) -> bool:
+    if functions := functions_of(obj):
+        return not kinds.ownership.is_library(functions[0].__code__.co_filename)
+    return not kinds.of(obj if issubclass(type(obj), type) else type(obj)).library
 
 
 def _account_for(
     error: BaseException, attempt: Attempt, kinds: Kinds, options_for: Callable[[str], Options]
 ) -> Report | None:
+    """The path starts at what the user knows, which a library may have wrapped, or may be copying piece by piece."""
     ownership, names = kinds.ownership, _users_names(attempt.frame, kinds.ownership)
-    is_own = not ownership.is_library(attempt.frame.f_code.co_filename)
+    passed = _passed_down(attempt.frame, ownership)
 
     def blame(obj: object) -> tuple[Report, list[Step]] | None:
         serializer = choose(attempt.serializer, None, spawning=False)
         serializer.imitate(attempt.pickler, attempt.frame)
-        name = attempt.name if is_own and obj is attempt.obj else ""
+        name = attempt.name if not passed and obj is attempt.obj else ""
         if not name and not is_definition(obj) and type(obj) is not types.MethodType:
             name = names.get(id(obj), "")
-        options = options_for(obj.name if type(obj) is Call else name or root_name(obj, ownership))
-        return _examine.cause_of(error, obj, serializer, ownership, options)
+        return _examine.cause_of(error, obj, serializer, ownership, options_for(name or root_name(obj, ownership)))
 
     if (found := blame(attempt.obj)) is None:
         return None
-    root = attempt.obj if is_own and attempt.name else _first_of_the_users(found[1], names, kinds)
-    return (found if root is attempt.obj else blame(root) or found)[0]
+    if attempt.name and not passed:
+        return found[0]
+    on_path = [obj for _, obj, _ in found[1]]
+    is_as_given = not passed or any(each is attempt.obj for each in passed[0])
+    roots = [obj for obj in on_path if id(obj) in names or (not is_as_given and _is_users(obj, kinds))][:1]
+    if not roots and not is_as_given:
+        given = (each for arguments in passed for each in arguments if each is not None)
+        roots = list({id(each): each for each in given if id(each) in names or _is_users(each, kinds)}.values())
+    for root in roots[:_MOST_HOLDERS]:
+        if root is not attempt.obj and (better := blame(root)) and better[1][-1][1] is on_path[-1]:
+            return better[0]
+    return found[0]
 
 
 def explain(error: BaseException, ownership: Ownership, options_for: Callable[[str], Options]) -> Explanation | None:

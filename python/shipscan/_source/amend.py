@@ -65,6 +65,7 @@ def amended(
                 result = _with_line(result, index, location is not None, use, member.name, source_lines)
             at_fault = kinds.of(type(member.at_fault))
             has_own_way = at_fault.handle is not None and at_fault.handle.has_own_fix
+            has_own_way = has_own_way and not (instead and code == "lock")  # No lock can be copied.
             if code in _LEFT_BEHIND and at_fault.library and not has_own_way:
                 fix = fix_for(Case(member, use, namespaces, kinds))
                 # The help for a lock deep inside a library's object is of no use to its owner.

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from shipscan._model.call import Call
 from shipscan._model.classes import bases_of, module_of, own_attributes
 from shipscan._model.kinds import Kinds
+from shipscan._model.source import lines_of
 
 Step = tuple[str, Any, bool]
 
@@ -64,6 +65,14 @@ def functions_of(attribute: Any) -> list[types.FunctionType]:
         found = [vars(attribute).get(name) for name in ("func", "__wrapped__")]
     found += [vars(each).get("__wrapped__") for each in found if type(each) is types.FunctionType]
     return [each for each in found if type(each) is types.FunctionType]
+
+
+def namespaces_with(word: str, kinds: Kinds) -> dict[str, dict[str, Any]]:
+    """All of the user's modules in whose source it occurs."""
+    modules = (vars(each) for each in list(sys.modules.values()) if type(each) is types.ModuleType)
+    found = {each["__file__"]: each for each in modules if type(each.get("__file__")) is str}
+    own = (file for file in found if file.endswith(".py") and not kinds.ownership.is_library(file))
+    return {file: found[file] for file in own if word in "".join(lines_of(file))}
 
 
 def namespaces_around(member: Member, kinds: Kinds) -> dict[str, dict[str, Any]]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from shipscan._model.classes import MISSING, lookup, own_attributes, own_hook, short_name
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import stored_attributes
+from shipscan._model.signals import ignoring
 from shipscan._model.source import line_of, masked
 from shipscan._source import reads
 from shipscan._source.assignments import sources_of, uses_of_attribute
@@ -34,6 +35,16 @@ class Case(NamedTuple):
     kinds: Kinds
 
 
+def _rewritten(file: str, number: int, nodes: list[Any], local: dict[str, str]) -> str | None:
+    """The line, with these attributes as locals."""
+    text = line_of(file, number).encode()
+    for node in sorted(nodes, key=lambda each: -each.col_offset):
+        if text[node.col_offset : node.end_col_offset].decode(errors="replace") != ast.unparse(node):
+            return None
+        text = text[: node.col_offset] + local[node.attr].encode() + text[node.end_col_offset :]
+    return text.decode().strip()
+
+
 def _bind_to_locals(member: Member, capture: reads.Capture) -> Fix:
     code = capture.function.__code__
     file = parsed(code.co_filename)
@@ -41,18 +52,20 @@ def _bind_to_locals(member: Member, capture: reads.Capture) -> Fix:
     taken = {*code.co_varnames, *vars(builtins), *capture.function.__globals__}
     taken |= {name for scope in capture.uses[0].scopes for name in names_in(scope)}
     local = {name: f"{capture.variable}_{name}" if name in taken else name for name in capture.attributes()}
-    pattern = re.compile(rf"(?<![\w.]){capture.variable}\.(\w+)")
-    lines = [f"{name} = {capture.variable}.{attribute}" for attribute, name in local.items()]
-    changed = sorted({use.node.lineno for use in capture.uses})
-    for number in changed:
-        text = pattern.sub(lambda match: local.get(match[1], match[0]), line_of(code.co_filename, number).strip())
-        lines += [f"# in place of line {number}:", text]
     start = capture.uses[0].statement.lineno if isinstance(definition, ast.Lambda) else code.co_firstlineno
+    lines = [f"# before line {start}:", *(f"{name} = {capture.variable}.{each}" for each, name in local.items())]
+    around = capture.uses[0].scopes[: capture.uses[0].scopes.index(definition)] if definition else ()
+    uses = [*file.variables[capture.variable], *(use for name in local for use in file.attributes[name])]
+    is_sure = not any(use.is_store() and use.node.lineno > start and use.scopes == around for use in uses)
+    for number in sorted({use.node.lineno for use in capture.uses}):
+        nodes = [use.parent for use in capture.uses if use.node.lineno == number]
+        is_sure &= (text := _rewritten(code.co_filename, number, nodes, local)) is not None
+        lines += [f"# in place of line {number}:", text or ""]
     read = ", ".join(f"`{capture.variable}.{name}`" for name in local)
     sentence = (
         f"the task never reads `{member.name}`, only {read}: bind that first, so that `{capture.variable}` stays here"
     )
-    return Fix(sentence, "\n".join([f"# before line {start}:", *lines]), True)
+    return Fix(sentence, "\n".join(lines) * is_sure, True)
 
 
 def _getstate(member: Member, kinds: Kinds) -> str:
@@ -72,18 +85,32 @@ def _getstate(member: Member, kinds: Kinds) -> str:
     return f'def __getstate__(self):\n    state = dict({state})\n    state.pop("{member.name}", None)\n    return state'
 
 
-def _construction(case: Case) -> ast.Call | None:
-    """The user's own call that made the value, if it is safe to make it again."""
-    use, value = case.assignment, case.assignment and case.assignment.value()
-    if use is None or value is None or case.member.at_fault is not case.member.value:
+def _is_as_new(value: object, kinds: Kinds) -> bool:
+    handle = kinds.of(type(value)).handle
+    with ignoring(Exception):
+        return handle is None or handle.is_as_new is None or handle.is_as_new(value)
+    return False
+
+
+def _construction(case: Case) -> ast.expr | None:
+    """The user's own expression that made the value by a call, if it is safe to make it again."""
+    use, value, member = case.assignment, case.assignment and case.assignment.value(), case.member
+    if use is None or value is None or member.at_fault is not member.value or not _is_as_new(member.value, case.kinds):
         return None
-    sources = sources_of(value, case.member.value, case.namespaces[use.file], case.kinds)
-    if len(sources) != 1 or not isinstance(call := sources[0], ast.Call):
+    sources = sources_of(value, member.value, case.namespaces[use.file], case.kinds)
+    if len(sources) != 1 or not isinstance(sources[0], ast.Call):
         return None
-    empties_a_file = any(
-        isinstance(each, ast.Constant) and re.fullmatch(r"[wx][bt+]*", str(each.value)) for each in ast.walk(call)
+    starts_afresh = any(
+        isinstance(each, ast.Constant) and re.fullmatch(r"[wx][bt+]*|:memory:", str(each.value))
+        for each in ast.walk(value)
     )
-    return None if empties_a_file or any(isinstance(each, (ast.Await, ast.Yield)) for each in ast.walk(call)) else call
+    return None if starts_afresh or any(isinstance(each, (ast.Await, ast.Yield)) for each in ast.walk(value)) else value
+
+
+def _import_of(use: Use) -> str:
+    statement: Any = copy.copy(use.statement)
+    statement.names = [use.node]
+    return ast.unparse(statement)
 
 
 def _lazy_property(case: Case, getstate: str) -> Fix | None:
@@ -97,19 +124,29 @@ def _lazy_property(case: Case, getstate: str) -> Fix | None:
         return None
     cls, function = method
     this, file = parameters(function)[0], parsed(use.file)
-    others = [each for each in uses_of_attribute(case.member, case.namespaces, case.kinds) if function in each.scopes]
-    if len(others) > 1 or lookup(type(case.member.holder), name) is not MISSING:
-        return None  # That method goes on to set the value up.
-    kept, lines = {}, []
+    holder = type(case.member.holder)
+    if lookup(holder, name) is not MISSING or reads.is_set_up(case.member, getattr(function, "name", ""), case.kinds):
+        return None
+
+    def is_constant(attribute: str) -> bool:
+        uses = uses_of_attribute(case.member._replace(name=attribute), case.namespaces, case.kinds)
+        return sum(each.is_store() for each in uses) <= 1
+
+    own = (each for each in ast.walk(call) if isinstance(each, ast.Attribute) and ast.unparse(each.value) == this)
+    if not all(is_constant(each.attr) for each in own):
+        return None
+    kept, lines, body = {}, [], []
     for variable in dict.fromkeys(names_in(call)):
         stores = [each for each in file.variables[variable] if each.is_store() and function in each.scopes]
-        if variable != this and (stores or variable in parameters(function)):
+        if stores and isinstance(stores[0].node, ast.alias):
+            body.append(f"    {_import_of(stores[0])}")
+        elif variable != this and (stores or variable in parameters(function)):
             saved = [each.parent for each in file.variables[variable] if function in each.scopes and not stores]
             targets = [each.targets[0] for each in saved if isinstance(each, ast.Assign)]
-            attribute = next(
-                (each.attr for each in targets if isinstance(each, ast.Attribute) and ast.unparse(each.value) == this),
-                None,
+            names = (
+                each.attr for each in targets if isinstance(each, ast.Attribute) and ast.unparse(each.value) == this
             )
+            attribute = next(filter(is_constant, names), None)
             kept[variable] = attribute or f"_{name.strip('_')}_{variable}"
             lines += [] if attribute else [f"{this}.{kept[variable]} = {variable}"]
     call = copy.deepcopy(call)
@@ -119,7 +156,7 @@ def _lazy_property(case: Case, getstate: str) -> Fix | None:
     lines[:0] = [f"# before line {use.statement.lineno}:"] * bool(lines)
     if "functools" not in case.namespaces[use.file]:
         lines += ["# at the top of the file:", "import functools"]
-    lines += [f"# in class {cls.name}:", "@functools.cached_property", f"def {name}({this}):"]
+    lines += [f"# in class {cls.name}:", "@functools.cached_property", f"def {name}({this}):", *body]
     lines += [f"    return {masked(ast.unparse(call))}", getstate]
     return Fix(f"`{name}` is used, so let each copy make its own on first use", "\n".join(lines))
 
@@ -132,11 +169,13 @@ def _for_attribute(case: Case) -> Fix:
     if kinds.of(type(member.holder)).library:
         return Fix(f"leave `{name}` out of this {cls}")
     getstate = _getstate(member, kinds) if member.at_fault is member.value else ""
-    if getstate and not reads.is_read(member, case.namespaces, kinds):
+    if getstate and not reads.is_read(member, kinds):
         return Fix(
             f"nothing that travels with it reads `{name}`, so leave it out", f"# in class {cls}:\n{getstate}", True
         )
     lazy = _lazy_property(case, getstate) if getstate else None
+    if lookup(type(member.holder), "__reduce__") is not lookup(object, "__reduce__"):  # It need not ask for a state.
+        return Fix(f"leave `{name}` out of what {cls}.__reduce__ returns, defining that if need be")
     return lazy or Fix(f"leave `{name}` out in {cls}.__getstate__, and make it again in __setstate__")
 
 
@@ -146,16 +185,11 @@ def _for_variable(case: Case) -> Fix:
     definition: Function | None = parsed(code.co_filename).definition_of(code)
     statement = ""
     if use and isinstance(use.node, ast.alias):
-        imported: Any = copy.copy(use.statement)
-        imported.names = [use.node]
-        statement = ast.unparse(imported)
+        statement = _import_of(use)
     elif call := _construction(case):
         shadowed = {member.name, *code.co_varnames} & set(names_in(call))
         uses = parsed(use.file).variables[member.name] if use else ()
-        is_set_up = any(
-            isinstance(each.parent, (ast.Attribute, ast.Subscript)) and use and each.scopes == use.scopes
-            for each in uses
-        )
+        is_set_up = any(not each.is_store() and definition not in each.scopes for each in uses)
         statement = "" if shadowed or is_set_up else f"{member.name} = {masked(ast.unparse(call))}"
     sentence = f"{code.co_name.strip('<>')} takes `{member.name}` along, so get it inside that function instead"
     if not statement or not isinstance(definition, ast.FunctionDef):

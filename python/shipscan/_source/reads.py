@@ -13,7 +13,7 @@ from shipscan._model.kinds import Kinds
 from shipscan._model.names import stored_attributes
 from shipscan._source.assignments import uses_of_attribute
 from shipscan._source.files import Use, parsed
-from shipscan._source.members import Member, functions_of, own_classes
+from shipscan._source.members import Member, functions_of, namespaces_around, namespaces_with, own_classes
 
 _ONLY_IN_THE_PARENT = ("__init__", "__new__", "__post_init__")
 _READ_ANYTHING = {"getattr", "vars", "attrgetter", "__dict__", "__getattribute__"}
@@ -68,8 +68,16 @@ def _reach(entries: list[types.FunctionType], cls: type, kinds: Kinds) -> set[st
     return names
 
 
-def is_read(member: Member, namespaces: dict[str, dict[str, Any]], kinds: Kinds) -> bool:
+def is_set_up(member: Member, method: str, kinds: Kinds) -> bool:
+    """Whether the method that assigns the attribute, or the constructor, goes on to use it, even by a helper."""
+    cls = type(member.holder)
+    methods = [own_attributes(base).get(name) for base in bases_of(cls) for name in (method, *_ONLY_IN_THE_PARENT)]
+    return member.name in _reach([each for value in methods for each in functions_of(value)], cls, kinds)
+
+
+def is_read(member: Member, kinds: Kinds) -> bool:
     """For an attribute of an instance."""
+    namespaces = namespaces_around(member, kinds) | namespaces_with(member.name, kinds)
     cls, capture = type(member.holder), capture_of(member)
     classes = own_classes(cls, kinds)
     caller = member.before[-2][1] if len(member.before) > 1 else None

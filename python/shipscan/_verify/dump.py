@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import array
+import copy
 import functools
 import gc
 import io
@@ -20,6 +21,7 @@ from shipscan._model import error_facts
 from shipscan._model.classes import MISSING, lookup
 from shipscan._model.ownership import MAIN
 from shipscan._model.signals import ignoring
+from shipscan._pickling import causes
 from shipscan._pickling.guide import Guide
 
 _DEEPEST = 4096
@@ -139,6 +141,20 @@ def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
         (folder / "main").write_bytes(_main_definitions(guide))
 
 
+def _copy(obj: object, folder: Path) -> NoReturn:
+    """The copies are kept until the exit, so that no `__del__` of theirs runs."""
+    copies: dict[int, Any] = {}
+    outcome = None
+    try:
+        copies[0] = copy.deepcopy(obj, copies)
+    except Exception as error:
+        parts = causes.being_copied(error)
+        (folder / "stack").write_bytes(array.array("Q", [len(parts), *map(id, parts)]))
+        copies[0], outcome = error, error_facts.facts_of(error)
+    (folder / "outcome").write_text(json.dumps(outcome))
+    os._exit(0)
+
+
 def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
     try:
         gc.disable()  # A finalizer of the job's garbage must not run twice.
@@ -149,6 +165,8 @@ def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
         quiet = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
             os.dup2(quiet, stream)
+        if not guide.serializer.leaves_the_process:
+            _copy(obj, folder)
         _dump(obj, guide, folder, traced)
         settings = {
             "path": list(map(str, sys.path)),

@@ -68,6 +68,8 @@ def _trial(obj: object, guide: Guide, timeout: float, traced: bool) -> tuple[Pro
             return Problem("not-verified", detail=error), []
         if loading:
             problem = Problem("load-fails", f"loading this in a fresh process {verb}", detail=detail)
+        elif not guide.serializer.leaves_the_process:
+            problem = Problem("load-fails", f"really copying this {verb}", detail=detail)
         else:
             problem = Problem("reducer-raised", f"really dumping this {verb}", detail=detail)
         return problem, dump.objects_in_progress(folder, loading) if traced else []

@@ -67,9 +67,9 @@ def run():
         )
 
 
-def follow(run, words, broken, fixed):
+def follow(run, words, broken, fixed, serializers=SERIALIZERS):
     shown = False
-    for serializer in SERIALIZERS:
+    for serializer in serializers:
         report = scan(broken, serializer, spawning=False)
         if not report.ok:
             with pytest.raises(Exception):  # noqa: B017, PT011
@@ -101,7 +101,7 @@ MADE_THERE = [
     ("ship the database's URL or path", partial(made_by, "sqlalchemy.create_engine", "sqlite://")),
     ("ship the address", socket.socket),
     ("ship the path and open it", partial(open, __file__, "rb")),
-    ("ship the path, and open the file", partial(open, "/dev/null", "w")),
+    ("ship the path", partial(open, "/dev/null", "w")),
     ("ship the path, and map", partial(mapped_file, __file__)),
     ("one of its own", threading.Event),
     ("create it where it is used", ThreadPoolExecutor),
@@ -251,6 +251,7 @@ REPLACED = [
     ("define __setstate__", Packed(), Unpacked()),
     ("return the arguments that it needs", Short(1), Complete(1)),
     ("fix its __reduce__ or __getstate__", Refusing(), Mended()),
+    ("ship the tensor instead", BIG.untyped_storage(), BIG),
     ("tensor.detach()", LOSS, LOSS.detach()),
 ]
 
@@ -272,7 +273,8 @@ def test_a_type_written_in_c_with_no_name(run):
 
 def test_a_lock_of_multiprocessing(run):
     with multiprocessing.get_context("spawn").Manager() as manager:
-        follow(run, "multiprocessing.Manager", Task(multiprocessing.Lock()), Task(manager.Lock()))
+        follow(run, "multiprocessing.Manager", Task(multiprocessing.Lock()), Task(manager.Lock()), SERIALIZERS[:-1])
+    follow(run, "keep it out of what is copied", Task(multiprocessing.Lock()), Task(), ["deepcopy"])
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_views_and_duplicated_storages_are_warnings():
 def test_modules_and_optimizers_go_by_parameter_name():
     model, optimizer = trained()
     report = scan({"model": model, "optimizer": optimizer})
-    assert [row.path for row in report.largest(2)] == ["object['optimizer']", "object['model'].0.weight"]
+    assert [row.path for row in report.largest(2)] == ["object['optimizer']", "object['model'][0].weight"]
     assert report.largest(2)[1].detail == "float32[200, 300] on cpu"
     assert "\"['0.weight']\"" in report.to_json()
 
@@ -136,7 +136,7 @@ def test_modules_and_optimizers_go_by_parameter_name():
 def test_a_hook_is_blamed_on_its_layer_and_a_loader_is_seen_through():
     model = nn.Sequential(nn.Linear(2, 2), nn.ReLU())
     model[1].register_forward_hook(lambda *args: None)
-    assert findings(model, "pickle", name="model") == ["local-object model.1"]
+    assert findings(model, "pickle", name="model") == ["local-object model[1]"]
     model[0].guard = threading.Lock()
     assert findings(model[0], name="layer") == ["lock layer.guard"]
     loader = data.DataLoader([1], collate_fn=lambda batch: batch)

@@ -160,7 +160,7 @@ def filter_by_a_method_in_several_processes(fixed):
 
 
 CASES = [
-    (copy_of_a_normalised_layer, "autograd-graph model[0].weight", "tensor.detach()"),
+    (copy_of_a_normalised_layer, "autograd-graph model[0]", "tensor.detach()"),
     (moving_average_of_a_distributed_model, "connection model.experts.group", 'state.pop("group", None)'),
     (checkpoint_of_a_schedule_with_a_weak_method, "unpicklable checkpoint['schedule']['shape']", "the object itself"),
     (checkpoint_of_a_schedule_with_a_lambda, "local-object object['schedule']['shape']", "top-level function"),
@@ -171,7 +171,7 @@ CASES = [
     (dataclass_turned_into_a_dict, "tls-context recipe.options['ssl']", "keep it out"),
     (session_saved_with_dill, "tls-context session.context", "leave `context` out"),
     (defaults_in_a_read_only_mapping, "unpicklable recipe.options['limits']", "dict(mapping)"),
-    (filter_by_a_method_in_several_processes, "tls-context prompts.client", "leave it out"),
+    (filter_by_a_method_in_several_processes, "tls-context is_short.self.client", "leave it out"),
 ]
 
 

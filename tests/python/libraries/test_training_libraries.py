@@ -55,7 +55,9 @@ def test_data_sets_on_disk_sliced_and_mapped(texts, tmp_path):
     assert findings(few, name="few") == ["oversized-view few"]
     assert "Dataset.from_dict(dataset[:])" in scan(few).findings[0].help
     assert findings(datasets.Dataset.from_dict(few[:])) == []
-    assert findings(texts.to_iterable_dataset().map(lambda row: guard and row), name="rows") == ["lock rows.guard"]
+    assert findings(texts.to_iterable_dataset().map(lambda row: guard and row), name="rows") == [
+        "lock rows._ex_iterable.function.guard"
+    ]
 
 
 class Net(lightning.LightningModule):

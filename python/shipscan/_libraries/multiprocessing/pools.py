@@ -15,6 +15,7 @@ from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.multiprocessing import results
 from shipscan._libraries.multiprocessing.processes import at_start, receiver_by, snapshot_of, start_method
+from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.classes import full_name
 from shipscan._model.serializer import Serializer
@@ -120,15 +121,23 @@ def _queued(item: Any) -> Iterator[Shipment]:
         yield Shipment(Call("item", type(item), (), item), "a queue or a pipe", "forking", on_purpose=True)
 
 
+def _say_if_dropped(error: BaseException) -> None:
+    """The thread of a queue says nothing of a failure once its process has begun to exit."""
+    util, caller = sys.modules.get("multiprocessing.util"), sys._getframe(3)
+    if util and util.is_exiting() and caller.f_code.co_name == "_feed" and "shipscan_report" in vars(error):
+        faults.say(vars(error)["__notes__"][-1].strip())
+
+
 def dumps(serializer: str | type[Serializer], original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Pools and queues pickle in a thread, long after the call that gave them the object."""
     obj = args[isinstance(args[0], type) and len(args) > 1] if args else kwargs.get("obj")
     try:
         payload = original(*args, **kwargs)
     except Exception as error:
-        explain(error, lambda: filter(None, [results.returned(obj, serializer)]))
+        explain(error, lambda: results.returned(obj, serializer))
         if serializer == "forking":
             explain(error, lambda: _queued(obj), call_site())
+            _say_if_dropped(error)
         elif isinstance(serializer, type):
             uncaught.annotate(error)
         raise

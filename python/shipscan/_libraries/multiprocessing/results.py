@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 import traceback
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from shipscan._hooks import reporting, uncaught
-from shipscan._hooks.call_sites import in_place, outline
+from shipscan._hooks.call_sites import in_place
 from shipscan._hooks.patches import patch
 from shipscan._hooks.shipment import Shipment, call_of, examine
 from shipscan._model import faults
@@ -17,8 +18,8 @@ from shipscan._model.classes import short_name
 from shipscan._model.serializer import Serializer
 from shipscan._receiver import Receiver
 
-_MOST_LOOKS = 16
-_looked_at: set[Hashable] = set()
+_MOST_CLASSES, _MOST_PARTS = 32, 32
+_looked_at: set[int] = set()
 
 
 def _outcome(message: Any) -> list[Any] | None:
@@ -46,13 +47,13 @@ def _running_task() -> tuple[Any, bool] | None:
     return None
 
 
-def way_back(task: str, value: object, serializer: str | type[Serializer], in_list: bool = False) -> Shipment:
+def _unwrapped(value: Any) -> Any:
+    return vars(value)["exc"] if short_name(type(value)).endswith("ExceptionWithTraceback") else value
+
+
+def way_back(task: str, value: object, serializer: str | type[Serializer]) -> Shipment:
     """The path starts with the call of the task, as in `parse().fields`."""
-    if short_name(type(value)).endswith("ExceptionWithTraceback"):
-        value = vars(value)["exc"]
-    is_raised = issubclass(type(value), BaseException)
-    if in_list and len(in_place(value)) == 1:
-        [value] = in_place(value)
+    is_raised = issubclass(type(value := _unwrapped(value)), BaseException)
     destination = f"the parent, as {task} {'raises' if is_raised else 'returns'} it"
     call = (
         Call(f"{task}()", type(value), [("exception", value)])
@@ -62,22 +63,34 @@ def way_back(task: str, value: object, serializer: str | type[Serializer], in_li
     return Shipment(call, destination, serializer, Receiver(), on_purpose=True)
 
 
-def warn_if_unloadable(shipment: Callable[[], Shipment | None], value: Any) -> None:
-    """The parent would hang or lose its pool, and could not say why. Each kind of value is looked at once."""
-    value = vars(value)["exc"] if short_name(type(value)).endswith("ExceptionWithTraceback") else value
-    key = outline(None, in_place(value)[:1]) if type(value) in (list, tuple) else id(type(value))
-    if key in _looked_at or (len(_looked_at) >= _MOST_LOOKS and not issubclass(type(value), BaseException)):
+def _classes_in(value: Any) -> dict[int, type]:
+    """Near the top, where a task puts an exception that it returns."""
+    for each in itertools.islice(queue := [_unwrapped(value)], _MOST_PARTS):
+        if type(each) in (dict, list, tuple):
+            queue += itertools.islice(each.values() if type(each) is dict else each, _MOST_PARTS)
+    return {id(cls): cls for cls in map(type, queue)}
+
+
+def warn_if_unloadable(shipments: Callable[[], Iterable[Shipment]], value: Any) -> None:
+    """The parent would hang or lose its pool, and could not say why. It looks only when a class is new."""
+    new = [cls for key, cls in _classes_in(value).items() if key not in _looked_at]
+    if not new or (len(_looked_at) >= _MOST_CLASSES and not any(issubclass(cls, BaseException) for cls in new)):
         return
-    _looked_at.add(key)
-    verdict = (sent := shipment()) and examine(sent, None)
-    if verdict and any(each.code == "load-fails" for each in verdict.report.findings):
-        reporting.warn(verdict)
+    wanted = set(map(id, new))
+    _looked_at.update(wanted)
+    for sent in shipments():
+        held = {key for each in sent.call.values() for key in _classes_in(each)}
+        if held & wanted:
+            wanted -= held
+            verdict = examine(sent, None)
+            if any(each.code == "load-fails" for each in verdict.report.findings):
+                reporting.warn(verdict)
 
 
-def returned(message: object, serializer: str | type[Serializer]) -> Shipment | None:
-    if (outcome := _outcome(message)) is None or (task := _running_task()) is None:
-        return None
-    return way_back(call_of(task[0]).name, outcome[0], serializer, task[1])
+def returned(message: object, serializer: str | type[Serializer]) -> Iterator[Shipment]:
+    if (outcome := _outcome(message)) is not None and (task := _running_task()) is not None:
+        name = call_of(task[0]).name
+        yield from (way_back(name, each, serializer) for each in (task[1] and in_place(outcome[0])) or outcome)
 
 
 def after_dump(message: object, serializer: str | type[Serializer]) -> None:

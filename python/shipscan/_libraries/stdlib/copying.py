@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import gc
 import sys
 import types
 import weakref
@@ -28,10 +29,27 @@ def _method(method: types.MethodType, expansion: Expansion, context: Context) ->
     expansion.steps = [(SAVE, method.__self__), (MEMOIZE, False)]
 
 
+def _holds_a_finalizer(obj: object) -> bool:
+    seen, classes = {id(obj)}, set[int]()
+    for each in (queue := [obj]):
+        if id(cls := type(each)) not in classes:
+            if type(lookup(cls, "__del__")) is types.FunctionType:
+                return True
+            classes.add(id(cls))
+        if not issubclass(cls, (type, types.ModuleType, *_SHARED)):
+            queue += (parts := {id(part): part for part in gc.get_referents(each) if id(part) not in seen}).values()
+            seen.update(parts)
+    return False
+
+
 def _by_own_method(obj: object, copier: Any, expansion: Expansion, context: Context) -> None:
     """Only running it tells what it copies. If it fails on a part, the walk goes on from there."""
     memo: dict[int, Any] = {}
     expansion.steps = [(MEMOIZE, False)]
+    if _holds_a_finalizer(obj):
+        message = "its own __deepcopy__ was not tried, since a __del__ in the copy could release what the original uses"
+        expansion.problems.append(Problem("not-verified", message, "pass verify=True, which copies in a child process"))
+        return
     try:
         context.real(copier, memo)
     except Refusal as refusal:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import threading
 from typing import Any
 
 from shipscan._model import advice
@@ -40,6 +41,7 @@ HANDLES = [
         "file-handle",
         "ship the path and open it on the worker, or read what the task needs first",
         made_by="builtins.open gzip.open os.scandir tempfile.NamedTemporaryFile tempfile.TemporaryFile",
+        is_as_new=lambda file: file.mode in ("a", "ab", "at") or (file.mode in ("r", "rb", "rt") and not file.tell()),
     ),
     Handle(
         "mmap.mmap",
@@ -63,6 +65,7 @@ HANDLES = [
         "this belongs to threads of this process",
         made_by="threading.local concurrent.futures.ThreadPoolExecutor concurrent.futures.ProcessPoolExecutor "
         "multiprocessing.Pool",
+        is_as_new=lambda held: not isinstance(held, threading.Thread),
     ),
     Handle(
         "builtins.generator builtins.coroutine builtins.async_generator",

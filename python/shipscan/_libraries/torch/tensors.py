@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import functools
 import math
+import pickle
 from typing import Any
 
 from shipscan._libraries.multiprocessing.pickler import descriptor_handle
@@ -15,6 +16,7 @@ from shipscan._libraries.torch.shared_memory import MOVED
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion, Failure
 from shipscan._model.rules import SMALL
+from shipscan._model.signals import ignoring
 from shipscan._model.views import oversized_view
 from shipscan._walker import SMALLEST_WASTE, Blob, Problem, format_bytes
 
@@ -27,8 +29,18 @@ def _wrapping_bytes() -> int:
     return len(torch.UntypedStorage(0).__reduce__()[1][0])
 
 
+@functools.cache
+def _untyped_storages_load() -> bool:
+    with ignoring(Exception):
+        return bool(pickle.loads(pickle.dumps(torch.UntypedStorage(1))).nbytes())
+    return False
+
+
 def _copied_storage(storage: Any, expansion: Expansion, context: Context) -> Any:
     data = getattr(storage, "_untyped_storage", storage)
+    if data is storage and context.serializer.leaves_the_process and not _untyped_storages_load():
+        message = "this version of torch cannot load a pickled UntypedStorage"
+        expansion.problems.append(Problem("load-fails", message, "ship the tensor instead"))
     size, on_cpu = data.nbytes(), data.device.type == "cpu"
     if on_cpu and (size <= SMALL or not data.data_ptr()):
         return context.real(storage.__reduce__)
