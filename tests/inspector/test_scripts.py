@@ -100,3 +100,9 @@ def test_run_explains_a_failure_and_passes_on_the_status(write, tmp_path):
     assert (tmp_path / "finished").exists()
     write("import sys; print(sys.prefix); sys.exit(7)")
     assert shipscan("run", "job.py", status=7).stdout == f"{sys.prefix}\n"
+
+
+def test_a_script_is_checked_with_stderr_closed(write):
+    write(JOB)
+    result = subprocess.run(["sh", "-c", '"$0" check -f json job.py 2>&-', SHIPSCAN], capture_output=True, check=True)
+    assert json.loads(result.stdout)["ok"]

@@ -66,6 +66,12 @@ def test_pathos_datasets_and_loky(tmp_path):
             return Holder(rows())
         assert failure(lambda: joblib.Parallel(2)([joblib.delayed(hold)(1)]))[1] == ["generator hold().held"]
 
+        try:
+            joblib.dump(model := Holder(rows()), "model.joblib")
+        except TypeError:
+            explained = brief(shipscan.why())
+        assert explained == ["generator model.held"]
+
         shipscan.install(mode="error")
         table, salted = datasets.Dataset.from_dict({"a": [1, 2]}), hashlib.sha256()
         def digest(row):

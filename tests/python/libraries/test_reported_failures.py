@@ -7,6 +7,7 @@ import copy
 import dataclasses
 import io
 import json
+import pickle
 import ssl
 import threading
 import types
@@ -14,7 +15,6 @@ import weakref
 
 import datasets
 import dill
-import joblib
 import pytest
 import shipscan
 import torch
@@ -101,7 +101,7 @@ def pipeline_with_a_lambda(fixed):
     """scikit-learn, report 9467."""
     words = feature_extraction.text.CountVectorizer(preprocessor=str.lower if fixed else lambda text: text.lower())
     model = pipeline.Pipeline([("words", words)]).fit(["Some text"])
-    joblib.dump(model, io.BytesIO())
+    pickle.dumps(model)
 
 
 class Estimator(base.BaseEstimator):
