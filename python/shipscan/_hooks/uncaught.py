@@ -74,6 +74,20 @@ def _in_main_thread(original: Callable[..., Any], /, cls: object, error: BaseExc
     say(error)
 
 
+def _around_decorating_hook(original: Callable[..., Any], /, cls: object, error: BaseException, *rest: object) -> None:
+    text, notes = text_on(error), vars(error).get("__notes__", [])
+    if sys.version_info >= (3, 11) and notes and str(vars(error).get("shipscan_report")) in notes[-1]:
+        text = notes.pop()
+    original(cls, error, *rest)
+    if text:
+        faults.say("\n" + text.strip())
+
+
+def keep_report_plain() -> None:
+    """After a library has set a hook that puts a prefix before each line, which would spoil the code to paste."""
+    patches.patch(sys, "excepthook", _around_decorating_hook)
+
+
 def _in_other_thread(original: Callable[..., Any], /, details: Any) -> None:
     original(details)
     say(details.exc_value)

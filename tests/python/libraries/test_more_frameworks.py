@@ -126,6 +126,21 @@ def test_object_collectives_and_mpi(tmp_path):
     )
 
 
+@pytest.mark.parametrize("send", ["dist.broadcast_object_list([plan])", "copy.deepcopy(plan)"])
+@pytest.mark.no_asan
+def test_a_ranks_prefix_is_kept_off_the_report(tmp_path, send):
+    source = f"""{HOLDER}
+        import copy, torch.distributed as dist
+        dist.init_process_group("gloo", store=dist.HashStore(), rank=0, world_size=1)
+        plan = Holder(rows())
+        {send}
+    """
+    options = {"cwd": tmp_path, "prefix": sandboxed("64m"), "env": {"GLOO_SOCKET_IFNAME": "lo"}}
+    text = python("-m", "shipscan", "run", write(tmp_path, source), **options).stderr
+    assert "[rank0]: TypeError" in text
+    assert text.count("error[generator]") == text.count("\nerror[generator]") == 1
+
+
 def test_the_way_back_from_dask(tmp_path):
     source = (
         HOLDER
