@@ -11,7 +11,7 @@ from shipscan._model import static
 from shipscan._model.classes import MISSING, full_name, lookup, short_name
 from shipscan._model.kinds import Kinds
 from shipscan._model.table import table
-from shipscan._source.files import Function, Use, parameters, parsed
+from shipscan._source.files import Function, Use, mentioning, parameters, parsed
 from shipscan._source.members import Member, own_classes
 
 _LITERALS: dict[type, type] = {
@@ -91,8 +91,9 @@ def _uses_of_variable(member: Member, namespaces: dict[str, dict[str, Any]]) -> 
     name, code = member.name, member.holder.__code__
     if member.kind == "global":
         own = [file for file, names in namespaces.items() if names is member.holder.__globals__]
-        uses = [use for file in own for use in parsed(file).variables.get(name, ())]
-        outside = [use for file in namespaces for use in parsed(file).attributes.get(name, ()) if not use.method()]
+        uses = [use for file in mentioning(name, own) for use in file.variables.get(name, ())]
+        others = mentioning(name, namespaces)
+        outside = [use for file in others for use in file.attributes.get(name, ()) if not use.method()]
         return [use for use in uses if not use.is_store() or _binds_global(use, name)] + outside
     file = parsed(code.co_filename)
     uses, definition = file.variables.get(name, []), file.definition_of(code)
@@ -110,7 +111,7 @@ def uses_of_attribute(member: Member, namespaces: dict[str, dict[str, Any]], kin
     cls = member.holder if member.kind == "class attribute" else type(member.holder)
     classes = {short_name(each) for each in own_classes(cls, kinds)}
     found = []
-    for file in map(parsed, namespaces):
+    for file in mentioning(member.name, namespaces):
         for name in {member.name, *(member.name.removeprefix(f"_{each.lstrip('_')}") for each in classes)}:
             if name == member.name or name.startswith("__"):
                 found += [

@@ -6,7 +6,7 @@ import ast
 import collections
 import functools
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from shipscan._model.signals import ignoring
@@ -92,6 +92,12 @@ _parsed = functools.lru_cache(maxsize=64)(File)
 
 def parsed(file: str) -> File:
     return _parsed(file, "".join(lines_of(file)))
+
+
+def mentioning(name: str, files: Iterable[str]) -> Iterator[File]:
+    """Only these are parsed: a notebook can have thousands of cells."""
+    word = name.strip("_").rpartition("__")[2]  # A private name is written without its class.
+    return (_parsed(file, text) for file in files if word in (text := "".join(lines_of(file))))
 
 
 def names_in(node: ast.AST) -> Iterator[str]:

@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple
 from shipscan._model.call import Call
 from shipscan._model.classes import bases_of, module_of, own_attributes
 from shipscan._model.kinds import Kinds
-from shipscan._model.source import lines_of
 
 Step = tuple[str, Any, bool]
 
@@ -67,12 +66,13 @@ def functions_of(attribute: Any) -> list[types.FunctionType]:
     return [each for each in found if type(each) is types.FunctionType]
 
 
-def namespaces_with(word: str, kinds: Kinds) -> dict[str, dict[str, Any]]:
-    """All of the user's modules in whose source it occurs."""
+def all_namespaces(kinds: Kinds) -> dict[str, dict[str, Any]]:
+    """All of the user's modules."""
     modules = (vars(each) for each in list(sys.modules.values()) if type(each) is types.ModuleType)
     found = {each["__file__"]: each for each in modules if type(each.get("__file__")) is str}
-    own = (file for file in found if file.endswith(".py") and not kinds.ownership.is_library(file))
-    return {file: found[file] for file in own if word in "".join(lines_of(file))}
+    return {
+        file: names for file, names in found.items() if file.endswith(".py") and not kinds.ownership.is_library(file)
+    }
 
 
 def namespaces_around(member: Member, kinds: Kinds) -> dict[str, dict[str, Any]]:
@@ -88,5 +88,6 @@ def namespaces_around(member: Member, kinds: Kinds) -> dict[str, dict[str, Any]]
     found = {each["__file__"]: each for each in namespaces if type(each.get("__file__")) is str}
     found |= {each.__code__.co_filename: each.__globals__ for each in functions}
     if "__file__" not in main:  # Any cell of a notebook could.
-        found |= {name: main for name, entry in list(linecache.cache.items()) if entry[1:2] == (None,)}
+        in_memory = (name for name, entry in list(linecache.cache.items()) if entry[1:2] == (None,))
+        found |= {name: main for name in in_memory if "generated" not in name}
     return {file: names for file, names in found.items() if not kinds.ownership.is_library(file)}

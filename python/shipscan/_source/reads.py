@@ -13,7 +13,7 @@ from shipscan._model.kinds import Kinds
 from shipscan._model.names import stored_attributes
 from shipscan._source.assignments import uses_of_attribute
 from shipscan._source.files import Use, parsed
-from shipscan._source.members import Member, functions_of, namespaces_around, namespaces_with, own_classes
+from shipscan._source.members import Member, all_namespaces, functions_of, namespaces_around, own_classes
 
 _ONLY_IN_THE_PARENT = ("__init__", "__new__", "__post_init__")
 _READ_ANYTHING = {"getattr", "vars", "attrgetter", "__dict__", "__getattribute__"}
@@ -77,7 +77,7 @@ def is_set_up(member: Member, method: str, kinds: Kinds) -> bool:
 
 def is_read(member: Member, kinds: Kinds) -> bool:
     """For an attribute of an instance."""
-    namespaces = namespaces_around(member, kinds) | namespaces_with(member.name, kinds)
+    namespaces = namespaces_around(member, kinds) | all_namespaces(kinds)
     cls, capture = type(member.holder), capture_of(member)
     classes = own_classes(cls, kinds)
     caller = member.before[-2][1] if len(member.before) > 1 else None
