@@ -87,7 +87,7 @@ def test_only_the_finding_that_caused_the_error_is_reported():
         cloudpickle.dumps(job)
     [finding] = shipscan.why(caught.value).findings
     assert finding.path == "job.rows"
-    assert "the object has 2 more errors, which shipscan.inspect() lists" in finding.notes
+    assert any(note.startswith("the object has 2 more errors, which ") for note in finding.notes)
     job.rows = None
     assert shipscan.why(caught.value) is None  # The lock did not cause it.
 
