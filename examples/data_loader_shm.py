@@ -31,11 +31,12 @@ if __name__ == "__main__":
     options = parser.parse_args()
     config = {"workers": options.workers}
     if options.ray:
-        from ray.train import RunConfig
+        from ray.train import RunConfig, ScalingConfig
         from ray.train.torch import TorchTrainer
 
         with tempfile.TemporaryDirectory() as results:
-            TorchTrainer(train, train_loop_config=config, run_config=RunConfig(storage_path=results)).fit()
+            scaling, run = ScalingConfig(num_workers=1), RunConfig(storage_path=results)
+            TorchTrainer(train, train_loop_config=config, scaling_config=scaling, run_config=run).fit()
     else:
         train(config)
     print("trained")

@@ -25,7 +25,7 @@ if __name__ == "__main__":
         tuner = tune.Tuner(
             tune.with_parameters(objective_fixed if "--fixed" in sys.argv else objective, features=FEATURES),
             param_space={"rate": tune.uniform(0.1, 1)},
-            run_config=tune.RunConfig(storage_path=results, verbose=0),
+            run_config=tune.tuner.RunConfig(storage_path=results, verbose=0),  # Old releases have it only there.
         )
         tuner.fit().get_best_result("loss", "min")
     print("tuned")

@@ -11,6 +11,7 @@ from typing import Any
 
 from shipscan._model import faults
 from shipscan._model.installs import is_site_folder
+from shipscan._model.table import table
 
 _waiting: dict[str, Callable[[Any], None]] = {}
 """For each module that is yet to be imported, the hook's function."""
@@ -39,7 +40,11 @@ def _imported(name: str) -> None:
         if sys.modules.get(module) is not None:  # It ran before its package could be told for a framework.
             _imported(module)
         with faults.contained(f"attach to {module}"):
-            if os.path.isdir(package.__path__[0]) and not _exists(package, module):
+            if (
+                module not in table().recent_modules
+                and os.path.isdir(package.__path__[0])
+                and not _exists(package, module)
+            ):
                 faults.cannot(f"attach to {module}", f"this version of {name} has no such module")
 
 

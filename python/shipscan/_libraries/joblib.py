@@ -58,7 +58,8 @@ def _loky_batch(batch: Any, max_nbytes: float | None) -> Iterator[Shipment]:
 
 
 def _max_nbytes(backend: Any) -> Any:
-    return backend.parallel._backend_kwargs.get("max_nbytes")
+    parallel = backend.parallel
+    return (parallel._backend_args if hasattr(parallel, "_backend_args") else parallel._backend_kwargs)["max_nbytes"]
 
 
 def _key(backend: Any, func: Any, *_: Any, **__: Any) -> Hashable:

@@ -98,3 +98,5 @@ class Library(NamedTuple):
     """For an exact class: a rough size, whose change makes a hook look at a call site again."""
     hooks: Mapping[str, Callable[[Any], None]] = {}
     """Its ship points: once the module has been imported, the function is called with it."""
+    recent_modules: str = ""
+    """Those of `hooks` that older releases lack. The lack of any other is warned of."""

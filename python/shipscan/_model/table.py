@@ -42,6 +42,7 @@ class Table:
         self.dumps = [row for each in libraries for row in each.dumps]
         self.outlines = {name: row for each in libraries for name, row in each.outlines.items()}
         self.hooks = {name: row for each in libraries for name, row in each.hooks.items()}
+        self.recent_modules = {name for each in libraries for name in each.recent_modules.split()}
         self._annotators = {
             name: row for each in libraries for names, row in each.annotators.items() for name in names.split()
         }

@@ -111,7 +111,7 @@ def test_tensors_that_only_look_ordinary(monkeypatch):
 
 def test_an_inspection_under_a_mode_does_not_affect_later_ones():
     tensor = torch.ones(3, dtype=torch.int16)
-    with torch.serialization.skip_data():
+    with getattr(torch.serialization, "skip_data", torch.inference_mode)():
         scan(tensor)
     assert findings(tensor) == []
 

@@ -30,4 +30,5 @@ LIBRARY = Library(
         "ray.train.base_trainer": train.attach_to_v1,
         "ray.tune": tune.attach,
     },
+    recent_modules="ray.train.v2.api.data_parallel_trainer",
 )

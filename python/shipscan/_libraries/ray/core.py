@@ -61,12 +61,18 @@ def is_rays_own(module: object) -> bool:
     return str(module).startswith("ray.")
 
 
-def _created(definition: Any, exported_to: Any, args: Any, kwargs: Any, options: Any, what: str) -> Iterator[Shipment]:
+def _is_exported(holder: Any, prefix: str) -> bool:
+    """A definition travels once for each job."""
+    job = "cluster_and_job" if hasattr(type(_worker()), "current_cluster_and_job") else "session_and_job"
+    return bool(_worker().connected and getattr(holder, prefix + job) == getattr(_worker(), f"current_{job}"))
+
+
+def _created(definition: Any, exported: bool, args: Any, kwargs: Any, options: Any, what: str) -> Iterator[Shipment]:
     if is_rays_own(definition.__module__):
         return
     call = call_of(definition, in_place(args), kwargs)
-    if _worker().connected and exported_to == _worker().current_cluster_and_job:
-        call.function = MISSING  # It travels once for each job.
+    if exported:
+        call.function = MISSING
     limited = "" if call.function is MISSING else "a function" if what == "task" else "an actor class"
     gpu_help = f"give the {what} a GPU: @ray.remote(num_gpus=1)"
     yield to_ray(call, f"a Ray {what}", options.get("num_gpus") or 0, limited, gpu_help=gpu_help)
@@ -74,7 +80,7 @@ def _created(definition: Any, exported_to: Any, args: Any, kwargs: Any, options:
 
 def _task(remote: Any, args: Any = None, kwargs: Any = None, *_: Any, **options: Any) -> Iterator[Shipment]:
     if not remote._is_cross_language:
-        yield from _created(remote._function, remote._last_export_cluster_and_job, args, kwargs, options, "task")
+        yield from _created(remote._function, _is_exported(remote, "_last_export_"), args, kwargs, options, "task")
 
 
 def _task_key(remote: Any, args: Any = None, kwargs: Any = None, *_: Any, **options: Any) -> Hashable:
@@ -89,7 +95,7 @@ def _actor(remote: Any, args: Any = None, kwargs: Any = None, *_: Any, **options
     about = remote.__ray_metadata__
     if not about.is_cross_language:
         cls = about.modified_class.__ray_actor_class__
-        yield from _created(cls, about.last_export_cluster_and_job, args, kwargs, options, "actor")
+        yield from _created(cls, _is_exported(about, "last_export_"), args, kwargs, options, "actor")
 
 
 def _actor_key(remote: Any, args: Any = None, kwargs: Any = None, *_: Any, **options: Any) -> Hashable:

@@ -43,6 +43,6 @@ LIBRARY = Library(
         "torch.distributed.distributed_c10d": collectives.attach,
         f"{_DATA}.dataloader": data_loader.attach,
         "torch.multiprocessing": launchers.attach_to_spawn,
-        "torch.distributed.elastic.multiprocessing.subprocess_handler": launchers.attach_to_torchrun,
+        "torch.distributed.elastic.multiprocessing.api": launchers.attach_to_torchrun,
     },
 )

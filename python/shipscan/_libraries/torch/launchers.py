@@ -60,5 +60,5 @@ def _start_rank(original: Callable[..., Any], /, handler: Any, *args: Any, **kwa
     return original(handler, *args, **kwargs)
 
 
-def attach_to_torchrun(package: Any) -> None:
-    patch(package.SubprocessHandler, "_popen", _start_rank)
+def attach_to_torchrun(module: Any) -> None:
+    patch(module.SubprocessHandler, "_popen", _start_rank)
