@@ -80,8 +80,8 @@ def _attach(joblib: Any) -> None:
         try:
             return original(pickler, task)
         except Exception as error:
-            if type(task) is tuple and len(task) == 5:  # The pool's third field wraps the batch.
-                explain(error, lambda: _batch(getattr(task[2], "func", task[2]), "pickle", 1e6))
+            if type(task) is tuple and len(task) == 5:  # The pool's function wraps the batch, or is called with it.
+                explain(error, lambda: _batch(task[3][0] if task[3] else task[2].func, "pickle", 1e6))
             raise
 
     ShipPoint(to_loky, _key).attach(backends.LokyBackend, name)

@@ -73,7 +73,7 @@ def test_each_further_tensor_adds_what_it_adds_to_a_dump(dtype, shape):
 
     few, more = tensors(1), tensors(4)
     added = scan(more).total_bytes - scan(few).total_bytes
-    framing = 9 * 6 if few[0].nbytes > 2**16 else 0  # Frames are estimated around large data.
+    framing = 9 * 6 if few[0].untyped_storage().nbytes() > 2**16 else 0  # Frames are estimated around large data.
     assert abs(added - (len(dumps(more, "cloudpickle")) - len(dumps(few, "cloudpickle")))) <= framing
 
 
@@ -102,9 +102,12 @@ def test_no_buffer_is_copied(protocol):
 
 def test_tensors_that_only_look_ordinary(monkeypatch):
     x = torch.ones(3, requires_grad=True)
-    for tensor in (torch.autograd.grad(torch.sgn(x).sum(), x)[0], torch._to_functional_tensor(torch.ones(3))):
-        assert not scan(tensor).ok
-        assert not disagreement(tensor, "cloudpickle")
+    zero, functional = torch.autograd.grad(torch.sgn(x).sum(), x)[0], torch._to_functional_tensor(torch.ones(3))
+    assert not scan(zero).ok
+    assert not disagreement(zero, "cloudpickle")
+    assert not scan(functional).ok
+    if torch.__version__ >= "2.10":  # In 2.0, the real dump crashes the process.
+        assert not disagreement(functional, "cloudpickle")
     monkeypatch.setitem(copyreg.dispatch_table, torch.Tensor, lambda tensor: 1 / 0)
     assert not scan(nn.Linear(3, 3)).ok
 

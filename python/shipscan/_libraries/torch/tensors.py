@@ -42,7 +42,11 @@ def _copied_storage(storage: Any, expansion: Expansion, context: Context) -> Any
         message = "this version of torch cannot load a pickled UntypedStorage"
         expansion.problems.append(Problem("load-fails", message, "ship the tensor instead"))
     size, on_cpu = data.nbytes(), data.device.type == "cpu"
-    if on_cpu and (size <= SMALL or not data.data_ptr()):
+    if on_cpu and size and not context.real(data.data_ptr):  # Its reducer would crash the process.
+        raise Failure(
+            "unpicklable", "this storage has a size and no data", "ship an ordinary tensor", sign="data pointer"
+        )
+    if on_cpu and size <= SMALL:
         return context.real(storage.__reduce__)
     content = (ctypes.c_char * size).from_address(data.data_ptr()) if on_cpu and context.protocol < 3 else None
     return torch.storage._load_from_bytes, (expansion.blob(size + _wrapping_bytes(), content, context.protocol),)
