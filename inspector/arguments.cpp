@@ -43,7 +43,7 @@ struct Option {
 using Text = const std::string&;
 
 constexpr auto kOptions = std::to_array<Option>({
-    {"serializer", 0, "NAME", "cloudpickle, pickle, forking, ray, dill or deepcopy (default: the framework's)",
+    {"serializer", 0, "NAME", "cloudpickle, pickle, forking, ray, dill, deepcopy (default: the job's)",
      [](Arguments& into, Text value) {
        into.serializer = one_of(value, {"cloudpickle", "pickle", "forking", "ray", "dill", "deepcopy"});
      }},
@@ -51,7 +51,7 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Arguments& into, Text value) { into.mode = one_of(value, {"warn", "error"}); }},
     {"python", 0, "PATH", "the interpreter that runs the script",
      [](Arguments& into, Text value) { into.python = value; }},
-    {"user-folder", 0, "DIR", "Python code in this folder is yours, even if it is installed; may be repeated",
+    {"user-folder", 0, "DIR", "Python code here is yours, even if it is installed; may be repeated",
      [](Arguments& into, Text value) { into.user_folders.push_back(value); }},
     {"type", 0, "NAME", "check this C++ class; may be repeated",
      [](Arguments& into, Text value) { into.types.push_back(value); }},

@@ -237,7 +237,7 @@ bool Walker::save_attribute(nb::handle key, nb::handle value, Way way) {
   }
   if (attribute.edge == nullptr) return false;
 
-  const bool opened = attribute.opened && PyDict_CheckExact(value.ptr());
+  const bool opened = attribute.opened && (PyDict_CheckExact(value.ptr()) || PyODict_CheckExact(value.ptr()));
   if (!opened) enter(*attribute.edge, value);
   if (!save_again(key, {})) save_leaf(key);
   save(value, opened ? Way{nullptr, &kind, true} : Way{});

@@ -95,9 +95,9 @@ void Walker::step(Steps& steps) {
     case Op::pairs: {
       const auto size = static_cast<Py_ssize_t>(nb::len(operand));
       recorder_.add_bytes(opcodes_.batches(nb::len(operand)));
-      recorder_.add_items(nb::len(operand));
+      if (!steps.pairs.opened) recorder_.add_items(nb::len(operand));
       generated_.push_back(operand);
-      tasks_.emplace_back(Items{operand, operand, {}, op == Op::pairs, size});
+      tasks_.emplace_back(Items{operand, operand, steps.pairs, op == Op::pairs, size});
     }
   }
 }
@@ -204,7 +204,7 @@ void Walker::save_instance(nb::handle value, Way way) {
   if (!open(value, 1, false)) return;
   tasks_.emplace_back(Steps{nb::borrow(value), nb::borrow<nb::list>(expansion.attr(names().steps)),
                             Scope{expansion.attr(names().names), nb::cast<bool>(expansion.attr(names().sealed))}, &kind,
-                            way.hashed && PyTuple_Check(value.ptr())});
+                            way.hashed && PyTuple_Check(value.ptr()), way.opened ? way : Way{}});
 }
 
 // An earlier instance has shown that the class needs no questions, and sees to saving the class.

@@ -95,6 +95,7 @@ class Walker {
     Scope scope;
     Kind* kind;
     bool hashed;  // A named tuple in a set: hashing it hashes its fields.
+    Way pairs;    // Of an ordered dict whose keys are attributes.
     std::size_t next = 0;
   };
   struct Save {

@@ -4,7 +4,6 @@ import lightning
 import pytest
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
-from oracle import scan
 from reading import Sizes
 
 
@@ -21,11 +20,10 @@ class Net(lightning.LightningModule):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_the_optimizers_state_has_rows_in_the_file_and_once_loaded(tmp_path):
+def test_the_optimizers_state_has_rows(tmp_path):
     alone = LightningEnvironment()  # Or it starts MPI to look for ranks.
     trainer = lightning.Trainer(max_steps=1, default_root_dir=tmp_path, accelerator="cpu", logger=False, plugins=alone)
     trainer.fit(Net(), torch.utils.data.DataLoader(torch.rand(8, 100), 8))
     trainer.save_checkpoint(file := tmp_path / "last.ckpt")
     wanted = "last['optimizer_states'][0]['state'][2]['exp_avg']"
     assert wanted in [row["path"] for row in Sizes(file).report["largest"]]
-    assert wanted in [row.path for row in scan(torch.load(file, weights_only=False), name="last").largest()]

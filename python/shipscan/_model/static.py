@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import sys
 import types
+from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
@@ -30,7 +31,7 @@ def attribute(obj: Any, name: str, kinds: Kinds) -> Any:
     if name == "__dict__":
         return next((descriptor.__get__(obj) for store, descriptor in kind.stores if store == name), MISSING)
     stored = dict(stored_attributes(obj, kind))
-    opened = [value for key, value in stored.items() if type(value) is dict and kind.attribute(key)[1]]
+    opened = [value for key, value in stored.items() if type(value) in (dict, OrderedDict) and kind.attribute(key)[1]]
     found = next((each[name] for each in (stored, *opened) if name in each), of_class)
     return MISSING if type(found) is types.MemberDescriptorType else found
 

@@ -5,6 +5,7 @@ import gc
 import os
 import threading
 import tracemalloc
+from collections import OrderedDict
 
 import numpy as np
 import pandas as pd
@@ -134,6 +135,20 @@ def test_modules_and_optimizers_go_by_parameter_name():
     assert [row.path for row in report.largest(2)] == ["object['optimizer']", "object['model'][0].weight"]
     assert report.largest(2)[1].detail == "float32[200, 300] on cpu"
     assert "\"['0.weight']\"" in report.to_json()
+
+
+def test_a_list_of_one_optimizers_state_has_rows():
+    report = scan({"optimizer_states": [trained()[1].state_dict()]}, name="last")
+    assert "last['optimizer_states'][0]['state'][0]['exp_avg']" in [row.path for row in report.largest()]
+
+
+@pytest.mark.parametrize("serializer", ["pickle", "cloudpickle", "dill"])
+def test_a_module_whose_parts_are_in_ordered_dicts_as_in_old_releases(serializer):
+    model = nn.Sequential(nn.Linear(2, 2), nn.ReLU())
+    model._modules = OrderedDict(model._modules)
+    assert not disagreement(model, serializer)
+    model[1].rows = (row for row in ())
+    assert findings(model, serializer, name="model") == ["generator model[1].rows"]
 
 
 def test_a_hook_is_blamed_on_its_layer_and_a_loader_is_seen_through():

@@ -159,7 +159,7 @@ def test_a_healthy_loader_behaves_the_same(tmp_path):
 
 
 def test_what_a_loader_is_warned_about_or_refused(tmp_path):
-    passes(
+    result = passes(
         tmp_path,
         LOADERS
         + """
@@ -180,7 +180,13 @@ def test_what_a_loader_is_warned_about_or_refused(tmp_path):
             "TypeError", ["file-handle loader.dataset.file", "local-object loader.collate_fn"])
 
         # The first batch fits, and the loop keeps them all.
-        assert failure(lambda: list(DataLoader(Frames(99, 500_000), num_workers=1)))[1] == ["shm-exhausted loader"]
+        def keep_all():
+            batches, kept = iter(DataLoader(Frames(99, 500_000), num_workers=1)), []
+            try:
+                kept.extend(batches)
+            except (OSError, EOFError):  # In old releases the worker is killed, and a signal's handler raises.
+                threading.Event().wait(60)
+        assert failure(keep_all)[1] == ["shm-exhausted loader"]
         assert heard() == []
         gc.collect()
 
@@ -206,8 +212,10 @@ def test_what_a_loader_is_warned_about_or_refused(tmp_path):
         assert failure(lambda: torch.multiprocessing.spawn(rank, (threading.Lock(),)))[1] == ["lock rank.guard"]
         torch.multiprocessing.start_processes(rank, (None,), nprocs=2, start_method="fork")  # One rank would fit.
         """,
+        quiet=False,
         prefix=sandboxed("64m"),
     )
+    assert [line for line in result.stderr.splitlines() if line.strip("\0") and "bus error" not in line] == []
 
 
 def test_the_prediction_is_within_a_quarter_of_the_measured_peak(tmp_path):

@@ -142,6 +142,7 @@ class Watch:
         pipeline = Pipeline(space, loader.num_workers, loader.prefetch_factor, ranks, iterator._pin_memory)
         collate, _, _ = iterator._collate_fn, iterator._try_get_data, iterator._next_data
         watch = cls(iterator, pipeline, site, Kinds(state.ownership()).of(type(loader)).label, done)
+        _watches.add(watch)
         iterator._collate_fn = _Collate(collate, pipeline, watch.workers_end)
         iterator._try_get_data, iterator._next_data = watch._try_get_data, watch._next_data
 
@@ -194,9 +195,25 @@ class Watch:
         try:
             return self._class._next_data(self._iterator())
         except RuntimeError as error:
-            with faults.contained("explain a failure"):
-                if self._size is not None and _RAN_OUT.search(f"{error} {error.__cause__}"):
-                    verdict = self._verdict(self._pipeline.explanation(self._size))
-                    if not verdict.report.ok:
-                        reporting.attach(error, verdict)
+            self.explain(error)
             raise
+
+    def explain(self, error: RuntimeError) -> None:
+        with faults.contained("explain a failure"):
+            if self._size is not None and _RAN_OUT.search(f"{error} {error.__cause__}"):
+                verdict = self._verdict(self._pipeline.explanation(self._size))
+                if not verdict.report.ok:
+                    reporting.attach(error, verdict)
+
+
+_watches: weakref.WeakSet[Watch] = weakref.WeakSet()
+
+
+def explaining_deaths(original: Callable[[], None], /) -> None:
+    """Where a full /dev/shm kills the worker, PyTorch's handler of SIGCHLD raises, anywhere in the job."""
+    try:
+        original()
+    except RuntimeError as error:
+        for watch in list(_watches):
+            watch.explain(error)
+        raise

@@ -11,7 +11,7 @@ from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment
 from shipscan._libraries.multiprocessing.processes import at_start, start_method
-from shipscan._libraries.torch.batches import Watch
+from shipscan._libraries.torch.batches import Watch, explaining_deaths
 from shipscan._model import faults
 from shipscan._model.call import Call
 
@@ -48,3 +48,4 @@ def attach(module: Any) -> None:
 
     ShipPoint(_shipments, _key).attach(module.DataLoader, "_get_iterator")
     patch(module._BaseDataLoaderIter, "__init__", after_base_init)
+    patch(module._utils.signal_handling, "_error_if_any_worker_fails", explaining_deaths)
