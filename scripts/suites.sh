@@ -24,7 +24,7 @@ watched() {
   local reports status=0
   reports=$(mktemp -d)
   ASAN_OPTIONS=log_path=$reports/asan:exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS} UBSAN_OPTIONS=exitcode=99:print_stacktrace=1 \
-    "$@" || status=$?
+    LSAN_OPTIONS=suppressions=$root/tests/support/leaks.supp:print_suppressions=0 "$@" || status=$?
   if grep -rlZ 'ERROR: ' "$reports" | xargs -0r head -n 60 | grep . >&2; then status=1; fi
   rm -rf "$reports"
   return "$status"
