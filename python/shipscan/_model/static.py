@@ -31,7 +31,9 @@ def attribute(obj: Any, name: str, kinds: Kinds) -> Any:
     if name == "__dict__":
         return next((descriptor.__get__(obj) for store, descriptor in kind.stores if store == name), MISSING)
     stored = dict(stored_attributes(obj, kind))
-    opened = [value for key, value in stored.items() if type(value) in (dict, OrderedDict) and kind.attribute(key)[1]]
+    opened: list[Any] = [
+        value for key, value in stored.items() if type(value) in (dict, OrderedDict) and kind.attribute(key)[1]
+    ]
     found = next((each[name] for each in (stored, *opened) if name in each), of_class)
     return MISSING if type(found) is types.MemberDescriptorType else found
 
