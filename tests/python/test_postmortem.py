@@ -33,7 +33,7 @@ def why(action):
 
 def test_each_serializer_is_told_and_the_object_goes_by_the_users_name(tmp_path):
     job, file, save = Box(parts=[Box(guard=threading.Lock(), rows=(x for x in ()))]), io.BytesIO(), pickle.dumps
-    pickler, shelf = pickle.Pickler(file), shelve.open(tmp_path / "shelf")  # noqa: SIM115
+    pickler, shelf = pickle.Pickler(file), shelve.open(f"{tmp_path}/shelf")  # noqa: SIM115
     cause = "lock job.parts[0].guard"
     assert why(lambda: pickle.dumps(job)) == why(lambda: pickle.dump(job, file, protocol=4)) == ("pickle", cause)
     assert why(lambda: save(job)) == why(lambda: pickler.dump(job)) == ("pickle", cause)

@@ -6,6 +6,7 @@ import ast
 import builtins
 import copy
 import re
+import sys
 import textwrap
 import types
 from typing import Any, NamedTuple
@@ -154,10 +155,16 @@ def _lazy_property(case: Case, getstate: str) -> Fix | None:
         if isinstance(node, ast.Name) and node.id in kept:
             node.id = f"{this}.{kept[node.id]}"
     lines[:0] = [f"# before line {use.statement.lineno}:"] * bool(lines)
-    if "functools" not in case.namespaces[use.file]:
-        lines += ["# at the top of the file:", "import functools"]
-    lines += [f"# in class {cls.name}:", "@functools.cached_property", f"def {name}({this}):", *body]
-    lines += [f"    return {masked(ast.unparse(call))}", getstate]
+    made, slot = masked(ast.unparse(call)), f'vars({this})["{name}"]'
+    if sys.version_info < (3, 12):  # A cached_property holds a lock there, so its class cannot travel by value.
+        lines += [f"# in class {cls.name}:", "@property", f"def {name}({this}):", *body]
+        lines += [f'    if "{name}" not in vars({this}):', f"        {slot} = {made}", f"    return {slot}"]
+        lines += [f"@{name}.setter", f"def {name}({this}, value):", f"    {slot} = value", getstate]
+    else:
+        if "functools" not in case.namespaces[use.file]:
+            lines += ["# at the top of the file:", "import functools"]
+        lines += [f"# in class {cls.name}:", "@functools.cached_property", f"def {name}({this}):", *body]
+        lines += [f"    return {made}", getstate]
     return Fix(f"`{name}` is used, so let each copy make its own on first use", "\n".join(lines))
 
 
