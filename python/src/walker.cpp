@@ -225,6 +225,7 @@ void Walker::save_plain(nb::handle value, Kind& kind) {
 
 // False if the real pickler would have run out of stack here. The tasks may then have been cut short.
 bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) {
+  if constexpr (PY_VERSION_HEX >= 0x030E0000) depth = 2;  // It limits the stack's bytes, which all levels spend alike.
   depth += open_.empty() ? 0 : open_.back().depth;
   if (depth > kDepthThatIsAlwaysFine && !depth_limit_)
     depth_limit_ = nb::cast<std::uint64_t>(guide_.attr("depth_limit")());

@@ -1,6 +1,7 @@
 """Small projects, really installed with pip into an environment of their own."""
 
 import os
+import site
 import subprocess
 import sys
 import textwrap
@@ -28,7 +29,9 @@ class Environment:
 
     def __init__(self, folder):
         self.bin = folder / "bin"
-        subprocess.run([sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", folder], check=True)
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+        [packages] = folder.glob("lib/python3.*/site-packages")
+        (packages / "outer.pth").write_text("\n".join(site.getsitepackages()))
 
     def install(self, *arguments):
         options = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--disable-pip-version-check"]

@@ -71,7 +71,7 @@ CHAINS = [(path, link) for path in HOLDERS for link in LINKS if not ("['" in pat
 @pytest.mark.parametrize(("path", "link"), CHAINS)
 def test_a_chain_is_blamed_on_the_member_where_it_starts(path, link):
     levels = [None]
-    for step in range(30_000):
+    for step in range(40_000):
         levels.append(LINKS[link](levels[-1], step))
     found = findings(HOLDERS[path](levels[-1]), name="task")
     while levels:  # From the outside in, so that freeing does not recurse.

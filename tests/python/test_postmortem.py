@@ -134,7 +134,7 @@ def test_an_error_that_was_wrapped_is_followed():
 
 def test_a_chain_that_is_too_deep():
     job = Box(history=None)
-    for _ in range(20_000):
+    for _ in range(40_000):
         job.history = [job.history]
     assert why(lambda: copy.deepcopy(job)) == ("deepcopy", "too-deep job.history")
     assert why(lambda: pickle.dumps(job)) == ("pickle", "too-deep job.history")
@@ -144,7 +144,7 @@ def test_a_prompt_and_a_debugger_need_no_install():
     def typed(text):
         start = "import pickle, pdb, shipscan, sqlite3\nrows = {'db': sqlite3.connect('')}\npickle.dumps(rows)\n"
         return subprocess.run(
-            [sys.executable, "-i"], input=start + text, capture_output=True, text=True, check=True
+            [sys.executable, "-ui"], input=start + text, capture_output=True, text=True, check=True
         ).stdout
 
     assert "path: rows['db']" in typed("shipscan.why()\n")
@@ -190,8 +190,8 @@ def test_an_uncaught_error_is_explained_once_after_its_traceback(tmp_path, launc
 def test_the_manual_shows_the_examples_output():
     root = Path(__file__).parents[2]
     shown = (root / "docs/failures.md").read_text().split("```text\n")[1].partition("```")[0]
-    if sys.version_info < (3, 12):  # The patch has another form.
-        shown = shown.partition("        # at the top")[0]
+    if sys.version_info[:2] != (3, 12):  # The patch or the sizes differ.
+        shown = shown[shown.index("error[") : shown.index("        # at the top")]
     assert shown in python("-m", "shipscan", "run", "examples/failed_dump.py", cwd=root).stderr
 
 

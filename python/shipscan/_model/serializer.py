@@ -100,7 +100,7 @@ class Serializer:
         """Runs in the child of `verify=True`, before it dumps."""
 
     def depth_limit(self) -> int:
-        """How deep the pickler can go, where an instance or a tuple counts 1, and a list or a dict 2."""
+        """How deep the pickler can go, where a level counts 2. Before Python 3.14, an instance or a tuple counts 1."""
         if sys.version_info < (3, 12):  # Trying could overflow the real stack, if the limit has been raised.
             return sys.getrecursionlimit()
         levels: list[list[Any]] = [[]]
