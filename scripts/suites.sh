@@ -46,6 +46,13 @@ run_pytest() {
     -o "testpaths=$paths" "$@" "${pytest_arguments[@]}"
 }
 
+# Until this subshell ends, idle moments go to the build that a later suite needs. That suite reports any failure.
+build_ahead() {
+  nice -n 19 ninja -C build/asan -j 1 >/dev/null 2>&1 &
+  # shellcheck disable=SC2064
+  trap "kill $! 2>/dev/null && wait $! || true" EXIT
+}
+
 # Runs each test in a folder once: under ASan, or without it if it is marked `no_asan`. What follows the folder goes
 # before the first of these runs.
 run_once() {
@@ -53,6 +60,7 @@ run_once() {
   shift
   build asan --target _walker shipscan_command
   use_python_package
+  [[ " ${suites[*]} " != *" python "*"cpp "* || $folder != tests/python ]] || build_ahead
   PYTHONPATH=$root/build/asan/python PATH=$root/build/asan/bin:$PATH \
     watched "$@" run_pytest "$folder" -m 'not no_asan' || with=$?
   # Only these files are collected again, since the others take long to import. They run in one process:

@@ -121,7 +121,7 @@ if(PYTEST AND TARGET demo AND TARGET fashion_mnist)
                      ${PYTEST} -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/programs/test_${subject}.py")
   endforeach()
   shipscan_tests_start_mpi(docs_test package_test)
-  set_tests_properties(package_test PROPERTIES COST 100)  # The longest starts first, so that no core waits for it.
+  set_tests_properties(package_test PROPERTIES COST 100)  # The long ones start first, so that no core waits.
 else()
   shipscan_skip("the tests of whole programs" "pytest or an example")
 endif()
