@@ -1,6 +1,7 @@
 """Whose code is whose, however it was installed, for the walk, the fork check and the hooks alike."""
 
 import json
+import sys
 import textwrap
 
 import pytest
@@ -79,7 +80,7 @@ def test_user_folders_decide_first(home):
 def test_the_package_that_was_started_is_the_users(home, job):
     result = home[1].run("python", "-m", "shipscan", "run", *job, cwd=home[0] / "elsewhere")
     assert "path: work.store.db " in result.stderr
-    assert "train.py:7" in result.stderr
+    assert ("train.py:7\n" if sys.version_info >= (3, 11) else "train.py:7: ShipscanWarning") in result.stderr
 
 
 def test_the_commands_and_install_take_user_folders(home):

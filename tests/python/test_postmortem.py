@@ -87,7 +87,7 @@ def test_only_the_finding_that_caused_the_error_is_reported():
         cloudpickle.dumps(job)
     [finding] = shipscan.why(caught.value).findings
     assert finding.path == "job.rows"
-    assert any(note.startswith("the object has 2 more errors, which ") for note in finding.notes)
+    assert f"the object has 2 more errors, which shipscan.{shipscan.inspect.__name__}() lists" in finding.notes
     job.rows = None
     assert shipscan.why(caught.value) is None  # The lock did not cause it.
 
@@ -190,9 +190,11 @@ def test_an_uncaught_error_is_explained_once_after_its_traceback(tmp_path, launc
 def test_the_manual_shows_the_examples_output():
     root = Path(__file__).parents[2]
     shown = (root / "docs/failures.md").read_text().split("```text\n")[1].partition("```")[0]
-    if sys.version_info[:2] != (3, 12):  # The patch or the sizes differ.
-        shown = shown[shown.index("error[") : shown.index("        # at the top")]
-    assert shown in python("-m", "shipscan", "run", "examples/failed_dump.py", cwd=root).stderr
+    said = python("-m", "shipscan", "run", "examples/failed_dump.py", cwd=root).stderr
+    if sys.version_info[:2] == (3, 12):
+        assert said.endswith(shown)
+    else:  # The patch or the sizes differ.
+        assert shown[shown.index("error[") : shown.index("        # at the top")] in said
 
 
 def test_an_error_that_is_caught_or_has_another_cause_gets_no_word(tmp_path):
