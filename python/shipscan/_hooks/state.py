@@ -25,6 +25,8 @@ class Settings(NamedTuple):
     user_folders: Sequence[str] = ()
     caller: str = "__main__"
     """The module that called install()."""
+    verify: bool = False
+    """Whether what is looked at is also dumped, loaded and compared."""
 
 
 class _Thread(threading.local):

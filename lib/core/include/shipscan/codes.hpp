@@ -46,6 +46,22 @@ enum class Code : std::uint8_t {
   not_verified,
   needs_run,
   no_main_guard,
+  stale_copy,
+  missing_module,
+  repeated_draws,
+  shared_offset,
+  fork_held_lock,
+  shared_weights,
+  lost_attribute,
+  value_changed,
+  identity_lost,
+  stored_hash,
+  stored_address,
+  too_many_descriptors,
+  copy_on_read,
+  resent_payload,
+  cuda_ipc_handle,
+  fork_after_driver,
 };
 
 struct CodeInfo {
