@@ -32,6 +32,8 @@ struct Arguments {
   std::vector<std::string> lambdas;
   std::string serializer;
   std::string mode;
+  std::string report;
+  bool verify = false;
   std::string python;
 };
 

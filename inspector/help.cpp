@@ -34,6 +34,10 @@ constexpr std::string_view kRun = R"(usage: shipscan run [OPTIONS] SCRIPT.py [AR
 Runs a whole Python job as if it began with shipscan.install(): every ship point that fails or is
 large explains itself. A healthy job prints nothing more. The exit status is the job's own.
 COMMAND is a launcher of Python processes, such as torchrun.
+
+examples:
+  shipscan run --report job.html torchrun --nproc-per-node 8 train.py
+  shipscan run --silence large-capture --silence loader.dataset.cache train.py
 )";
 
 constexpr std::string_view kSize = R"(usage: shipscan size [OPTIONS] PATH
@@ -70,7 +74,8 @@ Explains a finding's code, such as tls-context. With no code, lists them all.
 constexpr auto kCommands = std::to_array<Command>({
     {"check", "check a C++ program or a Python script before it is launched", kCheck,
      "serializer python user-folder type lambda max-bytes silence format output top no-source quiet", check},
-    {"run", "run a Python job, with a check at every ship point", kRun, "mode python user-folder", run},
+    {"run", "run a Python job, with a check at every ship point", kRun, "mode verify report python user-folder silence",
+     run},
     {"size", "show where the bytes are in a saved file or a checkpoint folder", kSize,
      "max-bytes silence format output top no-source quiet", size},
     {"diff", "show what grew between two files or reports, and new findings", kDiff,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "policy.hpp"
 #include "process.hpp"
 
 namespace shipscan::inspector {
@@ -92,7 +93,11 @@ std::optional<Report> check_in_python(const Arguments& arguments) {
 
 int run(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("run needs a script, or -m and a module");
+  [[maybe_unused]] const Policy checked(arguments);  // A bad --silence is refused as the other commands refuse it.
   std::vector<std::string> words = package_command(arguments, "run");
+  if (arguments.verify) words.emplace_back("--verify");
+  if (!arguments.report.empty()) words.push_back("--report=" + arguments.report);
+  for (const std::string& what : arguments.silence) words.push_back("--silence=" + what);
   if (!arguments.mode.empty()) words.insert(words.end(), {"--mode", arguments.mode});
   words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
   become(words);

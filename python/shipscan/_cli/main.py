@@ -10,9 +10,12 @@ import sys
 from typing import NoReturn
 
 from shipscan._cli.check import Checker
-from shipscan._hooks import children, state
+from shipscan._hooks import children, job_report, state
 from shipscan._model import faults
+from shipscan._model.options import options_of
+from shipscan._model.signals import ignoring
 from shipscan._model.table import table
+from shipscan._walker import Label, record
 
 _RUN = """Runs a whole job under the hooks, as if each of its Python processes had called shipscan.install(), and passes
 on its exit status. The job is a script, -m and a module, or a command such as torchrun."""
@@ -21,6 +24,7 @@ what would be shipped. The script's top-level code really runs, and so does a mo
 Exit status: 0 clean, 1 errors found, 2 could not check."""
 _TARGET = """script.py; script.py:NAME, to inspect that name at the ship point, or when the script ends; or
 module:object, to import it instead. What follows is the script's"""
+_SILENCE = "silence a code, or findings at or below a path; may be repeated"
 _USER_FOLDER = "code in this folder is yours, even if it is installed; may be repeated"
 
 
@@ -28,8 +32,13 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m shipscan", description="Checks what a Python program ships.")
     commands = parser.add_subparsers(dest="command", required=True)
     run = commands.add_parser("run", help="run a job under the hooks", description=_RUN, allow_abbrev=False)
-    run.usage = "%(prog)s [-h] [--mode {warn,error}] [--user-folder DIR] (SCRIPT | -m MODULE | COMMAND) [ARGS...]"
+    run.usage = "%(prog)s [-h] [OPTIONS] (SCRIPT | -m MODULE | COMMAND) [ARGS...]"
     run.add_argument("--mode", choices=["warn", "error"], default="warn", help="error: refuse instead of warning")
+    run.add_argument(
+        "--verify", action="store_true", help="also load what is shipped, and compare it with the original"
+    )
+    run.add_argument("--report", metavar="FILE", help="gather every process's findings in this .html or .json file")
+    run.add_argument("--silence", metavar="WHAT", action="append", default=[], help=_SILENCE)
     run.add_argument("-m", dest="module", action="store_true", help="the job is a module, as with python -m")
     run.add_argument("job", nargs=argparse.REMAINDER, help="the job and its arguments")
     check = commands.add_parser("check", help="check a script before launch", description=_CHECK, allow_abbrev=False)
@@ -52,18 +61,46 @@ def _fail(message: str) -> NoReturn:
     sys.exit(2)
 
 
-def _run(job: list[str], is_module: bool, mode: str) -> NoReturn:
+def _can_silence(codes: list[str], paths: list[str]) -> bool:
+    with ignoring(ValueError):
+        record(Label("", "", False, ""), [], options_of("", None, 0, codes, paths, False), "")
+        return True
+    return False
+
+
+def _silenced(given: list[str]) -> dict[str, list[str]]:
+    codes = [each for each in given if _can_silence([each], [])]
+    paths = [each for each in given if each not in codes]
+    for each in paths:
+        if re.fullmatch(r"[^.[]*-[^.[]*", each) or not _can_silence([], [each]):
+            _fail(f"--silence: {each!r} is neither a code that `shipscan explain` lists nor a path")
+    return {"silence_codes": codes, "silence_paths": paths}
+
+
+def _start_report(file: str, job: str) -> None:
+    if not file.endswith((".html", ".json")):
+        _fail(f"--report: {file} must end in .html or .json")
+    try:
+        job_report.start(file, os.path.basename(job))
+    except OSError as error:  # Ends the process.
+        _fail(f"--report: cannot write {file}: {error.strerror}")
+
+
+def _run(job: list[str], options: argparse.Namespace) -> NoReturn:
     """This process becomes the job, so that its `__main__`, its signals and its exit status are its own."""
+    state.handed_down[state.COMMAND] = {"verify": options.verify, **_silenced(options.silence)}
     own = sys.orig_argv[1 : len(sys.orig_argv) - len(sys.argv)]
     python = [sys.executable, *(flag for flag in own if re.fullmatch(r"-(u|B|OO?|[WX].+)", flag))]
     program = None if job[0].endswith(".py") else shutil.which(job[0])
-    if is_module or (not program and os.path.exists(job[0])):
-        command = [*python, *["-m"] * is_module, *job]
+    if options.module or (not program and os.path.exists(job[0])):
+        command = [*python, *["-m"] * options.module, *job]
     elif program:
         command = [program, *job[1:]]
     else:
         _fail(f"cannot run {job[0]}: there is no such script or command")
-    state.settings = state.Settings(mode)
+    if options.report is not None:
+        _start_report(options.report, job[0])
+    state.settings = state.Settings(options.mode)
     try:
         os.execve(command[0], command, children.environment(os.environ))
     except OSError as error:  # Ends the process.
@@ -79,5 +116,5 @@ def main() -> NoReturn:
         _fail(f"--user-folder: there is no {missing[0]}")
     state.standing_folders = [os.path.abspath(folder) for folder in options.user_folder]
     if options.command == "run":
-        _run(job, options.module, options.mode)
+        _run(job, options)
     Checker(options.serializer, options.format, options.report_to).check(job[0], job[1:])

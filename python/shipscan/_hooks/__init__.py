@@ -14,7 +14,7 @@ def start(settings: Settings) -> None:
     attached = state.settings is not None
     if not policy.current.is_dry_run:
         policy.current = policy.Refuse() if settings.mode == "error" else policy.Warn()
-    state.settings = settings
+    state.settings = state.with_command_line(settings)
     if attached and state.VARIABLE in os.environ:
         os.environ[state.VARIABLE] = state.for_children()
     if not attached:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from shipscan._hooks import policy, state
@@ -43,3 +44,22 @@ def environment(base: Mapping[str, str]) -> dict[str, str]:
     if _STARTUP not in path.split(os.pathsep):
         path = _STARTUP + (os.pathsep + path if path else "")
     return {**base, "PYTHONPATH": path, state.VARIABLE: state.for_children()}
+
+
+@contextlib.contextmanager
+def in_environment() -> Iterator[None]:
+    """For a launcher that copies this process's environment. It is put back afterwards."""
+    before: dict[str, str | None] = {}
+    with contained("reach subprocesses"):
+        if not policy.current.is_dry_run:
+            changed = {name: value for name, value in environment(os.environ).items() if os.environ.get(name) != value}
+            before = {name: os.environ.get(name) for name in changed}
+            os.environ.update(changed)
+    try:
+        yield
+    finally:
+        for name, earlier in before.items():
+            if earlier is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = earlier

@@ -12,6 +12,9 @@ from shipscan._model.ownership import Ownership, ownership_of
 
 VARIABLE = "SHIPSCAN_HOOKS"  # startup/sitecustomize.py reads it.
 
+COMMAND = "command"
+"""Handed down: the options of `shipscan run` that outlast a call of install(), by their names in `Settings`."""
+
 Site = tuple[str, int]
 
 
@@ -42,7 +45,17 @@ handed_down: dict[str, Any] = {}
 """What libraries' hooks, here or in an ancestor, want child processes to know."""
 thread = _Thread()
 examined: dict[Site, set[Hashable]] = {}
-warned: set[Hashable] = set()
+warned: dict[Hashable, set[str]] = {}
+"""For a site, a serializer and a code: the paths that have been warned of."""
+
+
+def with_command_line(chosen: Settings) -> Settings:
+    given = handed_down.get(COMMAND, {})
+    return chosen._replace(
+        verify=chosen.verify or given.get("verify", False),
+        silence_codes=list(dict.fromkeys((*chosen.silence_codes, *given.get("silence_codes", ())))),
+        silence_paths=list(dict.fromkeys((*chosen.silence_paths, *given.get("silence_paths", ())))),
+    )
 
 
 def ownership(caller: str = "__main__") -> Ownership:

@@ -32,6 +32,7 @@ def text_on(error: BaseException | None) -> str:
         if error is None or reporting.is_explained(error) or not (verdict := verdict_on(error)):
             return ""
         vars(error)["shipscan_report"] = verdict.report
+        reporting.record(verdict)
         return verdict.text()
     return ""
 

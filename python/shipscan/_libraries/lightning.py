@@ -1,9 +1,12 @@
-"""What a Lightning trainer keeps in its loops and its strategy goes by the names of the trainer's properties."""
+"""Lightning: a trainer's parts go by the names of its properties, and the ranks that it starts get the hooks."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from shipscan._hooks import children
+from shipscan._hooks.patches import patch
 from shipscan._model.classes import own_hook
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
@@ -11,6 +14,10 @@ from shipscan._model.names import stored_attributes
 from shipscan._model.rules import Library
 
 _TRAINERS = "lightning.pytorch.trainer.trainer.Trainer pytorch_lightning.trainer.trainer.Trainer"
+_LAUNCHERS = [
+    f"{package}.strategies.launchers.subprocess_script"
+    for package in ("lightning.pytorch", "lightning.fabric", "pytorch_lightning", "lightning_fabric")
+]
 _ROUTES = {
     "model": "_accelerator_connector.strategy._lightning_module",
     "optimizers": "_accelerator_connector.strategy._optimizers",
@@ -38,4 +45,20 @@ def _annotate(trainer: Any, expansion: Expansion, context: Context) -> None:
         expansion.bring_forward(part, context.namer.edge(name))
 
 
-LIBRARY = Library("lightning pytorch_lightning", seen_through=_TRAINERS, annotators={_TRAINERS: _annotate})
+def _start_ranks(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Each runs the script again, with a copy of the environment."""
+    with children.in_environment():
+        return original(*args, **kwargs)
+
+
+def _attach(module: Any) -> None:
+    patch(module._SubprocessScriptLauncher, "_call_children_scripts", _start_ranks)
+
+
+LIBRARY = Library(
+    "lightning pytorch_lightning lightning_fabric",
+    seen_through=_TRAINERS,
+    annotators={_TRAINERS: _annotate},
+    hooks=dict.fromkeys(_LAUNCHERS, _attach),
+    recent_modules=" ".join(_LAUNCHERS),
+)
