@@ -19,6 +19,7 @@ from shipscan._report import Report
 from shipscan._walker import Options, Problem, format_bytes
 
 _LARGE = 10_000_000
+_WASTE = {"duplicated-data", "large-capture", "oversized-view"}
 _FOUND_ONLY_BY_THE_RECEIVER = {
     "device-mismatch",
     "fork-after-cuda",
@@ -128,10 +129,9 @@ def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) 
 
 def _is_worth_saying(report: Report, shipment: Shipment) -> bool:
     """Waste in a small payload is not."""
-    found = [each for each in report.findings if each.code not in ("estimated-size", "not-verified")]
-    if not report.ok or shipment.serializer is None:
-        return bool(found)
-    return bool(found) and report.total_bytes >= _large_from(shipment)
+    codes = {each.code for each in report.findings} - {"estimated-size", "not-verified"}
+    is_small = shipment.serializer is not None and report.total_bytes < _large_from(shipment)
+    return bool(codes - _WASTE if is_small else codes)
 
 
 def worst_of(shipments: Iterable[Shipment], site: state.Site | None) -> Verdict | None:
