@@ -5,13 +5,17 @@
 #include <cstring>
 #include <deque>
 #include <filesystem>
+#include <forward_list>
 #include <functional>
 #include <list>
 #include <map>
 #include <memory>
+#include <optional>
 #include <random>
 #include <span>
 #include <string>
+#include <tuple>
+#include <typeinfo>
 #include <unordered_map>
 #include <vector>
 
@@ -98,6 +102,83 @@ TEST(WildMemory, AWildManagerIsNeverCalled) {
   EXPECT_FALSE(scan(function.get()).ok());
 }
 
+// A `Log` is reported if the walk gets to it.
+template <typename Owner>
+void expect_nothing_followed_after(std::size_t wild_word) {
+  struct Dead {
+    std::array<std::optional<Owner>, 1> nested;
+    const Log& log;
+  };
+  const Log log;
+  std::array<Dead, 2> live{{{{Owner()}, log}, {{Owner()}, log}}};
+  Forged<decltype(live)> dead;
+  std::memcpy(dead.words().data(), static_cast<const void*>(&live), sizeof live);
+  dead.word(wild_word) = address_of(unreadable<char>());
+  const auto task = [&dead = dead.get(), file = open_file()] { return !dead.empty() && file; };
+  EXPECT_EQ(findings(task), "dangling-pointer task.dead[0].nested[0]; file-handle task.file") << typeid(Owner).name();
+}
+
+TEST(WildMemory, NothingIsFollowedFromAnObjectWithADeadOwner) {
+  expect_nothing_followed_after<std::vector<long>>(0);
+  expect_nothing_followed_after<std::string>(1);
+  expect_nothing_followed_after<std::forward_list<long>>(0);
+  expect_nothing_followed_after<std::unique_ptr<long>>(0);
+  expect_nothing_followed_after<std::unique_ptr<long[]>>(0);  // NOLINT(*-avoid-c-arrays)
+  expect_nothing_followed_after<std::shared_ptr<long>>(1);
+  expect_nothing_followed_after<std::function<void()>>(2);
+  expect_nothing_followed_after<std::any>(0);
+}
+
+struct Entry {
+  std::unique_ptr<long> number;
+  Log log;
+};
+
+template <typename Entries>
+void expect_only_its_elements_skipped() {
+  struct Holder {
+    Entries entries = Entries(100);
+    Log log;
+  } holder;
+  holder.entries.front().number.reset(unreadable<long>());
+  EXPECT_EQ(findings(holder), "dangling-pointer Holder.entries[0].number; file-handle Holder.log.file");
+  std::ignore = holder.entries.front().number.release();
+}
+
+TEST(WildMemory, ADeadElementEndsItsContainerButNotTheHolder) {
+  expect_only_its_elements_skipped<std::vector<Entry>>();
+  expect_only_its_elements_skipped<std::deque<Entry>>();
+  expect_only_its_elements_skipped<std::list<Entry>>();
+}
+
+TEST(WildMemory, ADeadLinkOfADeepChainEndsOnlyItself) {
+  struct Link {
+    Entry entry;
+    std::unique_ptr<Link> owned;
+  };
+  struct Chain {
+    std::unique_ptr<Link> head = std::make_unique<Link>();
+    Log log;
+  } chain;
+  Link* last = chain.head.get();
+  for (int i = 0; i < 600; ++i) {
+    last->entry.log.file = nullptr;
+    last = (last->owned = std::make_unique<Link>()).get();
+  }
+  last->entry.number.reset(unreadable<long>());
+  const Report report = scan(chain);
+  std::ignore = last->entry.number.release();
+  EXPECT_TRUE(summary(report).starts_with("dangling-pointer Chain.head")) << summary(report);
+  EXPECT_TRUE(summary(report).ends_with(".number; file-handle Chain.log.file")) << summary(report);
+}
+
+TEST(WildMemory, AStaleViewOrReferenceLeavesItsHolderAlive) {
+  const auto task = [view = std::span(unreadable<long>(), 1), &number = *unreadable<long>(), file = open_file()] {
+    return view[0] == number && file;
+  };
+  EXPECT_EQ(findings(task), "dangling-pointer task.view; dangling-pointer task.number; file-handle task.file");
+}
+
 TEST(WildMemory, RandomWordsInPlaceOfAnObjectEndInAReport) {
   struct Victim {
     std::vector<Victim> children;
@@ -129,6 +210,11 @@ TEST(WildMemory, RandomWordsInPlaceOfAnObjectEndInAReport) {
       }
     }
     ASSERT_FALSE(checked(shipscan::inspect(heap[0].get())).ok()) << "round " << round;
+    // That walk ends at the first member that is dead, so the others need walks of their own.
+    const auto& [children, text, queue, list, tree, table, shape, shared, next, function, any, view, bits] =
+        heap[0].get();
+    const auto inspect_each = [](const auto&... members) { (checked(shipscan::inspect(members)), ...); };
+    inspect_each(children, text, queue, list, tree, table, shape, shared, next, function, any, view, bits);
   }
 }
 

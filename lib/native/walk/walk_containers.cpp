@@ -14,8 +14,12 @@ using Kind = shape::Container::Kind;
 
 void Walker::visit(const Value& value, const shape::Array& array) {
   recorder_.add_items(array.count);
-  tasks_.emplace_back(Elements{
-      .element = array.element, .edge = array.edge, .at = value.at, .left = array.count, .overlap = value.overlap});
+  tasks_.emplace_back(Elements{.element = array.element,
+                               .edge = array.edge,
+                               .at = value.at,
+                               .left = array.count,
+                               .overlap = value.overlap,
+                               .floor = value.floor});
 }
 
 void Walker::visit(const Value& value, const shape::Container& container) {
@@ -50,14 +54,17 @@ void Walker::visit(const Value& value, const shape::Container& container) {
   if (const auto* refused = element.as<shape::Refused>(); refused != nullptr && element.size == 0) {
     return recorder_.report(refused->problem);
   }
-  if (element.size == 0) return visit(Value{&element, value.at});  // A handle that is only declared.
+  // A handle that is only declared.
+  if (element.size == 0) return visit(Value{.plan = &element, .at = value.at, .floor = value.floor});
   if (layout.storage == Storage::bits) recorder_.set_detail("packed into bits");
   if (!abi::can_allocate(layout.allocator)) recorder_.report(problems::no_eigen_allocator());
   tasks_.emplace_back(Elements{.element = &element,
                                .edge = container.edge,
                                .container = &container,
                                .cursor = inspection_.cursor(layout, value.at, element),
-                               .few = has_few_keys(container, value.at)});
+                               .few = has_few_keys(container, value.at),
+                               .floor = top(),
+                               .owner_floor = value.floor});
 }
 
 // For integers that were first reached under a name that said nothing of descriptors.
@@ -81,13 +88,13 @@ void Walker::check_descriptors_again(const Value& value) {
 void Walker::visit_string(const Value& value, const shape::Container& string) {
   const std::size_t unit = string.element->get().size;
   const auto block = abi::BlockCursor(string.layout, value.at, unit, unit).next(memory_);
-  if (!block) return recorder_.report(problems::dangling("not a live container"));
+  if (!block) return report_dead(value, "not a live container");
   const abi::Range text{block->begin, block->begin + (block->count * unit)};
   if (value.at <= text.begin && text.end <= value.at + value.plan->size) {
     return recorder_.add_bytes(uncounted(value.overlap, text));
   }
   // The terminator is not shipped, but a pointer to it is a pointer into the string.
-  if (!memory_.present(text.begin, text.size() + unit)) return report_unreadable(text.begin);
+  if (!memory_.present(text.begin, text.size() + unit)) return report_unreadable(value, text.begin);
   if (const auto overlap = claim({text.begin, text.end + unit}, nullptr, Hold::owner)) {
     recorder_.add_bytes(uncounted(*overlap, text));
   }
@@ -106,7 +113,7 @@ bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) 
     return false;
   }
   if (!element.plain && values.begin % std::min(element.alignment, abi::kWord) != 0) {
-    recorder_.report(problems::dangling("misaligned"));
+    report_dangling("misaligned");
     return false;
   }
   recorder_.add_items(block.count);
@@ -146,7 +153,7 @@ void Walker::step(Elements& elements) {
     recorder_.enter_element(*elements.edge, is_map ? mapped_type(element) : element.type,
                             is_map ? map_element(element, elements.at, elements.position, elements.few, memory_)
                                    : core::Element{elements.position});
-    const Value value{&element, elements.at, elements.overlap};
+    const Value value{.plan = &element, .at = elements.at, .overlap = elements.overlap, .floor = elements.floor};
     elements.at += element.size;
     --elements.left;
     ++elements.position;
@@ -158,21 +165,28 @@ void Walker::step(Elements& elements) {
   std::optional<abi::Block> block = elements.cursor->next(memory_);
   sweep_nodes(elements, block);
   if (elements.left > 0) return;
+  const std::uint64_t dangling = dangling_;
+  if (open_next_block(elements, block)) return;
+  if (dangling_ != dangling && container->kind != Kind::view) abandon(elements.owner_floor);
+  tasks_.pop_back();
+}
+
+bool Walker::open_next_block(Elements& elements, const std::optional<abi::Block>& block) {
+  const shape::Container* container = elements.container;
   if (const auto damage = elements.cursor->damage()) {
     if (memory_.readable(*damage, 1)) {
-      recorder_.report(problems::dangling("not a live container"));
+      report_dangling("not a live container");
     } else {
       report_unreadable(*damage);
     }
   }
-  if (!block || !open_block(elements, *block, container->kind == Kind::view ? Hold::view : Hold::owner)) {
-    return tasks_.pop_back();
-  }
+  if (!block || !open_block(elements, *block, container->kind == Kind::view ? Hold::view : Hold::owner)) return false;
   if (container->layout.storage == Storage::hash) recorder_.add_bytes(wire::kHashNode);
   if (container->layout.storage == Storage::vector || container->layout.storage == Storage::matrix ||
       container->kind == Kind::view) {
     ledger_.note_end(block->elements + (block->count * elements.element->size), elements.element);
   }
+  return true;
 }
 
 }  // namespace shipscan::native

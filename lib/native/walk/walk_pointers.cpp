@@ -51,13 +51,13 @@ void Walker::visit(const Value& value, const shape::Pointer& pointer) {
   recorder_.add_bytes(pointer.kind == PointerKind::unique ? wire::kFlag : wire::kPointer);
   const Address address = abi::load_word(value.at);
   if (address == 0) {
-    if (pointer.kind == PointerKind::reference) recorder_.report(problems::dangling("null"));
+    if (pointer.kind == PointerKind::reference) report_dangling("null");
     return;
   }
   const Plan& target = pointer.target->get();
   const bool deletes = pointer.kind == PointerKind::unique || pointer.kind == PointerKind::counted;
   const Lead lead = lead_of(target, address, deletes || pointer.kind == PointerKind::reference);
-  if (lead == Lead::to_constant && deletes) recorder_.report(problems::dangling("not allocated with new"));
+  if (lead == Lead::to_constant && deletes) report_dangling("not allocated with new");
   if (lead != Lead::on) return;
 
   const Hold hold = hold_for(pointer.kind);
@@ -66,13 +66,17 @@ void Walker::visit(const Value& value, const shape::Pointer& pointer) {
   if (pointer.kind == PointerKind::raw) return visit_unowned(value, target, address);
   if (hold == Hold::array_deleter || hold == Hold::buffer_deleter ||
       (pointer.kind == PointerKind::custom && !target.is_class)) {
-    if (!memory_.readable(address, 1)) return report_unreadable(address);
+    if (!memory_.readable(address, 1)) {
+      return pointer.kind == PointerKind::custom ? report_unreadable(address) : report_unreadable(value, address);
+    }
     return recorder_.report(problems::unknown_extent(recorder_, target));
   }
   if (const auto object = hold == Hold::owner && target.polymorphic ? dynamic_value(address) : std::nullopt) {
     recorder_.add_bytes(wire::kPointer + (object->at != address ? wire::kOffset : 0));  // Its type, and the base.
   }
+  const std::uint64_t dangling = dangling_;
   follow(target, address, hold, value.whole_row);
+  if (dangling_ != dangling && deletes) abandon(value.floor);
 }
 
 // Reports a pointer that must not be followed, and lets one pass that means the same in every process.
@@ -109,8 +113,8 @@ void Walker::visit_unowned(const Value& value, const Plan& target, Address addre
   }
 
   if (!memory_.readable(address, 1)) return report_unreadable(address);
-  if (!is_aligned(address, target)) return recorder_.report(problems::dangling("misaligned"));
-  if (target.polymorphic) return recorder_.report(problems::dangling("not a live object"));
+  if (!is_aligned(address, target)) return report_dangling("misaligned");
+  if (target.polymorphic) return report_dangling("not a live object");
   recorder_.report(problems::unknown_extent(recorder_, target));
   if (target.is_class && memory_.present(address, target.data_size)) {
     ledger_.note_guess();
@@ -138,7 +142,7 @@ void Walker::follow(const Plan& target, Address address, Hold hold, bool whole_r
                               : follow_exact(target, address, hold, whole_row);
   }
   if (!memory_.readable(address, 1)) return report_unreadable(address);
-  recorder_.report(problems::dangling(is_aligned(address, target) ? "not a live object" : "misaligned"));
+  report_dangling(is_aligned(address, target) ? "not a live object" : "misaligned");
 }
 
 void Walker::follow_dynamic(const Value& object, Hold hold, bool whole_row) {
@@ -151,7 +155,7 @@ void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool whole_ro
   if (!(plan.plain ? memory_.present(at, size) : memory_.readable(at, size))) return report_unreadable(at);
   // The root, or a reference to a plain value, may well be a member of a packed class.
   if (!is_aligned(at, plan) && hold != Hold::root && (!plan.plain || hold == Hold::owner || hold == Hold::guess)) {
-    return recorder_.report(problems::dangling("misaligned"));
+    return report_dangling("misaligned");
   }
   const std::optional<const Overlap*> overlap = claim({at, at + size}, &plan, hold);
   if (!overlap) {
@@ -175,19 +179,20 @@ void Walker::follow_array(const Plan& element, Address address, std::uint64_t co
   }
   if (count == detail::kOneObject) count = 1;
   if (count > (UINTPTR_MAX - address) / std::max<std::size_t>(element.size, 1)) {
-    return recorder_.report(problems::dangling("its declared extent is negative or too large"));
+    return report_dangling("its declared extent is negative or too large");
   }
   check_allocation(element, hold);
   ledger_.note_end(address + (count * element.size), &element);
-  Elements elements{&element, edge};
+  Elements elements{.element = &element, .edge = edge, .floor = top()};
   if (open_block(elements, {address, address, count}, hold)) tasks_.emplace_back(elements);
 }
 
 // Near the root, targets are walked where they are met, which gives exact paths. Deeper down, a target that is reached
 // through the same member as an enclosing one waits for that one to finish, so a long list needs no deep stack.
-void Walker::schedule(const Value& value) {
+void Walker::schedule(Value value) {
   constexpr std::size_t kDeepStack = 1024;
   if (tasks_.size() < kDeepStack) {
+    value.floor = top();
     tasks_.emplace_back(value);
     return;
   }
@@ -206,28 +211,39 @@ void Walker::visit(const Value& value, const shape::Erased& erased) {
   const Plan*& held = managers_[{manager, erased.manager_name}];
   if (held == nullptr) held = &inspection_.planner->for_manager(manager, erased.manager_name);
   // Only a manager that the debug info vouches for is called.
-  if (const auto* refused = held->as<shape::Refused>()) return recorder_.report(refused->problem);
+  if (const auto* refused = held->as<shape::Refused>()) {
+    if (refused->problem.code == Code::dangling_pointer) abandon(value.floor);
+    return recorder_.report(refused->problem);
+  }
 
   need_module_at(manager);
   if (erased.invoker_offset != 0) {
     recorder_.add_bytes(wire::kPointer);
     if (!need_module_at(abi::load_word(value.at + erased.invoker_offset))) {
-      return recorder_.report(problems::dangling("not a live object"));
+      return report_dead(value, "not a live object");
     }
   }
   if (value.whole_row) recorder_.set_type(held->type);
   const Address target = erased.target(manager, value.at);
   if (value.at <= target && target < value.at + value.plan->size) {
-    tasks_.emplace_back(Value{.plan = held, .at = target, .overlap = value.overlap, .whole_row = false});
+    tasks_.emplace_back(
+        Value{.plan = held, .at = target, .overlap = value.overlap, .whole_row = false, .floor = value.floor});
   } else {
     check_allocation(*held, Hold::owner);
+    const std::uint64_t dangling = dangling_;
     follow_exact(*held, target, Hold::owner, false);
+    if (dangling_ != dangling) abandon(value.floor);
   }
 }
 
 void Walker::report_unreadable(Address address) {
-  const auto device = memory_.device_memory(address);
-  recorder_.report(device ? problems::device_pointer(*device) : problems::dangling("not mapped"));
+  if (const auto device = memory_.device_memory(address)) return recorder_.report(problems::device_pointer(*device));
+  report_dangling("not mapped");
+}
+
+void Walker::report_unreadable(const Value& owner, Address address) {
+  report_unreadable(address);
+  if (!memory_.device_memory(address)) abandon(owner.floor);
 }
 
 }  // namespace shipscan::native

@@ -12,7 +12,7 @@ void Walker::visit(const Value& value, const shape::Shared& shared) {
   const Address block = abi::load_word(value.at + shared.block_offset) & ~Address{1};  // An atomic one's lock bit.
   if (pointer == 0 && block == 0) return;
   const ControlBlock* kind = block != 0 ? control_block_at(block) : nullptr;
-  if (block != 0 && kind == nullptr) return recorder_.report(problems::dangling("not a live shared pointer"));
+  if (block != 0 && kind == nullptr) return report_dead(value, "not a live shared pointer");
   if (shared.weak && (block == 0 || abi::use_count(block) == 0)) return;
 
   const Plan& target = shared.target->get();
@@ -105,7 +105,7 @@ std::optional<Walker::Value> Walker::owned_in_plain_sight(const Plan& target, Ad
 bool Walker::visit_control_block(const Value& holder, Address block, Address pointer) {
   const std::optional<Value> described = dynamic_value(block);
   if (!described || !memory_.readable(block, described->plan->size)) {
-    recorder_.report(problems::dangling("not a live shared pointer"));
+    report_dead(holder, "not a live shared pointer");
     return true;
   }
   const Plan& plan = *described->plan;

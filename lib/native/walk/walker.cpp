@@ -19,6 +19,31 @@ void Walker::walk(const Plan& root, Address at) {
   while (!tasks_.empty()) std::visit([this](auto& task) { step(task); }, tasks_.back());
 }
 
+// An owner that leads to no object is not alive, and so neither is the whole that holds it. The rest of that is
+// garbage, whose words could lead anywhere, even into memory that this walk allocates and frees. Its tasks are left
+// with nothing to do but end.
+void Walker::abandon(Floor floor) {
+  for (std::size_t depth = floor; depth < tasks_.size(); ++depth) {
+    if (auto* fields = std::get_if<Fields>(&tasks_[depth])) {
+      const auto& record = *fields->record.plan->as<shape::Record>();
+      fields->next = record.steps.size() + record.virtual_bases.size();
+    } else if (auto* elements = std::get_if<Elements>(&tasks_[depth])) {
+      elements->left = 0;
+      elements->cursor.reset();
+    }
+  }
+}
+
+void Walker::report_dangling(const char* detail) {
+  ++dangling_;
+  recorder_.report(problems::dangling(detail));
+}
+
+void Walker::report_dead(const Value& owner, const char* detail) {
+  report_dangling(detail);
+  abandon(owner.floor);
+}
+
 void Walker::step(Leave& /*leave*/) {
   recorder_.leave();
   tasks_.pop_back();
@@ -36,7 +61,8 @@ void Walker::step(Chain& chain) {
     tasks_.pop_back();
     return;
   }
-  const Value link = chain.links.back();
+  Value link = chain.links.back();
+  link.floor = top();
   chain.links.pop_back();
   visit(link);
 }
@@ -49,6 +75,7 @@ void Walker::step(Fields& fields) {
     const Field& field = record.steps[index];
     Value part{field.plan, whole.at + field.offset, whole.overlap, whole.plan, whole.at};
     part.is_base = field.is_base;
+    part.floor = whole.floor;
     if (field.edge == nullptr) {
       part.extent = whole.extent;
       part.whole_row = whole.whole_row && record.steps.size() + record.plain_fields.size() == 1;
@@ -128,10 +155,15 @@ void Walker::visit_virtual_base(const Value& record, const shape::Record::Virtua
     if (at) at = abi::virtual_base(*at + hop.offset, hop.slot, memory_);
   }
   if (!at || *at < record.at || *at > record.at + record.plan->size) {
-    return recorder_.report(problems::dangling("not a live object"));
+    return report_dead(record, "not a live object");
   }
   recorder_.add_bytes(wire::kOffset);
-  visit({.plan = base.plan, .at = *at, .overlap = record.overlap, .is_base = true, .whole_row = false});
+  visit({.plan = base.plan,
+         .at = *at,
+         .overlap = record.overlap,
+         .is_base = true,
+         .whole_row = false,
+         .floor = record.floor});
 }
 
 void Walker::visit(const Value& value, const shape::Choice& choice) {
@@ -144,7 +176,8 @@ void Walker::visit(const Value& value, const shape::Choice& choice) {
   tasks_.emplace_back(Value{.plan = held.plan,
                             .at = value.at + held.offset,
                             .overlap = value.overlap,
-                            .whole_row = value.whole_row && !is_variant});
+                            .whole_row = value.whole_row && !is_variant,
+                            .floor = value.floor});
 }
 
 void Walker::visit(const Value& value, const shape::Code& code) {
@@ -152,7 +185,7 @@ void Walker::visit(const Value& value, const shape::Code& code) {
   recorder_.add_bytes(wire::kPointer + (code.kind == CodeKind::method ? abi::kWord : 0));
   const Address address = code.kind == CodeKind::method ? abi::method_address(value.at) : abi::load_word(value.at);
   if (code.kind == CodeKind::vtable) {
-    if (!need_module_at(address)) recorder_.report(problems::dangling("not a live object"));
+    if (!need_module_at(address)) report_dead(value, "not a live object");
     return;
   }
   if (address == 0 || (inspection_.planner->program().is_code(address) && need_module_at(address))) return;
@@ -183,7 +216,9 @@ void Walker::visit(const Value& value, const shape::Handle& handle) {
 void Walker::visit(const Value& value, const shape::Text& text) {
   if (value.is_base && value.plan->polymorphic) return recorder_.report(problems::constructed_base("a stream"));
   const abi::Range range = text.text(abi::pointer_to<void>(value.at));
-  if (range.end < range.begin || !memory_.present(range.begin, range.size())) return report_unreadable(range.begin);
+  if (range.end < range.begin || !memory_.present(range.begin, range.size())) {
+    return report_unreadable(value, range.begin);
+  }
   recorder_.add_bytes(wire::kLength + range.size() + text.settings_size);
 }
 

@@ -43,6 +43,9 @@ class Walker {
  private:
   using Address = abi::Address;
 
+  /// A depth in `tasks_`. From there up lies what is left of one whole: a pointer's target, or a container's elements.
+  using Floor = std::uint32_t;
+
   /// An object whose own bytes are known to be readable.
   struct Value {
     const Plan* plan;
@@ -53,6 +56,7 @@ class Walker {
     std::optional<std::uint64_t> extent{};  // Declared for the pointer in it.
     bool is_base = false;
     bool whole_row = true;  // The recorder's current value is just this, so its real type may stand for that.
+    Floor floor = 0;        // Of the whole that holds it by value.
   };
 
   // What is left to do. Each task does one step at a time, and may push others.
@@ -71,6 +75,8 @@ class Walker {
     const Overlap* overlap = nullptr;
     std::uint64_t position = 0;
     bool few = false;
+    Floor floor = 0;                        // Of the elements,
+    Floor owner_floor = 0;                  // and of the container.
     std::optional<Sweep>* sweep = nullptr;  // Once it has been asked for.
   };
   struct Parts {
@@ -113,6 +119,10 @@ class Walker {
   void visit(const Value& value, const shape::Refused& refused);
   void visit_virtual_base(const Value& record, const shape::Record::VirtualBase& base);
   void charge_plain(const Plan& plan, Address at, const Overlap* overlap);
+  [[nodiscard]] Floor top() const { return static_cast<Floor>(tasks_.size()); }
+  void abandon(Floor floor);
+  void report_dangling(const char* detail);
+  void report_dead(const Value& owner, const char* detail);
 
   // walk_containers.cpp
   void step(Elements& elements);
@@ -121,6 +131,7 @@ class Walker {
   void check_descriptor(const Plan& plan, Address at);
   void check_descriptors_again(const Value& value);
   void visit_string(const Value& value, const shape::Container& string);
+  bool open_next_block(Elements& elements, const std::optional<abi::Block>& block);
   bool open_block(Elements& elements, const abi::Block& block, Hold hold);
 
   // walk_sweeps.cpp
@@ -140,8 +151,9 @@ class Walker {
   void follow_array(const Plan& element, Address address, std::uint64_t count, Hold hold);
   void check_allocation(const Plan& plan, Hold hold);
   std::optional<Value> dynamic_value(Address address);
-  void schedule(const Value& value);
+  void schedule(Value value);
   void report_unreadable(Address address);
+  void report_unreadable(const Value& owner, Address address);
 
   // walk_manifest.cpp
   std::optional<const Overlap*> claim(abi::Range range, const Plan* plan, Hold hold, bool has_links = false);
@@ -170,7 +182,8 @@ class Walker {
   Claims claims_;
   std::unordered_map<const Plan*, std::optional<Sweep>> sweeps_;
   std::uint64_t second_owners_ = 0;
-  Coverage constructed_;  // Objects that the receiver constructs, and that nothing may be shipped into.
+  std::uint64_t dangling_ = 0;  // Pointers that led to no object.
+  Coverage constructed_;        // Objects that the receiver constructs, and that nothing may be shipped into.
   std::vector<Loan> loans_;
   bool holder_may_free_ = false;  // Of the pointer or view that was visited last.
   Manifest manifest_;
