@@ -62,3 +62,28 @@ def passes(folder, source, quiet=True, **options):
     assert (result.returncode, result.stdout.split()[-1:]) == (0, ["end"]), result.stdout + result.stderr
     assert not quiet or result.stderr == "", result.stderr
     return result
+
+
+# For scripts whose workers warn too. `expect` checks what all processes have said since its last call.
+EVERYWHERE = """
+import multiprocessing, pathlib, random, time
+FORK, SPAWN, SAID = multiprocessing.get_context("fork"), multiprocessing.get_context("spawn"), os.path.abspath("said")
+def note(warning, category, *_):
+    findings = warning.report.findings if getattr(warning, "report", None) else ()
+    lines = [f"{f.code} {f.path}" + (f" | {f.location.source.strip()}" if f.location else "") for f in findings]
+    with open(SAID, "a") as file:
+        file.writelines(each + "\\n" for each in lines or [str(warning)] * (category is shipscan.ShipscanWarning))
+warnings.showwarning = note
+warnings.simplefilter("always", shipscan.ShipscanWarning)
+shipscan.install()
+def expect(*lines):
+    with open(SAID, "a+") as file:
+        file.seek(0)
+        found = sorted(file.read().splitlines())
+        file.truncate(0)
+    assert found == sorted(lines), found
+"""
+
+
+def workers_pass(folder, source, **options):
+    return passes(folder, EVERYWHERE + textwrap.dedent(source), **options)

@@ -49,6 +49,16 @@ def patch(owner: Any, name: str, around: Callable[..., Any], *aliases: Any) -> N
     _undo.extend((made.undo, lambda: swap(made.replacement, made.stored)))
 
 
+def in_turn(*hooks: Callable[[Any], None]) -> Callable[[Any], None]:
+    """One hook for a module that has several. The last one's patches are the outermost."""
+
+    def attach(module: Any) -> None:
+        for hook in hooks:
+            hook(module)
+
+    return attach
+
+
 def undo_all() -> None:
     while _undo:
         _undo.pop()()

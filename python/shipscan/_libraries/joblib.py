@@ -13,7 +13,7 @@ from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._imports import importing
-from shipscan._libraries.multiprocessing import pools, results
+from shipscan._libraries.multiprocessing import pools, results, workers
 from shipscan._libraries.multiprocessing.futures import explain_feeder_errors
 from shipscan._libraries.multiprocessing.processes import receiver_by
 from shipscan._model.rules import Library
@@ -84,6 +84,7 @@ def _attach(joblib: Any) -> None:
                 explain(error, lambda: _batch(task[3][0] if task[3] else task[2].func, "pickle", 1e6))
             raise
 
+    workers.attach_to_executor(sys.modules[f"{_LOKY}.process_executor"])
     ShipPoint(to_loky, _key).attach(backends.LokyBackend, name)
     ShipPoint(to_pool, _key).attach(backends.MultiprocessingBackend, name)
     patch(joblib.pool.CustomizablePickler, "dump", dump)
@@ -92,5 +93,10 @@ def _attach(joblib: Any) -> None:
     patch(sys.modules[f"{_LOKY}.backend.queues"], "dumps", functools.partial(pools.dumps, "cloudpickle"))
     results.explain_raised(sys.modules[f"{_LOKY}.process_executor"]._ExceptionWithTraceback)
 
+
+workers.unwrappers |= {
+    "joblib.parallel.BatchedCalls": lambda batch: batch.items[0],
+    "joblib._utils._TracebackCapturingWrapper": lambda wrapper: (wrapper.func, (), None),
+}
 
 LIBRARY = Library("joblib loky", hooks={"joblib": _attach})

@@ -8,11 +8,11 @@ from typing import Any
 
 from shipscan._hooks import children, policy
 from shipscan._hooks.call_sites import in_place, outline
-from shipscan._hooks.patches import patch
+from shipscan._hooks.patches import in_turn, patch
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.dill import Dill
-from shipscan._libraries.multiprocessing import pools, processes, results
+from shipscan._libraries.multiprocessing import pools, processes, results, workers
 from shipscan._model.rules import Library
 
 _LARGE_HELP = "it is sent again with every task: load it in the worker, on first use"
@@ -56,8 +56,8 @@ def _attach_to_pathos(module: Any) -> None:
 LIBRARY = Library(
     "multiprocess pathos",
     hooks={
-        "multiprocess.pool": _attach_to_pool,
-        "multiprocess.process": processes.explain_children,
+        "multiprocess.pool": in_turn(workers.attach_to_pool, _attach_to_pool),
+        "multiprocess.process": in_turn(workers.attach_to_process, processes.explain_children),
         "multiprocess.reduction": lambda module: patch(
             module.ForkingPickler, "dumps", functools.partial(pools.dumps, Forking)
         ),

@@ -8,7 +8,7 @@ from typing import Any
 from shipscan._model.classes import lookup
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
-from shipscan._model.rules import SMALL, Library
+from shipscan._model.rules import SMALL, Compared, Library, Standing
 from shipscan._walker import Blob
 
 
@@ -64,9 +64,36 @@ def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
         expansion.sealed = False
 
 
+def _sample(array: Any) -> object:
+    """Memory that is not an array's own may be shared."""
+    numpy, owner = sys.modules["numpy"], array
+    while type(owner.base) is numpy.ndarray:
+        owner = owner.base
+    if (
+        type(array) is not numpy.ndarray
+        or type(owner.base) not in (type(None), bytes)
+        or array.dtype.kind not in "biufcSUMm"
+    ):
+        return None
+    return array.shape, array.flat[:: array.size // 64 + 1].tobytes()
+
+
+def _state_of(state: Any) -> object:
+    if type(state) is dict:
+        return [_state_of(each) for each in state.values()]
+    return state.tobytes() if hasattr(state, "tobytes") else state
+
+
 LIBRARY = Library(
     "numpy",
     substitutes={"ndarray.__reduce_ex__": _array, "ndarray.__deepcopy__": _copied_array},
     annotators={"numpy.ndarray": _annotate},
+    compared=[
+        Compared("numpy.ndarray", "data", _sample),
+        Compared("numpy.generic numpy.dtype", "data", str),
+        Compared("numpy.random._generator.Generator", "generator", lambda each: _state_of(each.bit_generator.state)),
+        Compared("numpy.random.mtrand.RandomState", "generator", lambda each: _state_of(each._bit_generator.state)),
+    ],
+    standing=[Standing("NumPy's global generator", "numpy.random.mtrand", lambda module: module._rand, "random")],
     outlines={"numpy.ndarray": lambda array: max(array.nbytes.bit_length() - 20, 0)},
 )

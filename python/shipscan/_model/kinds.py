@@ -77,7 +77,7 @@ class Kind:
         return found
 
     @lazy
-    def _set_by_library(self) -> set[str]:
+    def set_by_library(self) -> set[str]:
         """The names that occur in the constructors of a library's classes among this one and its bases."""
         names: set[Any] = set()
         for base in bases_of(self.cls):
@@ -100,8 +100,8 @@ class Kind:
             return Edge(f"[{name}]" if lookup(self.cls, "keys") is MISSING else f"['{name}']")
         private = name.startswith("_")
         if not self.library and not opened:
-            return Edge(name, self._foreign if private and name in self._set_by_library else self.label)
-        added_to_module = bool(self._opened) and name not in self._set_by_library
+            return Edge(name, self._foreign if private and name in self.set_by_library else self.label)
+        added_to_module = bool(self._opened) and name not in self.set_by_library
         return (
             Edge(name)
             if opened or (not private and (self._seen_through or added_to_module))

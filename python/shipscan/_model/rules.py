@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from shipscan._model.context import Context
@@ -70,6 +70,38 @@ class Device(NamedTuple):
     """For a child that needs the device."""
 
 
+class Compared(NamedTuple):
+    """Classes whose instances the comparison of parent and worker reads, and their subclasses."""
+
+    types: str
+    role: Literal["data", "generator", "file", "lock", "guard", "weights", "opaque"]
+    """A "guard" is a lock between processes. Only "weights" are searched further."""
+    read: Callable[[Any], Any] = lambda _: None
+    """Plain data that stands for its state, or None. It must change nothing.
+
+    For a file that is its descriptor, for a lock whether another thread holds it, and for weights a `Weights`.
+    """
+
+
+class Weights(NamedTuple):
+    is_shared: bool
+    steps: int
+    """Grows when this process changes them."""
+    has_gradient: bool
+
+
+class Standing(NamedTuple):
+    """A setting, a registry or a generator that a library keeps for the whole process."""
+
+    name: str
+    module: str
+    get: Callable[[Any], object]
+    """Takes the module, if that has been imported."""
+    read_by: str
+    """It counts for a worker whose code has one of these names."""
+    set_by: str = ""
+
+
 class Library(NamedTuple):
     packages: str
     """The names that it is imported by."""
@@ -93,6 +125,8 @@ class Library(NamedTuple):
     conclusion: Callable[[Any, Context], Iterable[Problem]] | None = None
     """After a walk, given its root: the problems of the payload as a whole."""
     device: Device | None = None
+    compared: Sequence[Compared] = ()
+    standing: Sequence[Standing] = ()
     dumps: Sequence[Dump] = ()
     outlines: Mapping[str, Callable[[Any], Hashable]] = {}
     """For an exact class: a rough size, whose change makes a hook look at a call site again."""

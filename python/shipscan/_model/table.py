@@ -39,6 +39,8 @@ class Table:
         self.serializers = {row.name: row for each in libraries for row in each.serializers}
         self.conclusions = [each.conclusion for each in libraries if each.conclusion]
         self.devices = [each.device for each in libraries if each.device]
+        self.compared = {name: row for each in libraries for row in each.compared for name in row.types.split()}
+        self.standing = [row for each in libraries for row in each.standing]
         self.dumps = [row for each in libraries for row in each.dumps]
         self.outlines = {name: row for each in libraries for name, row in each.outlines.items()}
         self.hooks = {name: row for each in libraries for name, row in each.hooks.items()}

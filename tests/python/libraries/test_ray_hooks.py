@@ -1,8 +1,10 @@
 """The hooks on a real Ray cluster. test_cases.py runs Ray Train and Ray Tune."""
 
+import re
+
 import pytest
 import torch
-from jobs import passes
+from jobs import passes, write
 from sandbox import sandboxed
 
 pytestmark = pytest.mark.no_asan  # Ray's many processes would spend minutes under it, nearly all outside shipscan.
@@ -141,3 +143,33 @@ def test_a_real_cuda_tensor_is_refused_only_where_the_gpu_is_hidden(cluster, tmp
         assert ray.get(total.options(num_gpus=1).remote(tensor)) == 3
         """,
     )
+
+
+def test_a_task_whose_worker_differs_from_the_driver(cluster, tmp_path):
+    write(tmp_path, "RATE = 1\nDEPTH = 1\n", "settings.py")
+    result = on(
+        cluster,
+        tmp_path,
+        """
+        import random, time, ray, settings
+        shipscan.install()
+        ray.init()
+        RNG, WIDTH = random.Random(0), 1
+        @ray.remote
+        def healthy(seed): return settings.DEPTH + WIDTH + random.Random(seed).random()
+        @ray.remote
+        def rate(): return settings.RATE
+        @ray.remote(max_calls=1)
+        def draw(): return RNG.random()
+        if __name__ == "__main__":
+            WIDTH = settings.RATE = 2
+            assert len(set(ray.get([healthy.remote(seed) for seed in range(4)]))) == 4
+            assert ray.get(rate.remote()) == 1
+            assert ray.get(draw.remote()) == ray.get(draw.remote())
+            time.sleep(3)  # Ray passes on what its workers print by polling.
+        """,
+    )
+    assert sorted(re.findall(r"warning\[([a-z-]+)].*\n.*path: (\S+)", result.stderr)) == [
+        ("global-changed", "rate.settings.RATE"),
+        ("repeated-draws", "draw.RNG"),
+    ]

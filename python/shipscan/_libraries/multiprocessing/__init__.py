@@ -1,7 +1,8 @@
 """`multiprocessing` and `concurrent.futures`."""
 
-from shipscan._libraries.multiprocessing import futures, pickler, pools, processes
-from shipscan._model.rules import Dump, Handle, Library
+from shipscan._hooks.patches import in_turn
+from shipscan._libraries.multiprocessing import futures, pickler, pools, processes, workers
+from shipscan._model.rules import Compared, Dump, Handle, Library
 
 LIBRARY = Library(
     "multiprocessing concurrent",
@@ -20,13 +21,22 @@ LIBRARY = Library(
         )
     ],
     serializers=[pickler.Forking],
+    compared=[
+        Compared("multiprocessing.synchronize.SemLock multiprocessing.managers.AcquirerProxy", "guard"),
+        Compared(
+            "multiprocessing.managers.BaseProxy multiprocessing.queues.Queue multiprocessing.queues.SimpleQueue "
+            "multiprocessing.sharedctypes.SynchronizedBase multiprocessing.synchronize.Barrier "
+            "multiprocessing.synchronize.Condition multiprocessing.synchronize.Event",
+            "opaque",
+        ),
+    ],
     dumps=[Dump("multiprocessing.reduction", "dump dumps", "obj", "forking")],
     substitutes=pickler.SUBSTITUTES,
     hooks={
-        "multiprocessing.process": processes.attach,
+        "multiprocessing.process": in_turn(workers.attach_to_process, processes.attach),
         "multiprocessing.spawn": processes.attach_to_spawn,
         "multiprocessing.reduction": pools.attach_to_pickler,
-        "multiprocessing.pool": pools.attach,
-        "concurrent.futures.process": futures.attach,
+        "multiprocessing.pool": in_turn(workers.attach_to_pool, pools.attach),
+        "concurrent.futures.process": in_turn(workers.attach_to_executor, futures.attach),
     },
 )

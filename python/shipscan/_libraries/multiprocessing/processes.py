@@ -76,15 +76,19 @@ def _is_a_frameworks(target: object) -> bool:
     return module.partition(".")[0] in table().frameworks and (not file or state.ownership().is_library(file))
 
 
+def call_in(process: Any) -> Call | None:
+    """What it will run, unless that is a framework's loop."""
+    target = getattr(process, "_target", None)
+    if not state.ownership().origin(type(process))[1]:
+        return Call(short_name(type(process)), type(process), (), process)
+    return None if target is None or _is_a_frameworks(target) else call_of(target, process._args, process._kwargs)
+
+
 def _shipments(process: Any) -> Iterator[Shipment]:
     method = getattr(process, "_start_method", None) or start_method()
     target = getattr(process, "_target", None)
-    if not state.ownership().origin(type(process))[1]:
-        call = Call(short_name(type(process)), type(process), (), process)
-    elif target is None or _is_a_frameworks(target):
+    if (call := call_in(process)) is None:
         return
-    else:
-        call = call_of(target, process._args, process._kwargs)
     if method == "fork" and "socket" in sys.modules:  # A socket among the arguments is handed over on purpose.
         call.parts = [part for part in call.parts if not issubclass(type(part[1]), sys.modules["socket"].socket)]
     yield from at_start(call, "a new process", method, target, process)
@@ -101,7 +105,7 @@ def _bootstrap(original: Callable[..., Any], /, process: Any, *args: Any, **kwar
         run = uncaught.annotating(process.run)
 
         def run_once() -> None:
-            del vars(process)["run"]
+            vars(process).pop("run", None)
             run()
 
         vars(process)["run"] = run_once

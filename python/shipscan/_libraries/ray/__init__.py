@@ -1,7 +1,8 @@
 """Ray, with Train, Tune, Data and Serve."""
 
+from shipscan._hooks.patches import in_turn
 from shipscan._libraries.cloudpickle import Cloudpickle
-from shipscan._libraries.ray import apps, core, references, results, train, tune
+from shipscan._libraries.ray import apps, core, references, results, train, tune, workers
 from shipscan._model.rules import Dump, Library
 
 
@@ -25,7 +26,8 @@ LIBRARY = Library(
         "ray.serve._private.config": apps.attach_to_serve,
         "ray.remote_function": core.attach_to_tasks,
         "ray.actor": core.attach_to_actors,
-        "ray._private.worker": core.attach_to_worker,
+        "ray._private.worker": in_turn(core.attach_to_worker, workers.attach_to_worker),
+        "ray._private.function_manager": workers.attach_to_functions,
         "ray.train.v2.api.data_parallel_trainer": train.attach,
         "ray.train.base_trainer": train.attach_to_v1,
         "ray.tune": tune.attach,

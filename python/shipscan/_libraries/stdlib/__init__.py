@@ -1,6 +1,6 @@
 """The standard library, apart from `multiprocessing`."""
 
-from shipscan._libraries.stdlib import buffers, collections, copying, handles
+from shipscan._libraries.stdlib import buffers, collections, compared, copying, handles
 from shipscan._model.rules import Dump, Library
 from shipscan._model.serializer import Serializer
 
@@ -17,6 +17,8 @@ LIBRARY = Library(
     seen_through="argparse.Namespace builtins.BaseException collections.ChainMap collections.UserDict "
     "collections.UserList types.SimpleNamespace",
     serializers=[Pickle, copying.DeepCopy],
+    compared=compared.COMPARED,
+    standing=compared.STANDING,
     dumps=[
         Dump("_pickle", "dump dumps", "", "pickle"),
         Dump("_pickle.Pickler", "dump", "", "pickle"),

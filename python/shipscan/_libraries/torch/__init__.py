@@ -1,6 +1,7 @@
 """PyTorch."""
 
-from shipscan._libraries.torch import collectives, cuda, data_loader, dense, launchers, shared_memory, tensors
+from shipscan._hooks.patches import in_turn
+from shipscan._libraries.torch import collectives, cuda, data_loader, dense, launchers, shared_memory, tensors, workers
 from shipscan._model import advice
 from shipscan._model.rules import Dump, Handle, Library
 
@@ -35,14 +36,16 @@ LIBRARY = Library(
     conclusion=shared_memory.problems_of,
     device=cuda.AFTER_FORK,
     outlines={"torch.Tensor": lambda tensor: (max(tensor.numel().bit_length() - 18, 0), tensor.is_cuda)},
+    compared=workers.COMPARED,
+    standing=workers.STANDING,
     dumps=[
         Dump("torch.serialization", "save", "obj", "pickle"),
         Dump("torch.distributed", "_object_to_tensor", "obj", "pickle"),
     ],
     hooks={
         "torch.distributed.distributed_c10d": collectives.attach,
-        f"{_DATA}.dataloader": data_loader.attach,
-        "torch.multiprocessing": launchers.attach_to_spawn,
+        f"{_DATA}.dataloader": in_turn(workers.attach_to_loader, data_loader.attach),
+        "torch.multiprocessing": in_turn(workers.attach_to_spawn, launchers.attach_to_spawn),
         "torch.distributed.elastic.multiprocessing.api": launchers.attach_to_torchrun,
     },
 )

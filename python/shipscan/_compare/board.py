@@ -1,0 +1,70 @@
+"""A file in memory, with no name, that a parent and its workers on this machine all append rows to."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from typing import Any
+
+from shipscan._model.signals import ignoring, pass_on
+
+Address = tuple[str, int]
+"""A path, and the inode that it must lead to."""
+
+_FOLDER = "/dev/shm"  # Where multiprocessing keeps its own locks.
+_MOST_BYTES = 2_000_000
+
+_own: dict[int, Address] = {}
+"""By process id, so that a forked child makes its own."""
+
+
+class Board:
+    """The rows under one heading. Only the parent keeps it open, and once that has ended there are no more."""
+
+    def __init__(self, address: Address, heading: str, start: int = 0) -> None:
+        self.address, self.heading, self.start = address, heading, start
+        self._read_to = start
+        self._rows: list[list[Any]] = []
+
+    @staticmethod
+    def of_this_process(heading: str) -> Board:
+        process = os.getpid()
+        if process not in _own or Board(_own[process], "")._size() is None:
+            name = f"{_FOLDER}/shipscan-{process}-{time.time_ns()}"
+            descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+            os.unlink(name)
+            _own[process] = f"/proc/{process}/fd/{descriptor}", os.fstat(descriptor).st_ino
+        return Board(_own[process], heading, Board(_own[process], "")._size() or 0)
+
+    def _size(self) -> int | None:
+        with ignoring(OSError):
+            status = os.stat(self.address[0])
+            if status.st_ino == self.address[1] and "/shipscan-" in os.readlink(self.address[0]):
+                return status.st_size
+        return None
+
+    def post(self, *row: object) -> None:
+        if (size := self._size()) is not None and size < _MOST_BYTES:
+            with (
+                ignoring(OSError),
+                open(os.open(self.address[0], os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as file,
+            ):
+                file.write(f"{self.heading} {json.dumps(row)}\n".encode())
+
+    def rows(self, *opening: object) -> list[list[Any]]:
+        """The rest of each row that opens so, in the order of posting."""
+        if (self._size() or 0) > self._read_to:
+            with ignoring(OSError), open(self.address[0], "rb") as file:
+                file.seek(self._read_to)
+                lines, prefix = file.read().split(b"\n")[:-1], f"{self.heading} ".encode()
+                self._read_to += sum(map(len, lines)) + len(lines)
+                self._rows += [json.loads(each[len(prefix) :]) for each in lines if each.startswith(prefix)]
+        return [each[len(opening) :] for each in self._rows if each[: len(opening)] == list(opening)]
+
+    def has_grown(self) -> bool:
+        try:
+            return os.stat(self.address[0]).st_size > self._read_to
+        except OSError as error:
+            pass_on(error)
+            return False

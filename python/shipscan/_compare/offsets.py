@@ -1,0 +1,53 @@
+"""Watches the offset of a file that a forked worker has inherited, without moving it."""
+
+from __future__ import annotations
+
+import io
+import os
+import stat
+import weakref
+from typing import Any
+
+from shipscan._compare.spot import Spot
+from shipscan._model.signals import ignoring
+
+
+def _shared_offset(descriptor: int) -> int | None:
+    """None unless it is a regular file, which the parent has open at the same offset."""
+    with ignoring(OSError, TypeError):
+        status, parent = os.fstat(descriptor), f"/proc/{os.getppid()}"
+        if (
+            descriptor > 2
+            and stat.S_ISREG(status.st_mode)
+            and os.path.samestat(status, os.stat(f"{parent}/fd/{descriptor}"))
+        ):
+            for _ in range(3):  # A sibling may be moving it.
+                with open(f"{parent}/fdinfo/{descriptor}") as info:
+                    if (offset := int(info.readline().split()[1])) == os.lseek(descriptor, 0, os.SEEK_CUR):
+                        return offset
+    return None
+
+
+class Offset:
+    def __init__(self, spot: Spot) -> None:
+        self.spot, self._has_sought = spot, False
+        self.start = _shared_offset(spot.read())
+        if self.start is not None and type(spot.value) is io.BufferedReader and type(spot.value.raw) is io.FileIO:
+            self._notice_first_seek(weakref.ref(spot.value.raw))
+
+    def _notice_first_seek(self, raw: Any) -> None:
+        """Reading an archive's last member leaves the offset where opening the archive did."""
+        this = weakref.ref(self)
+
+        def seek(*arguments: int) -> Any:
+            vars(raw()).pop("seek", None)
+            if offset := this():
+                offset._has_sought = True
+            return raw().seek(*arguments)
+
+        vars(raw()).setdefault("seek", seek)
+
+    def has_moved(self) -> bool | None:
+        """None if the parent does not share it any more."""
+        now = _shared_offset(self.spot.read())
+        return None if now is None else self._has_sought or now != self.start
