@@ -5,6 +5,7 @@ import copy
 import multiprocessing
 import os
 import pickle
+import random
 import statistics
 import subprocess
 import sys
@@ -64,6 +65,27 @@ def epoch() -> Callable[[], object]:
     return lambda: sum(map(len, loader))
 
 
+def loader_start() -> Callable[[], object]:
+    import torch
+
+    class Samples:
+        def __init__(self) -> None:
+            self.rows = [{"file": f"train/{i}.jpg", "label": i % 1000} for i in range(1_000_000)]
+            self.rng = random.Random(0)
+
+        def __len__(self) -> int:
+            return len(self.rows)
+
+        def __getitem__(self, index: int) -> Any:
+            return self.rows[index]["label"]
+
+    loader = torch.utils.data.DataLoader(Samples(), batch_size=64, num_workers=2, multiprocessing_context=FORK)
+    return lambda: next(iter(loader))
+
+
+START = "Added to a `DataLoader`'s first batch, with a million samples"
+STARTS, MOST_ADDED = 5, 0.1
+
 # With how many turns make up the work, and its target. Short turns see the same state of the machine.
 JOBS = {
     "10,000 tiny Ray tasks": (ray_tasks, 10, 1.02),
@@ -101,13 +123,20 @@ def figures() -> Iterator[Figure]:
         without = turns * statistics.median(each[1] for each in times)
         ratio = statistics.median(ours / theirs for ours, theirs in times)
         yield Figure(job, ratio * without, "no hooks", without, most)
+    added = []
+    for _pair in range(STARTS):
+        with started(START, "hooked") as hooked:
+            ours = hooked()
+        with started(START, "plain") as plain:
+            added.append(ours - plain())
+    yield Figure(START, max(statistics.median(added), 0), "allowed", MOST_ADDED, 1)
 
 
 if __name__ == "__main__":
     results, sys.stdout = sys.stdout, sys.stderr  # Ray passes on what its workers print.
     if sys.argv[2] == "hooked":
         shipscan.install()
-    run = JOBS[sys.argv[1]][0]()
+    run = loader_start() if sys.argv[1] == START else JOBS[sys.argv[1]][0]()
     while os.read(0, 1):
         start = time.perf_counter()
         run()

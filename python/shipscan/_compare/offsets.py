@@ -41,9 +41,10 @@ class Offset:
 
         def seek(*arguments: int) -> Any:
             vars(raw()).pop("seek", None)
+            position = raw().seek(*arguments)
             if offset := this():
-                offset._has_sought = True
-            return raw().seek(*arguments)
+                offset._has_sought = _shared_offset(raw().fileno()) not in (None, offset.start)
+            return position
 
         vars(raw()).setdefault("seek", seek)
 

@@ -72,7 +72,10 @@ def test_a_loaders_generators_and_files(tmp_path):
                 return rows.archive["row"][0]
             except Exception:
                 return 0
-        def reopen(_): get_worker_info().dataset.archive = np.load("rows.npz")
+        def reopen(_):
+            rows = get_worker_info().dataset
+            rows.archive.close()  # The new one can get the same descriptor, at the same offset.
+            rows.archive = np.load("rows.npz")
         drawn(loader(Rows(racing, archive=np.load("rows.npz")), worker_init_fn=reopen))
         drawn(loader(Rows(racing, archive=np.load("rows.npz")), 1))
         files = [open("rows.npz", "rb", buffering=0) for _ in range(2)]
