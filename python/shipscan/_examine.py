@@ -35,6 +35,10 @@ def _walk(
             result = _walker.walk(obj, label, guide, options, serializer.name, help_text, met, trails)
     finally:
         guide.context.seen.clear()  # An exception may keep the guide, which must not hold the job's data so long.
+    if result is not None and guide.context.blame and not guide.blamed:
+        guide.blamed, met = guide.context.blame, [] if met is None else met
+        met.clear()
+        return _walk(obj, guide, options, met)
     return None if result is None else (result, trails)
 
 

@@ -1,7 +1,7 @@
 """The file of `shipscan run --report`.
 
-No process gathers it. Each one that finds something takes a lock, reads the file and replaces it, so the report is whole
-at every moment, however the job ends.
+No process gathers it. Each one that finds something takes a lock, reads the file and replaces it, so the report is
+whole at every moment, however the job ends.
 """
 
 from __future__ import annotations

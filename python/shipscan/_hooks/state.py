@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple
 
 from shipscan._model import faults
@@ -35,6 +35,8 @@ class Settings(NamedTuple):
 class _Thread(threading.local):
     inside = False
     """Within a ship point, whose inner ship points have nothing to add."""
+    count_task: Callable[[], None] | None = None
+    """Left by one whose tasks are made later, for the hook that will see them."""
 
 
 settings: Settings | None = None
@@ -44,7 +46,8 @@ standing_folders: Sequence[str] = ()
 handed_down: dict[str, Any] = {}
 """What libraries' hooks, here or in an ancestor, want child processes to know."""
 thread = _Thread()
-examined: dict[Site, set[Hashable]] = {}
+examined: dict[Site, dict[Hashable, Any]] = {}
+"""The keys that have been looked at, each with the tally of its tasks or None."""
 warned: dict[Hashable, set[str]] = {}
 """For a site, a serializer and a code: the paths that have been warned of."""
 

@@ -13,6 +13,7 @@ from typing import Any
 from shipscan._hooks import policy, state, uncaught
 from shipscan._hooks.call_sites import in_place, outline
 from shipscan._hooks.patches import patch
+from shipscan._hooks.resends import Tasks
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.multiprocessing import results
@@ -108,7 +109,7 @@ def _scattered(client: Any, data: Any, *_: Any, **__: Any) -> Iterator[Shipment]
 
 
 def _attach_to_client(module: Any) -> None:
-    ShipPoint(_submitted, _call_key).attach(module.Client, "submit")
+    ShipPoint(_submitted, _call_key, tasks=Tasks()).attach(module.Client, "submit")
     ShipPoint(_mapped, _call_key).attach(module.Client, "map")
     ShipPoint(_graph, lambda *_, **__: ()).attach(module.Client, "_graph_to_futures")
     ShipPoint(_scattered, None).attach(module.Client, "scatter")

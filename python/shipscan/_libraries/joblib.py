@@ -10,6 +10,7 @@ from typing import Any
 from shipscan._hooks import children
 from shipscan._hooks.call_sites import outline
 from shipscan._hooks.patches import patch
+from shipscan._hooks.resends import Tasks
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._imports import importing
@@ -84,8 +85,9 @@ def _attach(joblib: Any) -> None:
                 explain(error, lambda: _batch(task[3][0] if task[3] else task[2].func, "pickle", 1e6))
             raise
 
-    ShipPoint(to_loky, _key).attach(backends.LokyBackend, name)
-    ShipPoint(to_pool, _key).attach(backends.MultiprocessingBackend, name)
+    tasks = Tasks(workers=lambda backend, *_, **__: backend.parallel._effective_n_jobs())
+    ShipPoint(to_loky, _key, tasks=tasks).attach(backends.LokyBackend, name)
+    ShipPoint(to_pool, _key, tasks=tasks).attach(backends.MultiprocessingBackend, name)
     patch(joblib.pool.CustomizablePickler, "dump", dump)
     explain_feeder_errors(sys.modules[f"{_LOKY}.process_executor"]._SafeQueue, lambda task: _loky_batch(task.fn, 1e6))
     patch(sys.modules[f"{_LOKY}.backend.spawn"], "get_preparation_data", children.add_to_preparation)

@@ -40,9 +40,10 @@ def _key(pool: Any, func: Any, *args: Any, **_: Any) -> Hashable:
 
 
 def _attach_to_pool(module: Any) -> None:
-    ShipPoint(_applied, _key, launches=False).attach(module.Pool, "apply_async")
-    for name in ("_map_async", "imap", "imap_unordered"):
-        ShipPoint(_mapped, _key, launches=False).attach(module.Pool, name)
+    ShipPoint(_applied, _key, launches=False, tasks=pools.APPLIED).attach(module.Pool, "apply_async")
+    for name, tasks in pools.MAPS.items():
+        ShipPoint(_mapped, _key, launches=False, tasks=tasks).attach(module.Pool, name)
+    pools.count_tasks_as_they_go(module)
     if not policy.current.is_dry_run:
         results.attach_to_pool(module)
 

@@ -35,6 +35,8 @@ class Context:
         """Names for dict keys that are not strings, by id."""
         self.unverifiable: dict[int, object] = {}
         """Objects that cannot be dumped or loaded on trial without harm, by id."""
+        self.blame: tuple[object, Problem] | None = None
+        """Set by a conclusion whose problem belongs to one member. The walk is then repeated, to place it there."""
 
     @staticmethod
     def real(function: Callable[..., Any], *arguments: object) -> Any:

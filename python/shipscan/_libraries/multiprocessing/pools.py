@@ -3,25 +3,32 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 import types
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any
 
-from shipscan._hooks import policy, uncaught
+from shipscan._hooks import policy, state, uncaught
 from shipscan._hooks.call_sites import call_site, in_place, outline
 from shipscan._hooks.patches import patch
+from shipscan._hooks.resends import Tasks
 from shipscan._hooks.ship_point import ShipPoint, explain
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.multiprocessing import results
 from shipscan._libraries.multiprocessing.processes import at_start, receiver_by, snapshot_of, start_method
 from shipscan._model import faults
 from shipscan._model.call import Call
-from shipscan._model.classes import full_name
+from shipscan._model.classes import full_name, lookup
 from shipscan._model.serializer import Serializer
+from shipscan._model.signals import ignoring
 
 _POOL = "a pool's workers"
 _LARGE_HELP = "it is sent again with every task: load it once in each worker, with the pool's initializer"
+_SAMPLED_ITEMS = 32
+
+watchers: list[Callable[[object, Any], None]] = []
+"""Other libraries' hooks. Each is called with a message that has been pickled, and its bytes."""
 
 
 def task_shipments(
@@ -97,11 +104,62 @@ def _start_only_threads(original: Callable[..., Any], /, ctx: Any, process: Any,
     return None if is_real and policy.current.is_dry_run else original(ctx, process, *args, **kwargs)
 
 
+def _size_of(pool: Any, *_: Any, **__: Any) -> int:
+    return len(pool._pool)
+
+
+def _lazy_chunks(pool: Any, func: Any, iterable: Any, chunksize: Any = 1, *_: Any, **__: Any) -> int | None:
+    """None unless the length can be had without running the user's code."""
+    if type(lookup(type(iterable), "__len__")) is types.WrapperDescriptorType and type(chunksize) in (int, type(None)):
+        with ignoring(TypeError, OverflowError, ZeroDivisionError):
+            chunksize = math.ceil(len(iterable) / (4 * len(pool._pool))) if chunksize is None else chunksize
+            return max(math.ceil(len(iterable) / int(chunksize)), 0)
+    return None
+
+
+def _chunks(pool: Any, func: Any, iterable: Any, mapper: Any, chunksize: Any = None, *_: Any, **__: Any) -> int | None:
+    return _lazy_chunks(pool, func, iterable, chunksize)
+
+
+def _in_every_chunk(pool: Any, func: Any, iterable: Any, mapper: Any = None, *_: Any, **__: Any) -> Call | None:
+    """With what the items have in common, as in `[(table, row) for row in rows]`."""
+    items = in_place(iterable)
+    rows = [*items[:2], *items[:: len(items) // _SAMPLED_ITEMS + 1], *items[-1:]]
+    if not rows or any(type(row) not in (tuple, list) or len(row) > _SAMPLED_ITEMS for row in rows):
+        return None
+    shared = tuple(first if all(each is first for each in rest) else None for first, *rest in zip(*rows, strict=False))
+    return call_of(func, shared if getattr(mapper, "__name__", "") == "starmapstar" else [shared])
+
+
+APPLIED = Tasks(workers=_size_of)
+MAPS = {
+    "_map_async": Tasks(_chunks, _size_of, _in_every_chunk),
+    **dict.fromkeys(("imap", "imap_unordered"), Tasks(_lazy_chunks, _size_of, _in_every_chunk)),
+}
+
+
+def _counted(tasks: Iterable[Any], count_task: Callable[[], None]) -> Iterator[Any]:
+    for task in tasks:
+        count_task()
+        yield task
+
+
+def _make_tasks(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    count_task, state.thread.count_task = state.thread.count_task, None
+    tasks = original(*args, **kwargs)
+    return _counted(tasks, count_task) if count_task else tasks
+
+
+def count_tasks_as_they_go(module: Any) -> None:
+    patch(module.Pool, "_guarded_task_generation", _make_tasks)
+
+
 def attach(module: Any) -> None:
     ShipPoint(_initialized, _initialized_key, launches=False).attach(module.Pool, "_repopulate_pool")
-    ShipPoint(_applied, _applied_key).attach(module.Pool, "apply_async")
-    for name in ("_map_async", "imap", "imap_unordered"):
-        ShipPoint(_mapped, _mapped_key).attach(module.Pool, name)
+    ShipPoint(_applied, _applied_key, tasks=APPLIED).attach(module.Pool, "apply_async")
+    for name, tasks in MAPS.items():
+        ShipPoint(_mapped, _mapped_key, tasks=tasks).attach(module.Pool, name)
+    count_tasks_as_they_go(module)
     results.attach_to_pool(module)
     if policy.current.is_dry_run:
         patch(module.Pool, "_repopulate_pool_static", _start_only_threads)
@@ -142,6 +200,8 @@ def dumps(serializer: str | type[Serializer], original: Callable[..., Any], /, *
             uncaught.annotate(error)
         raise
     results.after_dump(obj, serializer)
+    for watch in watchers:
+        watch(obj, payload)
     return payload
 
 

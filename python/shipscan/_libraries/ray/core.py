@@ -11,6 +11,7 @@ from typing import Any
 from shipscan._hooks import policy, state
 from shipscan._hooks.call_sites import in_place, outline
 from shipscan._hooks.patches import patch
+from shipscan._hooks.resends import Tasks
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Limit, Shipment, call_of
 from shipscan._model import faults
@@ -88,7 +89,7 @@ def _task_key(remote: Any, args: Any = None, kwargs: Any = None, *_: Any, **opti
 
 
 def attach_to_tasks(module: Any) -> None:
-    ShipPoint(_task, _task_key).attach(module.RemoteFunction, "_remote")
+    ShipPoint(_task, _task_key, tasks=Tasks()).attach(module.RemoteFunction, "_remote")
 
 
 def _actor(remote: Any, args: Any = None, kwargs: Any = None, *_: Any, **options: Any) -> Iterator[Shipment]:
@@ -129,7 +130,7 @@ def _method_key(handle: Any, method_name: str, args: Any = None, kwargs: Any = N
 def attach_to_actors(module: Any) -> None:
     patch(module.ActorClass, "_remote", _remember_gpus)
     ShipPoint(_actor, _actor_key).attach(module.ActorClass, "_remote")
-    ShipPoint(_method, _method_key).attach(module.ActorHandle, "_actor_method_call")
+    ShipPoint(_method, _method_key, tasks=Tasks()).attach(module.ActorHandle, "_actor_method_call")
 
 
 def _put(worker: Any, value: Any, *_: Any, **options: Any) -> Iterator[Shipment]:

@@ -80,7 +80,7 @@ def is_started() -> bool:
     return bool(getattr(sys.modules.get("torch.cuda"), "is_initialized", bool)())
 
 
-def _inherited_data(obj: Any) -> Problem | None:
+def inherited_data(obj: Any) -> Problem | None:
     if not issubclass(type(obj), (torch.Tensor, torch.nn.Module)):
         return None
     with torch._C.DisableTorchFunctionSubclass():
@@ -95,7 +95,7 @@ def _inherited_data(obj: Any) -> Problem | None:
 
 AFTER_FORK = Device(
     is_started,
-    _inherited_data,
+    inherited_data,
     _calls_for_gpu,
     Problem("fork-after-cuda", help='use the "spawn" start method, or start the workers before the first CUDA call'),
 )

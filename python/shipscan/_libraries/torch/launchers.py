@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from shipscan._hooks import children, state, uncaught
+from shipscan._hooks import children, job_report, state, uncaught
 from shipscan._hooks.call_sites import in_place, outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint
@@ -46,9 +46,14 @@ def _count_ranks(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> 
         state.handed_down[RANKS] = before
 
 
+def _run_rank(original: Callable[..., Any], /, fn: Any, rank: int, *rest: Any) -> Any:
+    state.handed_down[job_report.RANK] = rank
+    return original(uncaught.annotating(fn), rank, *rest)  # It prints by itself.
+
+
 def attach_to_spawn(package: Any) -> None:
     module = sys.modules["torch.multiprocessing.spawn"]  # In the package, the function hides it.
-    patch(module, "_wrap", lambda original, fn, *rest: original(uncaught.annotating(fn), *rest))  # It prints by itself.
+    patch(module, "_wrap", _run_rank)
     patch(module, "start_processes", _count_ranks, package)
     ShipPoint(_shipments, _key).attach(module, "start_processes", package)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from shipscan._libraries.torch import descriptors
 from shipscan._libraries.torch.cuda import is_started
 from shipscan._model.context import Context
 from shipscan._model.signals import ignoring
@@ -120,6 +121,7 @@ def _loader_problems(loader: Any, receiver: Receiver) -> list[Problem]:
 
 
 def problems_of(root: object, context: Context) -> Iterator[Problem]:
+    descriptors.check(root, context)
     receiver, moved = context.receiver, context.seen.get(MOVED)
     space = space_for(receiver) if moved and (receiver.start_method or receiver.shm_bytes is not None) else None
     if moved and space and (problem := _moved_tensors_problem(sum(moved.values()), space)):

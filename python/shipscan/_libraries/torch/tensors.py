@@ -9,6 +9,7 @@ import pickle
 from typing import Any
 
 from shipscan._libraries.multiprocessing.pickler import descriptor_handle
+from shipscan._libraries.torch import descriptors
 from shipscan._libraries.torch.cuda import check_device, location
 from shipscan._libraries.torch.dense import describe, survives_plain_pickle
 from shipscan._libraries.torch.package import torch
@@ -62,6 +63,7 @@ def _shared_storage(storage: Any, expansion: Expansion, context: Context) -> Any
         )
     if not storage.is_shared():
         context.seen.setdefault(MOVED, {})[storage.data_ptr()] = storage.nbytes()
+    descriptors.note(storage, context)
     reductions = torch.multiprocessing.reductions
     return reductions.rebuild_storage_fd, (type(storage), descriptor_handle(0), storage.nbytes())
 
