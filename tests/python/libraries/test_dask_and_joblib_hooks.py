@@ -39,6 +39,10 @@ def test_dask(tmp_path):
                 assert (first, second) == ("large-capture lookup.table", "large-capture graph.lookup.table")
                 assert third.startswith("large-capture graph.data")
 
+                words = bytes(4_000_000)
+                client.gather([client.submit(len, words, pure=False) for _ in range(30)])
+                assert heard() == ["large-capture len[0]", "resent-payload len[0]"]
+
                 # Dask has a reducer of its own for what cloudpickle refuses here.
                 shipscan.install(mode="error")
                 with h5py.File("rows.h5", "w") as file:
@@ -77,5 +81,10 @@ def test_joblib(tmp_path):
         assert heard() == ["large-capture size.rows"]
         Parallel(2, max_nbytes=None)([delayed(size)(np.zeros(500_000))])
         assert heard() == ["large-capture size.rows"]
+
+        words = bytes(900_000)
+        run(size, *[words] * 120, batch_size=1)
+        run(size, *[np.zeros(500_000)] * 120, batch_size=1)
+        assert heard() == ["resent-payload size.rows"]
         """,
     )

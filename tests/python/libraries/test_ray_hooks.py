@@ -62,6 +62,15 @@ def test_tasks_actors_arguments_and_put(cluster, tmp_path):
         assert "ray.put()" in str(said[0][0])
         assert heard() == ["large-capture add.row"]
 
+        part = table[:500_000].copy()
+        ray.get([store.add.remote(stored) for _ in range(30)])
+        ray.get([store.add.remote(np.full(500_000, step)) for step in range(30)])
+        assert heard() == []
+        ray.get([store.add.remote(part) for _ in range(30)])
+        ray.get([echo.remote(part) for _ in range(30)])
+        assert "ray.put()" in str(said[0][0])
+        assert heard() == ["resent-payload add.row", "resent-payload echo.value"]
+
         huge = np.zeros(13_000_000)
         @ray.remote
         def first():

@@ -1,13 +1,19 @@
 """Hugging Face, Lightning and scikit-learn: the verdict and size are the real ones, and paths are the user's names."""
 
+import importlib
+import os
+import sys
 import threading
+from unittest import mock
 
 import datasets
 import lightning
 import numpy as np
 import pytest
+import shipscan
 import torch
 import transformers
+from jobs import PRELUDE
 from lightning.pytorch.plugins.environments import LightningEnvironment
 from oracle import disagreement, findings, scan
 from sklearn import compose, ensemble, pipeline, preprocessing
@@ -126,3 +132,22 @@ class Forgetful(pipeline.Pipeline):
 
 def test_steps_that_are_not_saved_are_not_blamed():
     assert findings(Forgetful([("log", preprocessing.FunctionTransformer(lambda x: x))]), "pickle") == []
+
+
+@pytest.mark.parametrize("package", ["lightning.pytorch", "lightning.fabric"])
+def test_the_hooks_reach_the_ranks_that_lightning_starts(package, tmp_path, monkeypatch):
+    """Its launcher runs the script again. This one never calls install()."""
+    (tmp_path / "rank.py").write_text(PRELUDE + "sys.exit(7 if hooked() else 0)")
+    monkeypatch.setattr(sys, "argv", [str(tmp_path / "rank.py")])
+    monkeypatch.setattr(sys.modules["__main__"], "__spec__", None)
+    module = importlib.import_module(f"{package}.strategies.launchers.subprocess_script")
+    launcher = module._SubprocessScriptLauncher(LightningEnvironment(), num_processes=2, num_nodes=1)
+    with mock.patch.dict(os.environ, MASTER_PORT="1"):
+        path = os.environ.get("PYTHONPATH")
+        shipscan.install()
+        try:
+            launcher._call_children_scripts()
+            assert os.environ.get("PYTHONPATH") == path
+        finally:
+            shipscan.uninstall()
+    assert [rank.wait() for rank in launcher.procs] == [7]
