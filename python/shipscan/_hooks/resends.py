@@ -1,4 +1,4 @@
-"""A large value that is sent again with every task. Most calls only add to a count."""
+"""A large value that is sent again with every task. Small tasks are not counted, and most others only add to a count."""
 
 from __future__ import annotations
 
@@ -49,6 +49,10 @@ def _is_the_users_own_call() -> bool:
     return False
 
 
+def is_worth_counting(payload_bytes: int) -> bool:
+    return payload_bytes >= _SMALLEST_VALUE and _is_the_users_own_call()
+
+
 def _largest_member(report: Report) -> tuple[str, int]:
     """Its path below the root, and its size: the innermost that is still most of its holder."""
     path, node = "", json.loads(report.to_json())["tree"]
@@ -69,7 +73,7 @@ class Tally:
     """For the calls at one site that look alike."""
 
     def __init__(self, site: state.Site, tasks: Tasks, shipments: Callable[..., Iterable[Shipment]]) -> None:
-        self.is_open = _is_the_users_own_call()
+        self.is_open = True
         """Whether counting can still lead to a warning."""
         self._site, self._tasks, self._shipments = site, tasks, shipments
         self._sent, self._due, self._changes = 0, _FIRST_LOOK, 0

@@ -8,7 +8,7 @@ from typing import Any
 from shipscan._hooks import policy, reporting, state
 from shipscan._hooks.call_sites import call_site
 from shipscan._hooks.patches import patch
-from shipscan._hooks.resends import Tally, Tasks
+from shipscan._hooks.resends import Tally, Tasks, is_worth_counting
 from shipscan._hooks.shipment import Shipment, worst_of
 from shipscan._model import faults
 from shipscan._model.classes import MISSING
@@ -70,12 +70,13 @@ class ShipPoint:
             return False, None, tally
         if key[1] is None or (len(known) >= _MOST_LOOKS and not current.is_dry_run):
             return False, None, None
-        tally = Tally(site, self._tasks, self._shipments) if self._tasks and site and not current.is_dry_run else None
-        known[key] = tally
+        known[key], state.thread.largest_payload = None, 0
         verdict = current.look(self._shipments(*args, **kwargs), site, self._launches)
         if verdict and current.refuses(verdict):
             known.pop(key, None)  # A second attempt is refused too.
-        return True, verdict, tally
+        elif self._tasks and site and not current.is_dry_run and is_worth_counting(state.thread.largest_payload):
+            known[key] = Tally(site, self._tasks, self._shipments)
+        return True, verdict, known.get(key)
 
     def __call__(self, original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if state.thread.inside:

@@ -121,6 +121,7 @@ def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) 
             fix = f"start with {top.path} ({format_bytes(top.bytes)})"
             call.problems = [Problem("payload-too-large", message, fix, format_bytes(alone.total_bytes))]
             report, refused = report_on(call), limit.at_once
+    state.thread.largest_payload = max(state.thread.largest_payload, report.total_bytes)
     doomed = (refused or bool(_dump_errors(report))) and (
         not shipment.pickled_later or (state.settings or state.Settings()).mode == "error"
     )

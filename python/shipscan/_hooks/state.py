@@ -35,6 +35,8 @@ class Settings(NamedTuple):
 class _Thread(threading.local):
     inside = False
     """Within a ship point, whose inner ship points have nothing to add."""
+    largest_payload = 0
+    """In bytes, of those that the ship point has just looked at."""
     count_task: Callable[[], None] | None = None
     """Left by one whose tasks are made later, for the hook that will see them."""
 
