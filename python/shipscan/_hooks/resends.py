@@ -1,4 +1,4 @@
-"""A large value that is sent again with every task. Small tasks are not counted, and most others only add to a count."""
+"""A large value that is sent again with every task. Small tasks are not counted, and most others cost an addition."""
 
 from __future__ import annotations
 

@@ -42,7 +42,6 @@ def test_small_columns_are_warned_of_and_never_refused(tmp_path):
         shard = pa.table({str(i): pa.concat_arrays([column]) for i in range(10)}).slice(0, 10)
         def count(shards):
             return len(shards)
-        warnings.simplefilter("ignore", DeprecationWarning)  # Arrow's allocator has a thread.
         with multiprocessing.get_context("fork").Pool(1, count, ([],)) as pool:
             assert pool.map(count, [shard]) == [10]
         assert heard() == ["oversized-view count.items[0]"]

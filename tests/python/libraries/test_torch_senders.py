@@ -86,7 +86,6 @@ def test_a_started_driver_and_cuda_handles_with_stand_ins(tmp_path):
         from multiprocessing.reduction import ForkingPickler
         from torch.multiprocessing import reductions
         shipscan.install(mode="error"); listen()
-        warnings.simplefilter("ignore", DeprecationWarning)  # Of a fork beside a thread.
         FORK = multiprocessing.get_context("fork")
 
         def on_gpu(batch=None):
