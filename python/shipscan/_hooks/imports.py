@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -26,7 +27,7 @@ def _is_framework(package: ModuleType | None) -> bool:
 
 def _exists(package: ModuleType, module: str) -> bool:
     paths = [os.path.join(folder, *module.split(".")[1:]) for folder in package.__path__]
-    return module in sys.modules or any(os.path.exists(path + end) for path in paths for end in ("", ".py", ".pyc"))
+    return module in sys.modules or any(glob.glob(glob.escape(path) + end) for path in paths for end in ("", ".*"))
 
 
 def _imported(name: str) -> None:

@@ -241,3 +241,7 @@ def test_a_real_jupyter_kernel(tmp_path):
         prefix=sandboxed("64m"),
         env={"HOME": str(tmp_path)},
     )
+
+
+def test_a_compiled_module_that_is_not_imported_yet_is_not_taken_for_missing(tmp_path):
+    passes(tmp_path, "shipscan.install(); listen()\nimport mpi4py\nassert heard() == []")

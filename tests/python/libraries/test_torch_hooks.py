@@ -276,7 +276,7 @@ def test_a_running_worker_is_judged_by_how_things_stood_at_its_fork(tmp_path):
         database = None
         def work(number):
             return (database, torch.ones(1).cuda()) if number < 0 else number
-        shipscan.install(mode="error")
+        shipscan.install(mode="error", silence_codes=["stale-copy"])  # The early workers have no database.
         fork = multiprocessing.get_context("fork")
         executor = ProcessPoolExecutor(1, fork)
         with fork.Pool(1) as early, fork.Pool(1, maxtasksperchild=1) as renewed, executor:
