@@ -156,11 +156,13 @@ def test_a_real_cuda_tensor_is_refused_only_where_the_gpu_is_hidden(cluster, tmp
 
 def test_a_task_whose_worker_differs_from_the_driver(cluster, tmp_path):
     write(tmp_path, "RATE = 1\nDEPTH = 1\n", "settings.py")
-    result = on(
+    on(
         cluster,
         tmp_path,
         """
+        os.environ["RAY_DEDUP_LOGS"] = "0"  # Or it folds the lines that two findings have in common.
         import random, time, ray, settings
+        sys.stderr = open("printed", "w", buffering=1)
         shipscan.install()
         ray.init()
         RNG, WIDTH = random.Random(0), 1
@@ -170,15 +172,27 @@ def test_a_task_whose_worker_differs_from_the_driver(cluster, tmp_path):
         def rate(): return settings.RATE
         @ray.remote(max_calls=1)
         def draw(): return RNG.random()
+        @ray.remote
+        class Reader:
+            def rate(self): return settings.RATE
+        @ray.remote
+        class SetsItself:
+            def __init__(self, rate): settings.DEPTH = rate
+            def depth(self): return settings.DEPTH
         if __name__ == "__main__":
             WIDTH = settings.RATE = 2
             assert len(set(ray.get([healthy.remote(seed) for seed in range(4)]))) == 4
             assert ray.get(rate.remote()) == 1
             assert ray.get(draw.remote()) == ray.get(draw.remote())
-            time.sleep(3)  # Ray passes on what its workers print by polling.
+            settings.DEPTH = 3
+            assert ray.get([Reader.remote().rate.remote(), SetsItself.remote(3).depth.remote()]) == [1, 3]
+            deadline = time.monotonic() + 60
+            while open("printed").read().count("help: ") < 3 and time.monotonic() < deadline:
+                time.sleep(0.1)  # Ray passes on what its workers print by polling.
         """,
     )
-    assert sorted(re.findall(r"warning\[([a-z-]+)].*\n.*path: (\S+)", result.stderr)) == [
+    assert sorted(re.findall(r"warning\[([a-z-]+)].*\n.*path: (\S+)", (tmp_path / "printed").read_text())) == [
+        ("global-changed", "Reader.rate.settings.RATE"),
         ("global-changed", "rate.settings.RATE"),
         ("repeated-draws", "draw.RNG"),
     ]
