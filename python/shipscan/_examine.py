@@ -14,6 +14,7 @@ from shipscan._model.ownership import Ownership
 from shipscan._model.serializer import Serializer
 from shipscan._pickling import causes
 from shipscan._pickling.guide import Guide
+from shipscan._pickling.remarks import Remark
 from shipscan._receiver import Receiver
 from shipscan._report import Report
 from shipscan._source.amend import Trail, amended
@@ -38,8 +39,13 @@ def _walk(
     return None if result is None else (result, trails)
 
 
+def _as_written(step: Step) -> Step:
+    return (step[0], step[1].value, step[2]) if issubclass(type(step[1]), Remark) else step
+
+
 def _report(result: _walker.Result, trails: list[Trail | None], guide: Guide, options: _walker.Options) -> Report:
     if trails:
+        trails = [each and ([_as_written(step) for step in each[0]], each[1]) for each in trails]
         instead = "" if guide.serializer.leaves_the_process else "keep it out of what is copied"
         result = amended(result, trails, guide.context.kinds, options.source_lines, instead)
     return Report(result)
@@ -66,10 +72,13 @@ def serialized(
     report, met = _walk_in_full(obj, guide, options)
     if verify_timeout and report.ok:
         with importing():
-            from shipscan._verify.trial import find_failure
+            from shipscan._verify.trial import verify
 
-        if blamed := find_failure(obj, guide, met, verify_timeout):
-            report, _ = _walk_in_full(obj, Guide(serializer, receiver, ownership, blamed), options)
+        blamed, amendments = verify(obj, guide, met, verify_timeout)
+        if blamed or amendments:
+            guide = Guide(serializer, receiver, ownership, blamed)
+            guide.amendments = amendments or {}
+            report, _ = _walk_in_full(obj, guide, options)
     return report
 
 

@@ -63,7 +63,8 @@ def inspect(
             a queue to a forked process that is already running, where the reverse holds.
         receiver: What is known of the process that gets the object: its GPUs, its start method, its shared memory.
             One that is being forked inherits the object, so no serializer is involved and there is no payload.
-        verify: If the walk finds no error, also really dump in a child process and load in a fresh one.
+        verify: If the walk finds no error, also really dump in a child process, load in a fresh one, and compare
+            the copy with the original.
         timeout: Seconds that `verify` may take, and again to locate a failure.
         name: The first name in every path; by default that of the function or class.
         max_bytes: A larger payload is an error.

@@ -19,6 +19,7 @@ def install(
     silence_paths: Iterable[str] = (),
     source_lines: bool = True,
     user_folders: Iterable[str | os.PathLike[str]] = (),
+    verify: bool = False,
 ) -> None:
     """From now on, explains each dump that fails uncaught, and checks what the job's frameworks ship.
 
@@ -30,6 +31,8 @@ def install(
             or will fail at the receiver is one `ShipscanWarning` for each call site. "error": either is refused with
             `NotShippable`, before anything is sent.
         warn_bytes: A value of this size is large; by default where the framework warns, or 10 MB.
+        verify: What is looked at is also really dumped, loaded and compared, in other processes. That starts an
+            interpreter at each call site. A failure that only this finds is warned of, and never refused.
         max_bytes, silence_codes, silence_paths, source_lines, user_folders: As for `inspect`.
 
     Raises:
@@ -48,7 +51,8 @@ def install(
     _walker.record(_walker.Label("", "", False, ""), [], options, "")
     sizes = [None if size is None else float(size) for size in (max_bytes, warn_bytes)]
     own = folders("user_folders", user_folders)
-    _hooks.start(Settings(mode, sizes[0], sizes[1], codes, paths, bool(source_lines), own, calling_module()))
+    chosen = Settings(mode, sizes[0], sizes[1], codes, paths, bool(source_lines), own, calling_module())
+    _hooks.start(chosen._replace(verify=bool(verify)))
 
 
 def uninstall() -> None:

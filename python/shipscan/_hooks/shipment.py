@@ -19,6 +19,7 @@ from shipscan._report import Report
 from shipscan._walker import Options, Problem, format_bytes
 
 _LARGE = 10_000_000
+_TRIAL_SECONDS = 60
 _WASTE = {"duplicated-data", "large-capture", "oversized-view"}
 _FOUND_ONLY_BY_THE_RECEIVER = {
     "device-mismatch",
@@ -91,6 +92,15 @@ def _dump_errors(report: Report) -> set[str]:
     return {each.code for each in report.findings if each.severity == "error"} - _FOUND_ONLY_BY_THE_RECEIVER
 
 
+def _serializer_of(shipment: Shipment) -> Serializer:
+    assert shipment.serializer is not None
+    serializer = choose(shipment.serializer, None, shipment.spawning)
+    serializer.large_capture_help = shipment.large_help or serializer.large_capture_help
+    serializer.gpu_help = shipment.gpu_help or serializer.gpu_help
+    serializer.reducers = shipment.reducers or {}
+    return serializer
+
+
 def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) -> Verdict:
     """`sampled`: of what a forked process inherits, look at no more than can be done quickly."""
     call, limit, ownership = shipment.call, shipment.limit, state.ownership()
@@ -101,10 +111,7 @@ def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) 
         )
         return Verdict(report, shipment.destination, site)
 
-    serializer = choose(shipment.serializer, None, shipment.spawning)
-    serializer.large_capture_help = shipment.large_help or serializer.large_capture_help
-    serializer.gpu_help = shipment.gpu_help or serializer.gpu_help
-    serializer.reducers = shipment.reducers or {}
+    serializer = _serializer_of(shipment)
 
     def report_on(subject: Call, silenced: Iterable[str] = ()) -> Report:
         options = options_for(call.name, shipment, silenced)
@@ -134,16 +141,39 @@ def _is_worth_saying(report: Report, shipment: Shipment) -> bool:
     return bool(codes - _WASTE if is_small else codes)
 
 
+def _tried(shipment: Shipment, site: state.Site | None) -> Verdict:
+    """The trial's process is not the real worker, so what fails there is never refused."""
+    options, serializer = options_for(shipment.call.name, shipment), _serializer_of(shipment)
+    report = _examine.serialized(
+        shipment.call, serializer, shipment.receiver, state.ownership(), options, _TRIAL_SECONDS
+    )
+    return Verdict(report, shipment.destination, site, only_advises=True)
+
+
+def _say_what_was_not_checked(report: Report) -> None:
+    for finding in report.findings:
+        if finding.code == "not-verified":
+            faults.cannot(f"check a {finding.type}", finding.detail or finding.message)
+
+
 def worst_of(shipments: Iterable[Shipment], site: state.Site | None) -> Verdict | None:
     """The first with an error, else the first with a warning that is worth saying."""
-    found = None
+    found, passed, chosen = None, [], state.settings or state.Settings()
     for shipment in shipments:
         verdict = examine(shipment, site, sampled=True)
-        for finding in verdict.report.findings:
-            if finding.code == "not-verified":
-                faults.cannot(f"check a {finding.type}", finding.detail)
+        _say_what_was_not_checked(verdict.report)
         if not verdict.report.ok:
             return verdict
         if found is None and _is_worth_saying(verdict.report, shipment):
             found = verdict
+        goes_another_way = shipment.sent_anyway and verdict.report.silenced
+        if chosen.verify and shipment.serializer is not None and not goes_another_way:
+            passed.append((shipment, verdict.report))
+    if found and chosen.mode == "error":
+        return found  # It may be refused, which a trial's verdict would hide.
+    for shipment, report in passed:
+        verdict = _tried(shipment, site)
+        _say_what_was_not_checked(verdict.report)
+        if len(verdict.report.findings) > len(report.findings) and _is_worth_saying(verdict.report, shipment):
+            return verdict
     return found

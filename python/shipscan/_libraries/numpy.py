@@ -5,10 +5,11 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from shipscan._model.classes import lookup
+from shipscan._model.classes import bases_of, lookup, module_of
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
 from shipscan._model.rules import SMALL, Library
+from shipscan._pickling import lost
 from shipscan._walker import Blob
 
 
@@ -54,6 +55,35 @@ def _copied_array(obj: Any, expansion: Expansion, context: Context) -> Any:
     return (list, (array.ravel().tolist(),)) if array.dtype.hasobject else (bytes, (Blob(array.nbytes),))
 
 
+def _check_subclass(obj: Any, expansion: Expansion, context: Context) -> None:
+    cls = type(obj)
+    if context.kind_of(cls).library or cls in context.reducers or not context.serializer.leaves_the_process:
+        return
+    if lost.has_users_method(cls, ("__reduce__", "__reduce_ex__"), context):
+        return
+    if (
+        "numpy.ma" in sys.modules
+        and issubclass(cls, _numpy().ma.MaskedArray)
+        and lost.has_users_method(cls, ("__getstate__",), context)
+    ):
+        return
+    if any(
+        module_of(base).partition(".")[0] not in ("numpy", "builtins")
+        for base in bases_of(cls)
+        if context.kind_of(base).library
+    ):
+        return  # Another library's reducer may save them.
+    names = {"filename", "offset", "mode"} if issubclass(cls, _numpy().memmap) else set()
+    if any(type(step) is tuple and step and step[-1] is getattr(obj, "__dict__", step) for _, step in expansion.steps):
+        names |= set(vars(obj))  # dill saves it.
+    if (key := (_check_subclass, id(cls))) not in context.seen:
+        context.seen[key] = lost.set_by(cls, "__array_finalize__", None)
+    is_default = context.seen[key]
+    fix = "give {cls} a __reduce__ that adds {name} to the array's state, and a __setstate__ that takes it out again"
+    why = "NumPy saves only the data"
+    lost.report_lost(obj, expansion, context, lambda name, value: name in names or is_default(name, value), why, fix)
+
+
 def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
     array = _plain(obj)
     dtype = array.dtype.name if array.dtype.names is None else "record"
@@ -62,6 +92,8 @@ def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
         expansion.detail += ", shipped as a copy of the file's data"
     if array.dtype.hasobject:
         expansion.sealed = False
+    if type(obj) is not _numpy().ndarray:
+        _check_subclass(obj, expansion, context)
 
 
 LIBRARY = Library(

@@ -7,10 +7,12 @@ import re
 import sys
 from typing import Any
 
+from shipscan._model.classes import lookup
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
 from shipscan._model.rules import Library
 from shipscan._model.signals import ignoring
+from shipscan._pickling import lost
 from shipscan._walker import Blob, Problem
 
 # Below this, the few hundred bytes around the buffers would show in the total.
@@ -50,9 +52,21 @@ def _copied_frame(frame: Any, expansion: Expansion, context: Context) -> Any:
     return max, (data, frame.attrs if copies_attrs else None)
 
 
+def _check_subclass(frame: Any, expansion: Expansion, context: Context) -> None:
+    cls = type(frame)
+    if cls in context.reducers or lost.has_users_method(cls, ("__reduce__", "__reduce_ex__", "__getstate__"), context):
+        return
+    # Internal names are temporary on purpose.
+    known = {*expansion.state(), *lookup(cls, "_internal_names_set"), *lookup(cls, "_internal_names")}
+    fix = 'list it in the class {cls}: _metadata = ["{name}"]'
+    lost.report_lost(frame, expansion, context, lambda name, _: name in known, "pandas saves only _metadata", fix)
+
+
 def _annotate(frame: Any, expansion: Expansion, context: Context) -> None:
     with ignoring(AttributeError):  # It has not been initialised.
         expansion.detail = " x ".join(f"{length:,}" for length in frame.shape)
+    if not context.kind_of(type(frame)).library and context.serializer.leaves_the_process:
+        _check_subclass(frame, expansion, context)
 
 
 LIBRARY = Library(

@@ -64,7 +64,7 @@ def resolve(obj: object, name: str, serializer: Serializer) -> str:
     return module
 
 
-def _is_main_guard(node: ast.AST) -> bool:
+def is_main_guard(node: ast.AST) -> bool:
     if not isinstance(node, ast.If):
         return False
     tests = node.test.values if isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And) else [node.test]
@@ -79,7 +79,7 @@ def _bindings(node: ast.AST, guarded: bool) -> Iterator[tuple[str, bool]]:
     elif isinstance(node, ast.alias):
         yield node.asname or node.name, guarded
     else:
-        body = node.body if _is_main_guard(node) else ()  # type: ignore[attr-defined]
+        body = node.body if is_main_guard(node) else ()  # type: ignore[attr-defined]
         for child in ast.iter_child_nodes(node):
             yield from _bindings(child, guarded or child in body)
 

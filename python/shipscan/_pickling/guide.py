@@ -7,6 +7,7 @@ import functools
 import pickle
 import sys
 import types
+from collections.abc import Callable
 from typing import Any
 
 from shipscan._imports import lazy
@@ -20,8 +21,10 @@ from shipscan._model.ownership import MAIN, Ownership
 from shipscan._model.serializer import Serializer
 from shipscan._model.signals import pass_on
 from shipscan._model.table import table
-from shipscan._pickling import by_name, causes, loading
+from shipscan._pickling import by_name, causes, loading, modules
+from shipscan._pickling.remarks import Remark
 from shipscan._pickling.steps import follow_usual, shallow_pickler, starts_empty
+from shipscan._pickling.values import Values
 from shipscan._receiver import Receiver
 from shipscan._walker import Problem
 
@@ -66,6 +69,8 @@ class Guide:
         """An object that verification found to fail."""
         self.causes: dict[int, tuple[object, causes.Test]] | None = None
         """If it is set, it gets each object that fails, by id."""
+        self.amendments: dict[int, Callable[[Expansion, Context], None]] = {}
+        """For objects whose copies verification found to differ, by id."""
         self.main_names: set[str] = set()
         """What the receiver must find in its own `__main__`."""
 
@@ -73,11 +78,16 @@ class Guide:
         self.context = context = Context(Kinds(ownership), receiver)
         context.serializer, context.protocol = serializer, self.protocol
         context.reducers = serializer.table_of(pickler)
-        self.kind_of, self.key_names, self._namer = context.kind_of, context.key_names, context.namer
+        self.key_names, self._namer = context.key_names, context.namer
         self._savers = serializer.savers_of(pickler)
         self._override = getattr(pickler, "reducer_override", None)
         self._settled = _settled.setdefault((serializer.pickler_class, self.protocol), {})
         self._classes: dict[int, _Class] = {}
+        self._values = Values(context, self._override)
+        self._checked_modules: set[str] = set()
+
+    def kind_of(self, cls: type) -> Kind:
+        return self.context.kind_of(cls.shown if issubclass(cls, Remark) else cls)
 
     @lazy
     def _shallow(self) -> Any:
@@ -108,6 +118,9 @@ class Guide:
         if type(obj) is Call:
             return self._expand_call(obj)
         expansion, known = Expansion(), self._classes.get(id(type(obj)))
+        if known is None and issubclass(type(obj), Remark):
+            expansion.problems.append(obj.problem)  # type: ignore[attr-defined]
+            return expansion
         try:
             known = known or self._meet_class(type(obj))
             if known.shortcut and (whole := self._try_shortcut(obj, known)):
@@ -115,6 +128,8 @@ class Guide:
             self._follow(obj, known, expansion)
             for annotate in known.annotators:
                 annotate(obj, expansion, self.context)
+            if id(obj) in self.amendments:
+                self.amendments[id(obj)](expansion, self.context)
             if self._never_changes(obj):
                 self._settle(obj, expansion)
         except Exception as error:
@@ -180,11 +195,14 @@ class Guide:
         expansion.names = {id(value): self._namer.edge(name) for name, value in reversed(call.parts)}
         expansion.names[id(call.function)] = None
         expansion.problems = call.problems
+        self._values.look_at_arguments(call, expansion)
         return expansion
 
     def _follow(self, obj: Any, known: _Class, expansion: Expansion) -> None:
         """In the order of the pickler's own save()."""
         cls, real = type(obj), self.context.real
+        if is_definition(obj):
+            self._values.definitions.append(obj)
         reduction = real(self._override, obj) if self._override else NotImplemented
         if reduction is not NotImplemented:
             expansion.problems += loading.of_class_sent_whole(obj, reduction)
@@ -207,13 +225,18 @@ class Guide:
             return self._save_by_name(obj, reduction, expansion)
         real(self._save_reduction, obj, reduction, expansion)
         self._name_parts(obj, known.kind, expansion)
+        if cls is types.CellType:
+            self._values.look_at_variable(obj, expansion)
+        elif cls is types.ModuleType and len(reduction[1]) == 1 and type(reduction[1][0]) is str:
+            self._check_module(reduction[1][0], expansion)
         if known.is_interpreters:
             return None
         if problem := self._loader.problem(obj, reduction, expansion):
             expansion.problems.append(loading.in_a_library(problem, cls) if known.kind.library else problem)
             if self.causes is not None and not self.serializer.leaves_the_process:
                 self.causes[id(obj)] = obj, causes.test_for_rebuilding(cls)
-        expansion.plain = self._is_plain(known, reduction) and not expansion.problems
+        wants_more = self._values.look_at(obj, known.kind, reduction, expansion)
+        expansion.plain = not wants_more and not expansion.problems and self._is_plain(known, reduction)
         return None
 
     def _save_reduction(self, obj: object, reduction: Any, expansion: Expansion) -> None:
@@ -230,6 +253,14 @@ class Guide:
             self.main_names.add(name.partition(".")[0])
             if problem := by_name.missing_from_main(module, name, self.serializer, self.context.receiver):
                 expansion.problems.append(problem)
+        else:
+            self._check_module(module, expansion)
+
+    def _check_module(self, module: str, expansion: Expansion) -> None:
+        """Each is blamed once, on the first object that needs it."""
+        if module not in self._checked_modules and self._values.is_for_a_new_interpreter:
+            self._checked_modules.add(module)
+            expansion.problems += filter(None, [modules.problem(module, self.context)])
 
     def _save_by_name(self, obj: object, name: str, expansion: Expansion) -> None:
         self._check_name(obj, name, expansion)

@@ -99,10 +99,15 @@ def was_raised_on_purpose(error: BaseException) -> bool:
     return is_raise and not is_sequel
 
 
-def stateless_method(cls: type, method: str, blank: bool = True) -> Callable[..., object]:
-    """Bound to one stand-in. Not `blank`: a constructor has run, so nothing is known of its attributes."""
+def stateless_method(
+    cls: type, method: str, blank: bool = True, record: dict[str, object] | None = None
+) -> Callable[..., object]:
+    """Bound to one stand-in. Not `blank`: a constructor has run, so nothing is known of its attributes.
+
+    With `record`, the method may assign attributes, which are put there.
+    """
     depth = 0
-    assigned: dict[str, object] = {}
+    assigned: dict[str, object] = {} if record is None else record
     is_dict = issubclass(cls, dict)
     namesake = type(short_name(cls), (), {})
 
@@ -162,7 +167,12 @@ def stateless_method(cls: type, method: str, blank: bool = True) -> Callable[...
         return found if _is_constant(found) else types.MethodType(confined(found), instance)
 
     class Stateless:
-        __setattr__ = __iter__ = __len__ = __bool__ = _unknown
+        __iter__ = __len__ = __bool__ = _unknown
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if record is None or type(lookup(cls, name)) is property:
+                raise Unknown
+            record[name] = value
 
         def __getattribute__(self, name: str) -> object:
             nonlocal depth

@@ -14,15 +14,18 @@ import pickle
 import signal
 import sys
 import types
+from collections.abc import Container
 from pathlib import Path
 from typing import Any, NoReturn
 
 from shipscan._model import error_facts
+from shipscan._model.call import Call
 from shipscan._model.classes import MISSING, lookup
 from shipscan._model.ownership import MAIN
 from shipscan._model.signals import ignoring
 from shipscan._pickling import causes
 from shipscan._pickling.guide import Guide
+from shipscan._verify import digests, load
 
 _DEEPEST = 4096
 _BUILT_IN = {type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset}
@@ -129,6 +132,11 @@ def _main_definitions(guide: Guide) -> bytes:
     return file.getvalue()
 
 
+def _is_forked(guide: Guide) -> bool:
+    """Then the receiver has this process's modules, and the child that has dumped can load too."""
+    return guide.context.receiver.start_method == "fork"
+
+
 def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
     guide.serializer.prepare_trial()
     with (folder / "payload").open("wb") as file, guide.serializer.context():
@@ -136,9 +144,21 @@ def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
             _dump_traced(obj, guide, file, folder)
         else:
             _pickler(guide, file, _base(guide, pickle.Pickler)).dump(obj)
-    if guide.main_names:
+    if guide.main_names and not _is_forked(guide):
         (folder / "preparing").touch()
         (folder / "main").write_bytes(_main_definitions(guide))
+
+
+def _write_outline(obj: object, guide: Guide, met: Container[int], folder: Path) -> None:
+    """Before any `__getstate__` has run. What the trial only stands in for is left out."""
+
+    def is_compared(key: str, value: object) -> bool:
+        if key.startswith("global ") and not (guide.serializer.by_value and id(value) in met):
+            return False
+        return id(value) not in guide.context.unverifiable and type(value) not in guide.serializer.reducers
+
+    with ignoring(Exception):  # The dump and the load are still worth trying.
+        (folder / "outline").write_text(json.dumps(digests.outline(obj, is_compared)))
 
 
 def _copy(obj: object, folder: Path) -> NoReturn:
@@ -152,10 +172,12 @@ def _copy(obj: object, folder: Path) -> NoReturn:
         (folder / "stack").write_bytes(array.array("Q", [len(parts), *map(id, parts)]))
         copies[0], outcome = error, error_facts.facts_of(error)
     (folder / "outcome").write_text(json.dumps(outcome))
+    if outcome is None:
+        load.compare(copies[0], folder, digests.__file__)
     os._exit(0)
 
 
-def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
+def run(obj: object, guide: Guide, met: Container[int], folder: Path, traced: bool) -> NoReturn:
     try:
         gc.disable()  # A finalizer of the job's garbage must not run twice.
         signal.set_wakeup_fd(-1)
@@ -165,6 +187,9 @@ def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
         quiet = os.open(os.devnull, os.O_RDWR)
         for stream in range(3):
             os.dup2(quiet, stream)
+        obj = obj.values() if type(obj) is Call else obj
+        if not traced:
+            _write_outline(obj, guide, met, folder)
         if not guide.serializer.leaves_the_process:
             _copy(obj, folder)
         _dump(obj, guide, folder, traced)
@@ -173,8 +198,11 @@ def run(obj: object, guide: Guide, folder: Path, traced: bool) -> NoReturn:
             "traced": traced,
             "unpickler": guide.serializer.unpickler,
             "error_facts": error_facts.__file__,
+            "digests": digests.__file__,
         }
         (folder / "dumped").write_text(json.dumps(settings))
+        if _is_forked(guide):
+            load.load_and_exit(folder)
         loader = Path(__file__).with_name("load.py").read_text()
         os.execv(sys.executable, [sys.executable, "-c", f"exec({loader!r}, dict(__name__=__name__))", str(folder)])
     except BaseException as error:  # Ends the process.

@@ -1,5 +1,6 @@
 """The second half of verification: the program of a fresh interpreter, which need not be able to import shipscan."""
 
+import contextlib
 import io
 import json
 import mmap
@@ -27,7 +28,14 @@ def _traced_unpickler(file: Any, folder: Path) -> Any:
     return type("Traced", (pure,), {"dispatch": Dispatch(pure.dispatch)})
 
 
-def _load_and_exit(folder: Path) -> None:
+def compare(copy: object, folder: Path, digests: str) -> None:
+    """`digests` is the file of that module."""
+    with contextlib.suppress(Exception):  # The parent then says that nothing was compared.
+        found = runpy.run_path(digests)["differences"](json.loads((folder / "outline").read_text()), copy)
+        (folder / "differences").write_text(json.dumps(found))
+
+
+def load_and_exit(folder: Path) -> None:
     settings = json.loads((folder / "dumped").read_text())
     facts_of = runpy.run_path(settings["error_facts"])["facts_of"]
     sys.path[:] = settings["path"]
@@ -59,8 +67,10 @@ def _load_and_exit(folder: Path) -> None:
         except BaseException as error:
             outcome = facts_of(error)
         (folder / "outcome").write_text(json.dumps(outcome))
+        if outcome is None and not settings["traced"]:
+            compare(main[""], folder, settings["digests"])
         os._exit(0)
 
 
 if __name__ == "__main__":
-    _load_and_exit(Path(sys.argv[1]))
+    load_and_exit(Path(sys.argv[1]))

@@ -12,13 +12,23 @@ import signal
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from shipscan._model import faults
+from shipscan._model.context import Context
+from shipscan._model.expansion import Expansion
 from shipscan._model.signals import ignoring, pass_on
 from shipscan._pickling.guide import Guide
-from shipscan._verify import dump
+from shipscan._verify import changes, dump
 from shipscan._walker import Problem
+
+
+class Outcome(NamedTuple):
+    blamed: tuple[object, Problem] | None = None
+    amendments: dict[int, Callable[[Expansion, Context], None]] | None = None
+    """As the `Guide` takes them."""
 
 
 def _wait(child: int, timeout: float) -> str:
@@ -45,21 +55,31 @@ def _wait(child: int, timeout: float) -> str:
     return "ended its process"
 
 
-def _trial(obj: object, guide: Guide, timeout: float, traced: bool) -> tuple[Problem, list[int]] | None:
-    """The problem, and the ids of the objects that were in progress, from the outside in."""
+def _compared(obj: object, guide: Guide, met: dict[int, object], folder: Path) -> Outcome:
+    with ignoring(OSError, ValueError):
+        found = json.loads((folder / "differences").read_text())
+        outline = json.loads((folder / "outline").read_text()) if found else []
+        return Outcome(None, changes.amendments(outline, found, met, guide.context))
+    return Outcome((obj, Problem("not-verified", "it loads, but its copy could not be compared with it")))
+
+
+def _trial(
+    obj: object, guide: Guide, met: dict[int, object], timeout: float, traced: bool
+) -> Outcome | tuple[Problem, list[int]]:
+    """If it fails: the problem, and the ids of the objects that were in progress, from the outside in."""
     with tempfile.TemporaryDirectory(prefix="shipscan-") as name:
         folder = Path(name)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About forking beside threads: the time limit covers that.
             child = os.fork()
         if child == 0:
-            dump.run(obj, guide, folder, traced)
+            dump.run(obj, guide, met, folder, traced)
         ending = _wait(child, timeout)
 
         outcome = folder / "outcome"
         facts = json.loads(outcome.read_text()) if outcome.exists() else {}
         if facts is None:
-            return None
+            return Outcome() if traced else _compared(obj, guide, met, folder)
         error = faults.describe(facts, guide.context.ownership) if facts else ending
         loading = (folder / "dumped").exists()
         detail = error if facts else ""
@@ -75,11 +95,11 @@ def _trial(obj: object, guide: Guide, timeout: float, traced: bool) -> tuple[Pro
         return problem, dump.objects_in_progress(folder, loading) if traced else []
 
 
-def find_failure(obj: object, guide: Guide, met: list[object], timeout: float) -> tuple[object, Problem] | None:
+def verify(obj: object, guide: Guide, met: list[object], timeout: float) -> Outcome:
     """`met` holds what the walk saw. Only those of the child's objects can be told by their ids here."""
-    failure = _trial(obj, guide, timeout, traced=False)
-    if failure is None:
-        return None
-    _, in_progress = _trial(obj, guide, timeout, traced=True) or (None, [])
     known = {id(each): each for each in met}
-    return next((known[each] for each in reversed(in_progress) if each in known), obj), failure[0]
+    if isinstance(first := _trial(obj, guide, known, timeout, traced=False), Outcome):
+        return first
+    second = _trial(obj, guide, known, timeout, traced=True)
+    in_progress = [] if isinstance(second, Outcome) else second[1]
+    return Outcome((next((known[each] for each in reversed(in_progress) if each in known), obj), first[0]))

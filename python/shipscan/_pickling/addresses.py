@@ -1,0 +1,55 @@
+"""Integers that point into this process."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from pathlib import Path
+
+from shipscan._imports import lazy
+from shipscan._model.signals import ignoring
+from shipscan._walker import Problem
+
+SMALLEST = 1 << 20
+# Few other numbers lie between these: a time in milliseconds is less, and one in microseconds is more.
+_USUAL = range(1 << 44, 1 << 48)
+_TELLING_NAME = re.compile(r"handle|ptr|pointer|addr", re.IGNORECASE)
+_WORD = 8
+
+
+def _is_python_object(address: int) -> bool:
+    """Then it came from id(), and serves as a label. Each object starts with a count and a pointer to its class."""
+    with ignoring(OSError, OverflowError), Path("/proc/self/mem").open("rb", buffering=0) as memory:
+        for _ in range(3):
+            word = os.pread(memory.fileno(), _WORD, address + object.__basicsize__ - _WORD)
+            if (address := int.from_bytes(word, sys.byteorder)) == id(type):
+                return True
+    return False
+
+
+class Addresses:
+    """Serves one walk."""
+
+    @lazy
+    def _mappings(self) -> list[tuple[int, int, bool, str]]:
+        with ignoring(OSError):
+            text = Path("/proc/self/maps").read_bytes().decode(errors="replace")
+            rows = re.findall(r"^(\w+)-(\w+) (.)\S+ \S+ \S+ \S+ *(.*)$", text, re.MULTILINE)
+            return [(int(start, 16), int(end, 16), access == "r", file) for start, end, access, file in rows]
+        return []
+
+    def problem(self, name: str, number: int, fix: str = "") -> Problem | None:
+        """A program that is not position-independent has its heap among ordinary numbers, so there the name decides."""
+        is_told, is_aligned = bool(_TELLING_NAME.search(name)), number % _WORD == 0
+        if not ((is_told or is_aligned) if number in _USUAL else (is_told and is_aligned and number < _USUAL.start)):
+            return None
+        for start, end, readable, file in self._mappings:
+            if start <= number < end:
+                if not (readable or is_told) or (number not in _USUAL and file != "[heap]"):
+                    return None
+                if readable and not file.startswith("/dev/") and _is_python_object(number):
+                    return None
+                where = "a loaded file" if file.startswith("/") else "the stack" if file == "[stack]" else "the heap"
+                return Problem("stored-address", help=fix, detail=f"points into {where} of this process")
+        return None
