@@ -7,6 +7,8 @@ import datetime
 import enum
 import fractions
 import functools
+import logging
+import mmap
 import os
 import pathlib
 import pickle
@@ -63,7 +65,7 @@ class Joiner:
     def has_none(self):
         return (
             self.initial is NO_START
-            or UNSET is self.initial  # noqa: SIM300
+            or UNSET is self.initial
             or self.initial is self.EMPTY
             or self.initial is dataclasses.MISSING
             or self.initial is Start.NONE
@@ -88,10 +90,12 @@ class Restoring(Joiner):
 )
 @pytest.mark.parametrize("serializer", ["pickle", "cloudpickle", "deepcopy"])
 def test_a_marker_that_arrives_as_a_copy_is_named(marker, name, serializer):
-    assert Joiner(marker).has_none() and not copy_of(Joiner(marker)).has_none()
+    assert Joiner(marker).has_none()
+    assert not copy_of(Joiner(marker)).has_none()
     (finding,) = scan(Joiner(marker), serializer).findings
     assert (finding.code, finding.path) == ("identity-lost", "Joiner.initial")
-    assert name in finding.message and "Joiner.has_none" in finding.detail
+    assert name in finding.message
+    assert "Joiner.has_none" in finding.detail
 
 
 @pytest.mark.parametrize("joiner", [Joiner(Start.NONE), Joiner(...), Joiner(BY_NAME), Restoring(NO_START)])
@@ -130,7 +134,17 @@ def test_a_function_that_travels_whole_takes_its_marker_along():
 # Hashes
 
 
-class Key:
+class Named:
+    __slots__ = ()
+
+    def __eq__(self, other):
+        return self.name == other.name
+
+    def __hash__(self):
+        return hash(self.name)
+
+
+class Key(Named):
     def __init__(self, name, size=1):
         self.name, self.size = name, size
         self.digest = hash((name, size))
@@ -139,7 +153,7 @@ class Key:
         return self.digest
 
 
-class Folded:
+class Folded(Named):
     __slots__ = ("_hash", "name")
 
     def __init__(self, name):
@@ -172,7 +186,11 @@ class Rehashed(Key):
         self.__init__(state["name"], state["size"])
 
 
-class Numbered:
+class Unique:
+    __init__, __hash__ = Key.__init__, Key.__hash__
+
+
+class Numbered(Named):
     def __init__(self, name):
         self.name, self.seed, self.number = name, hash(name), uuid.uuid4().int >> 65
 
@@ -193,7 +211,9 @@ def test_a_stored_hash_of_text_is_named(cls, name):
     assert disagreement({cls(f"Key{i}") for i in range(500)}, "pickle") is None
 
 
-@pytest.mark.parametrize("key", [Key(3, 4), Rebuilt("raw"), Rehashed("raw"), Numbered("raw"), Lazy("unused")], ids=type)
+@pytest.mark.parametrize(
+    "key", [Key(3, 4), Rebuilt("raw"), Rehashed("raw"), Numbered("raw"), Unique("raw"), Lazy("unused")], ids=type
+)
 def test_other_stored_numbers_are_no_stale_hashes(key):
     assert findings(key) == []
 
@@ -216,11 +236,12 @@ class Reopened(Box):
 
 def test_an_address_in_an_int_is_named_and_not_shown(address):
     report = scan(Box(handle=address, more=Box(handles=[address])))
-    assert [(f.code, f.path, f.type) for f in report.findings] == [
+    assert sorted((f.code, f.path, f.type) for f in report.findings) == [
         ("stored-address", "Box.handle", "int"),
         ("stored-address", "Box.more.handles", "list"),
     ]
-    assert str(address) not in report.to_json() and f"{address:x}" not in report.to_json()
+    assert str(address) not in report.to_json()
+    assert f"{address:x}" not in report.to_json()
 
 
 def test_an_address_is_fine_where_it_is_valid_or_replaced(address):
@@ -232,7 +253,7 @@ def test_ordinary_numbers_are_no_addresses():
     generator, now = random.Random(0), time.time()
     numbers = [int(now * scale) // 8 * 8 for scale in (1, 1e3, 1e6, 1e9)] + [id(generator), id(Box), os.getpid(), 2**46]
     numbers += [generator.getrandbits(bits) // 8 * 8 for bits in (32, 48, 64) for _ in range(20)]
-    assert [each for each in numbers if findings(Box(seed=each, size=each))] == []
+    assert [each for each in numbers if findings(Box(seed=each, bytes_handled=each))] == []
 
 
 # What verify compares
@@ -252,7 +273,7 @@ class Slider(Recorded):
     def __init__(self, length, friction=0.0):
         self.arguments = (length,)
         self.length, self.friction, self.limits = length, friction, Box(top=1)
-        self.seen, self._pid = {}, os.getpid()
+        self.seen, self.pid, self._made = {}, os.getpid(), time.time()
 
 
 class Swapped:
@@ -281,14 +302,23 @@ class Tidy:
         vars(self).update(state, lock=threading.RLock())
 
 
+class Dice(random.Random):
+    """Its base class saves only the generator's state."""
+
+    def __init__(self, sides=6):
+        super().__init__(0)
+        self.sides = sides
+
+
 def changed_things():
     slider = Slider(4, friction=0.8125)
     slider.limits.top = 2
-    return Box(envs=[slider], span=Swapped(1, 2), error=Failed(3))
+    return Box(envs=[slider], span=Swapped(1, 2), error=Failed(3), dice=Dice(20))
 
 
 def healthy_things():
     tidy, slider = Tidy(log=[1]), Slider(4)
+    (logger := logging.getLogger("changed_values")).setLevel(logging.DEBUG)
     tidy.calls, tidy.rows, slider.seen = 7, [1], {1: 2}
     plain = [
         pathlib.Path("a/b"),
@@ -297,6 +327,8 @@ def healthy_things():
         Start.NONE,
         Lazy("a"),
         float("nan"),
+        logger,
+        Dice(),
     ]
     collected = [{"a", "b", "c"}, collections.Counter("abc"), collections.deque([1]), random.Random(1), uuid.uuid4()]
     return Box(tidy=tidy, slider=slider, plain=plain, collected=collected, keys={Rebuilt("a"): 1}, error=KeyError(1))
@@ -307,7 +339,7 @@ def test_verify_names_each_path_that_differs_and_no_other(options):
     things = Box(changed=changed_things(), healthy=healthy_things())
     assert findings(things, **options) == []
     report = scan(things, verify=True, **options)
-    paths = ["envs[0].friction", "envs[0].limits", "error.args", "span.high", "span.low"]
+    paths = ["dice.sides", "envs[0].friction", "envs[0].limits", "error.args", "span.high", "span.low"]
     assert sorted((f.code, f.path) for f in report.findings) == [("value-changed", f"Box.changed.{p}") for p in paths]
     assert "8125" not in report.to_json()
     assert report.total_bytes == scan(things, **options).total_bytes
@@ -316,6 +348,29 @@ def test_verify_names_each_path_that_differs_and_no_other(options):
 def test_verify_compares_what_a_closure_holds():
     env = Slider(4, friction=0.5)
     assert findings(lambda: env.friction, verify=True) == ["value-changed lambda.env.friction"]
+
+
+class Deferred:
+    nbytes = 8
+
+    def __init__(self, file):
+        self.file = file
+
+    def __array__(self):
+        self.file.touch()
+
+
+class Mapped:
+    def __init__(self):
+        self.data = mmap.mmap(-1, 1 << 36, mmap.MAP_PRIVATE, mmap.PROT_READ)
+
+    def __getstate__(self):
+        return {"data": None}
+
+
+def test_verify_computes_no_lazy_array_and_copies_no_huge_mapping(tmp_path):
+    assert findings([Deferred(tmp_path / "computed"), Mapped()], "deepcopy", verify=True, timeout=20) == []
+    assert not (tmp_path / "computed").exists()
 
 
 def test_hooks_warn_of_small_payloads_and_never_refuse_what_only_the_trial_finds(tmp_path):

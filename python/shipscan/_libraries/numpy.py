@@ -12,6 +12,8 @@ from shipscan._model.rules import SMALL, Library
 from shipscan._pickling import lost
 from shipscan._walker import Blob
 
+_NUMPYS_BASES = {"numpy", "builtins", "typing", "abc"}
+
 
 def _numpy() -> Any:
     return sys.modules["numpy"]
@@ -55,24 +57,18 @@ def _copied_array(obj: Any, expansion: Expansion, context: Context) -> Any:
     return (list, (array.ravel().tolist(),)) if array.dtype.hasobject else (bytes, (Blob(array.nbytes),))
 
 
+def _saves_itself(cls: type, context: Context) -> bool:
+    """By a reducer of the user's, or of a library that builds on NumPy."""
+    is_masked = "numpy.ma" in sys.modules and issubclass(cls, _numpy().ma.MaskedArray)
+    methods = ("__reduce__", "__reduce_ex__", *["__getstate__"] * is_masked)
+    packages = {module_of(base).partition(".")[0] for base in bases_of(cls) if context.kind_of(base).library}
+    return cls in context.reducers or bool(lost.users_methods(cls, methods, context) or packages - _NUMPYS_BASES)
+
+
 def _check_subclass(obj: Any, expansion: Expansion, context: Context) -> None:
     cls = type(obj)
-    if context.kind_of(cls).library or cls in context.reducers or not context.serializer.leaves_the_process:
+    if context.kind_of(cls).library or not context.serializer.leaves_the_process or _saves_itself(cls, context):
         return
-    if lost.has_users_method(cls, ("__reduce__", "__reduce_ex__"), context):
-        return
-    if (
-        "numpy.ma" in sys.modules
-        and issubclass(cls, _numpy().ma.MaskedArray)
-        and lost.has_users_method(cls, ("__getstate__",), context)
-    ):
-        return
-    if any(
-        module_of(base).partition(".")[0] not in ("numpy", "builtins")
-        for base in bases_of(cls)
-        if context.kind_of(base).library
-    ):
-        return  # Another library's reducer may save them.
     names = {"filename", "offset", "mode"} if issubclass(cls, _numpy().memmap) else set()
     if any(type(step) is tuple and step and step[-1] is getattr(obj, "__dict__", step) for _, step in expansion.steps):
         names |= set(vars(obj))  # dill saves it.

@@ -54,7 +54,7 @@ def _copied_frame(frame: Any, expansion: Expansion, context: Context) -> Any:
 
 def _check_subclass(frame: Any, expansion: Expansion, context: Context) -> None:
     cls = type(frame)
-    if cls in context.reducers or lost.has_users_method(cls, ("__reduce__", "__reduce_ex__", "__getstate__"), context):
+    if cls in context.reducers or lost.users_methods(cls, ("__reduce__", "__reduce_ex__", "__getstate__"), context):
         return
     # Internal names are temporary on purpose.
     known = {*expansion.state(), *lookup(cls, "_internal_names_set"), *lookup(cls, "_internal_names")}

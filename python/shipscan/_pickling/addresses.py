@@ -14,7 +14,7 @@ from shipscan._walker import Problem
 SMALLEST = 1 << 20
 # Few other numbers lie between these: a time in milliseconds is less, and one in microseconds is more.
 _USUAL = range(1 << 44, 1 << 48)
-_TELLING_NAME = re.compile(r"handle|ptr|pointer|addr", re.IGNORECASE)
+_TELLING_NAME = re.compile(r"(?i:(handle|ptr|pointer|addr|address)(s|es)?)(?![a-z])")
 _WORD = 8
 
 

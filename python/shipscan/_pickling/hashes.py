@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from shipscan._model.classes import bases_of, short_name
+from shipscan._model.classes import bases_of, lookup, short_name
 from shipscan._model.signals import ignoring
 from shipscan._pickling.methods import mentioned_by, methods_of
 from shipscan._walker import Problem
@@ -89,6 +89,8 @@ def _assigned_from_hash(name: str, cls: type, others: Mapping[str, object]) -> l
 
 def problem(cls: type, name: str, number: int, attributes: Mapping[str, object]) -> Problem | None:
     """A stored hash that is only data, such as a seed, does no harm: the worker's is the parent's."""
+    if lookup(cls, "__eq__") is lookup(object, "__eq__") or lookup(cls, "__hash__") is None:
+        return None  # The worker cannot make an equal key.
     if name not in mentioned_by(cls, ["__hash__", "__eq__"]) or _children_hash_alike():
         return None
     others = {key: value for key, value in attributes.items() if key != name}

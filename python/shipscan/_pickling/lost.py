@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dis
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +19,7 @@ from shipscan._walker import Problem
 
 _ATOMS = (type(None), bool, int, float, str, bytes)
 _COLLECTIONS = (tuple, list, dict, set, frozenset)
+_LOAD_A_CONSTANT = ("LOAD_CONST", "LOAD_SMALL_INT")
 
 
 def is_same_constant(one: Any, other: Any) -> bool:
@@ -27,8 +30,8 @@ def is_same_constant(one: Any, other: Any) -> bool:
     return one is other or (any(type(one) is each for each in _ATOMS) and one == other)
 
 
-def has_users_method(cls: type, names: tuple[str, ...], context: Context) -> bool:
-    return any(not context.ownership.is_library(each.__code__.co_filename) for each in methods_named(cls, names))
+def users_methods(cls: type, names: tuple[str, ...], context: Context) -> list[types.FunctionType]:
+    return [each for each in methods_named(cls, names) if not context.ownership.is_library(each.__code__.co_filename)]
 
 
 def set_by(cls: type, method: str, *arguments: object) -> Callable[[str, object], bool]:
@@ -41,18 +44,25 @@ def set_by(cls: type, method: str, *arguments: object) -> Callable[[str, object]
         return lambda name, value: is_same_constant(value, assigned.get(name, MISSING))
     # It cannot be tried, so any constant in it could be the default.
     words = mentioned_by(cls, [method])
-    defaults: list[object] = [None, (), [], {}, *(value for each in functions for value in each.__code__.co_consts)]
+    steps = (step for each in functions for step in dis.get_instructions(each))
+    defaults: list[object] = [None, (), [], {}, *(step.argval for step in steps if step.opname in _LOAD_A_CONSTANT)]
     defaults += [each.__globals__.get(word, lookup(cls, word)) for each in functions for word in words]
     return lambda name, value: name in words and any(is_same_constant(value, each) for each in defaults)
+
+
+def words_of_libraries(cls: type, context: Context) -> set[str]:
+    """What the methods that it inherits from libraries mention."""
+    if (key := (words_of_libraries, id(cls))) not in context.seen:
+        bases = (each for each in bases_of(cls) if context.ownership.origin(each)[1])
+        context.seen[key] = {word for base in bases for each in methods_of(base) for word in words_of(each)}
+    return context.seen[key]  # type: ignore[no-any-return]
 
 
 def _taken_care_of(cls: type, context: Context) -> set[str]:
     """The library's own attributes, and those that the class makes again."""
     if (key := (_taken_care_of, id(cls))) not in context.seen:
-        words = mentioned_by(cls, ["__setstate__"]) if has_users_method(cls, ("__setstate__",), context) else set()
-        for base in (each for each in bases_of(cls) if context.ownership.origin(each)[1]):
-            words.update(word for each in methods_of(base) for word in words_of(each) if word.startswith("_"))
-        context.seen[key] = words
+        words = mentioned_by(cls, ["__setstate__"]) if users_methods(cls, ("__setstate__",), context) else set()
+        context.seen[key] = words | {word for word in words_of_libraries(cls, context) if word.startswith("_")}
     return context.seen[key]  # type: ignore[no-any-return]
 
 
@@ -61,7 +71,7 @@ def report_lost(
 ) -> None:
     """`arrives` is asked of each attribute and its value. `fix` may have the blanks {cls} and {name}."""
     kind = context.kind_of(type(obj))
-    for name, value in stored_attributes(obj, kind):
+    for name, value in dict(stored_attributes(obj, kind)).items():
         default = lookup(kind.cls, name)
         is_cached = default is not MISSING and lookup(type(default), "__get__") is not MISSING
         is_cached = is_cached and not any(name == slot for slot, _ in kind.stores)

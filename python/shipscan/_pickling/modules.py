@@ -77,15 +77,16 @@ def _may_have_a_finder(name: str, context: Context) -> bool:
         return True
     for finder in (each for each in list(sys.meta_path) if not any(each is usual for usual in _USUAL_FINDERS)):
         cls: Any = finder if issubclass(type(finder), type) else type(finder)
-        tables = (*_namespace(module_of(cls)).values(), *vars(cls).values(), *getattr(finder, "__dict__", {}).values())
+        known = {**_namespace(module_of(cls)), **vars(cls), **getattr(finder, "__dict__", {})}
+        tables = (value for key, value in known.items() if "cache" not in key)  # A cache has every name it was asked.
         if not context.ownership.origin(cls)[1] or any(name in strings_in(each) for each in tables):
             return True
     # Only the import system sets this, so the module was not loaded by hand.
     if "_initializing" not in getattr(namespace.get("__spec__"), "__dict__", ()):
         return False
     places = [os.path.realpath(each) for each in (namespace.get("__file__"), *_folders_for(f"{name}.")) if each]
-    known = (each for folder in _folders_for("") for each in installs.installs_in(os.path.realpath(folder)))
-    projects = [each.project + os.sep for each in known if each.paths == (each.project,) and each.project]
+    found = (each for folder in _folders_for("") for each in installs.installs_in(os.path.realpath(folder)))
+    projects = [each.project + os.sep for each in found if each.paths == (each.project,) and each.project]
     return any(place.startswith(project) for place in places for project in projects)
 
 

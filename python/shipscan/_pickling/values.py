@@ -22,7 +22,7 @@ from shipscan._pickling.remarks import remark
 from shipscan._pickling.steps import starts_empty
 from shipscan._walker import Problem
 
-_SAMPLED = 8
+_SAMPLED = 3
 """The instances of each class that are looked at. The walker may take the rest without asking."""
 _MOST_ATTRIBUTES = 256
 
@@ -49,7 +49,8 @@ class Values:
         self.definitions: list[Any] = []
         """The walk adds each function and class that it meets."""
         self._counts: dict[int, int] = {}
-        self._told: set[tuple[int, str]] = set()
+        self._tested: set[tuple[int, str]] = set()
+        """The attributes whose first large number has been tested, each with its class's id."""
 
     @lazy
     def is_for_a_new_interpreter(self) -> bool:
@@ -92,14 +93,10 @@ class Values:
         if kind.library:
             return False
         for name, value in saved_attributes(state):
-            is_large = abs(number := _number_in(value)) >= addresses.SMALLEST
-            if (
-                is_large
-                and (id(cls), name) not in self._told
-                and (problem := self._of_attribute(cls, name, number, state))
-            ):
-                self._told.add((id(cls), name))
-                remark(expansion, self._context, kind.label, name, value, problem)
+            if abs(number := _number_in(value)) >= addresses.SMALLEST and (id(cls), name) not in self._tested:
+                self._tested.add((id(cls), name))
+                if problem := self._of_attribute(cls, name, number, state):
+                    remark(expansion, self._context, kind.label, name, value, problem)
         return count < _SAMPLED
 
     def _of_attribute(self, cls: type, name: str, number: int, state: object) -> Problem | None:

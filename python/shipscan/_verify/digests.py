@@ -22,6 +22,8 @@ MISSING, BLANK, OTHER_TYPE, OTHER_VALUE = "missing", "blank", "type", "value"
 
 _MOST_PARTS = 200_000
 _MOST_ELEMENTS = 1000
+_MOST_BYTES = 1 << 24
+"""Of one buffer. What `__getstate__` leaves out may be a mapped file that is larger than memory."""
 _ATOMS = {type(None), bool, int, float, complex, str, bytes}
 _SEQUENCES: Any = (list, tuple, collections.deque)
 _COLLECTIONS: Any = (*_SEQUENCES, dict, set, frozenset)
@@ -57,7 +59,7 @@ def _is_whole(obj: object) -> bool:
 
 def _content(obj: Any) -> list[Any]:
     cls = type(obj)
-    if cls is str or cls is bytes or cls in _ATOMS:
+    if cls in _ATOMS:
         return [obj if cls is str or cls is bytes else _text(obj)]
     if issubclass(cls, (type, types.FunctionType, types.ModuleType)):
         return [obj.__name__]
@@ -68,10 +70,10 @@ def _content(obj: Any) -> list[Any]:
     if base := next((each for each in _COLLECTIONS if issubclass(cls, each)), None):
         texts = [_text(each) + "," for each in base.__iter__(obj)]
         return ["".join(texts if base in _SEQUENCES else sorted(texts))]
-    if hasattr(cls, "__array__") and hasattr(cls, "nbytes"):
-        obj = (obj.detach() if hasattr(cls, "detach") else obj).__array__()
-    view = memoryview(obj)
-    return [str(view.shape)] + ([] if "O" in view.format else [view.tobytes()])
+    # Only a tensor is converted: a lazy array would compute or read all its data.
+    view = memoryview(obj.detach().numpy() if hasattr(cls, "data_ptr") else obj)
+    rows = view[: len(view) * _MOST_BYTES // view.nbytes] if view.nbytes > _MOST_BYTES else view
+    return [str(view.shape)] + ([] if "O" in view.format else [rows.tobytes()])
 
 
 def digest_of(obj: object) -> str:
