@@ -1,4 +1,4 @@
-"""Subclasses of arrays and frames, and real libraries' objects, against real round trips."""
+"""Subclasses of arrays, frames and tensors, and real libraries' objects, against real round trips."""
 
 import copy
 import functools
@@ -7,7 +7,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from oracle import disagreement, findings, scan
+import torch
+from oracle import disagreement, dumps, findings, scan
 
 
 class Bare(np.ndarray):
@@ -91,6 +92,38 @@ def test_caches_defaults_and_the_libraries_own_attributes_are_not_missed():
     assert findings([bare, table, Column([1], name="a"), Masked([1, 2], [0, 1]), np.ma.masked_equal([1], 1)]) == []
 
 
+class Tagged(torch.Tensor):
+    pass
+
+
+class Frozen(torch.nn.Parameter):
+    pass
+
+
+class Thawed(Frozen):
+    def __reduce_ex__(self, protocol):
+        return Thawed, (self.data,)
+
+
+@pytest.mark.parametrize("serializer", ["pickle", "forking"])
+@pytest.mark.parametrize("cls", [torch.Tensor, torch.nn.Parameter, Tagged])
+def test_a_tensors_attribute_is_named_exactly_if_it_is_lost(cls, serializer):
+    tensor = cls(torch.zeros(0))
+    tensor.unit = "km"
+    is_lost = not hasattr(pickle.loads(dumps(tensor, serializer)), "unit")
+    assert is_lost == (serializer == "forking" and cls is not Tagged)
+    assert findings(tensor, serializer, name="route") == ["lost-attribute route.unit"] * is_lost
+
+
+@pytest.mark.parametrize("cls", [torch.nn.Parameter, Frozen, Thawed])
+def test_a_parameter_is_named_exactly_if_it_loses_its_class(cls):
+    model = torch.nn.BatchNorm1d(2)
+    model.weight, model.steps = cls(torch.ones(2)), getattr(torch.nn, "Buffer", torch.clone)(torch.ones(1))
+    is_lost = type(pickle.loads(pickle.dumps(model)).weight) is not cls
+    assert findings(model, "forking", name="model") == ["lost-attribute model.weight"] * is_lost
+    assert findings(model, "deepcopy") == []
+
+
 class Rebuilt:
     def __init__(self, size):
         self.size, self.weights = size, np.zeros(size)
@@ -99,11 +132,25 @@ class Rebuilt:
         return Rebuilt, (self.size,)
 
 
-def test_verify_compares_arrays_and_passes_the_libraries_objects():
+class Clipping(torch.optim.SGD):
+    def __init__(self, parameters, limit):
+        super().__init__(parameters, lr=0.1)
+        self.limit = limit
+
+
+def test_verify_names_what_an_optimizers_subclass_adds():
+    optimizer = Clipping(torch.nn.Linear(1, 1).parameters(), 5)
+    torch.optim.lr_scheduler.StepLR(optimizer, 1)  # It sets attributes of its own on the optimizer.
+    assert not hasattr(copy.deepcopy(optimizer), "limit")
+    assert findings(optimizer, "deepcopy", verify=True) == ["value-changed Clipping.limit"]
+
+
+def test_verify_compares_arrays_and_passes_the_libraries_objects(tmp_path):
     trained = Rebuilt(3)
     trained.weights += 1
     frame = pd.DataFrame({"a": ["x", "y"], "b": pd.Categorical([1, 2]), "c": pd.date_range("2020", periods=2)})
     healthy = [Rebuilt(3), frame, np.ma.masked_equal([1, 2], 1), np.random.default_rng(0), made(Saved, "km")]
+    healthy.append(np.memmap(tmp_path / "rows", mode="w+", shape=4))
     report = scan({"model": trained, "route": made(Measured, "km"), "healthy": healthy}, verify=True)
     assert [(f.code, f.path) for f in report.findings] == [
         ("value-changed", "object['model'].weights"),

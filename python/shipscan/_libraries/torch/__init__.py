@@ -1,6 +1,15 @@
 """PyTorch."""
 
-from shipscan._libraries.torch import collectives, cuda, data_loader, dense, launchers, shared_memory, tensors
+from shipscan._libraries.torch import (
+    attributes,
+    collectives,
+    cuda,
+    data_loader,
+    dense,
+    launchers,
+    shared_memory,
+    tensors,
+)
 from shipscan._model import advice
 from shipscan._model.rules import Dump, Handle, Library
 
@@ -31,7 +40,10 @@ LIBRARY = Library(
     opened={"torch.nn.modules.module.Module": ("_modules", "_parameters", "_buffers")},
     substitutes=tensors.SUBSTITUTES,
     shortcuts=dict.fromkeys(("Tensor.__reduce_ex__", "Parameter.__reduce_ex__"), dense.dense_tensor),
-    annotators={"torch.Tensor torch.nn.modules.module.Module": tensors.annotate},
+    annotators={
+        "torch.Tensor torch.nn.modules.module.Module": tensors.annotate,
+        "torch._C.TensorBase torch._C._TensorBase": attributes.check,
+    },
     conclusion=shared_memory.problems_of,
     device=cuda.AFTER_FORK,
     outlines={"torch.Tensor": lambda tensor: (max(tensor.numel().bit_length() - 18, 0), tensor.is_cuda)},
