@@ -373,6 +373,23 @@ def test_verify_computes_no_lazy_array_and_copies_no_huge_mapping(tmp_path):
     assert not (tmp_path / "computed").exists()
 
 
+def test_the_trial_leaves_a_manager_and_shared_memory_alone(tmp_path):
+    passes(
+        tmp_path,
+        """
+        import multiprocessing, time
+        from multiprocessing.shared_memory import SharedMemory
+
+        with multiprocessing.get_context("fork").Manager() as manager:
+            memory = SharedMemory(create=True, size=8)
+            report = shipscan.inspect([manager.list(), memory], "forking", spawning=False, verify=True)
+            time.sleep(0.3)  # A resource tracker of the trial's would remove the memory as it ends.
+            memory.unlink()
+            assert (len(report.findings), manager._number_of_objects()) == (0, 0), report
+        """,
+    )
+
+
 def test_hooks_warn_of_small_payloads_and_never_refuse_what_only_the_trial_finds(tmp_path):
     passes(
         tmp_path,

@@ -38,6 +38,12 @@ def _shared_words(path: Path, count: int) -> Any:
         return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
 
 
+def _is_left_out(obj: object, guide: Guide) -> bool:
+    """Loading a manager's proxy would connect to the manager, and add a reference that is never given back."""
+    is_proxy = lookup(type(obj), "_incref") is not MISSING and lookup(type(obj), "_callmethod") is not MISSING
+    return is_proxy or id(obj) in guide.context.unverifiable
+
+
 def _stand_in(obj: Any) -> Any:
     """A text file is read through a descriptor of its own, since the job shares the position of the first."""
     if not isinstance(obj, io.TextIOWrapper) or obj.closed or not obj.readable() or not obj.seekable():
@@ -60,7 +66,7 @@ def _pickler(guide: Guide, file: Any, base: Any) -> Any:
         dispatch_table = guide.serializer.table_of(real)
 
         def reducer_override(self, obj: object) -> Any:
-            return _stand_in(obj) if id(obj) in guide.context.unverifiable else override(obj)
+            return _stand_in(obj) if _is_left_out(obj, guide) else override(obj)
 
     return Trial(file, guide.protocol)
 
@@ -155,7 +161,7 @@ def _write_outline(obj: object, guide: Guide, met: Container[int], folder: Path)
     def is_compared(key: str, value: object) -> bool:
         if key.startswith("global ") and not (guide.serializer.by_value and id(value) in met):
             return False
-        return id(value) not in guide.context.unverifiable and type(value) not in guide.serializer.reducers
+        return not _is_left_out(value, guide) and type(value) not in guide.serializer.reducers
 
     with ignoring(Exception):  # The dump and the load are still worth trying.
         (folder / "outline").write_text(json.dumps(digests.outline(obj, is_compared)))

@@ -9,6 +9,7 @@ import pickle
 import pkgutil
 import runpy
 import sys
+from multiprocessing import resource_tracker
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +40,8 @@ def load_and_exit(folder: Path) -> None:
     settings = json.loads((folder / "dumped").read_text())
     facts_of = runpy.run_path(settings["error_facts"])["facts_of"]
     sys.path[:] = settings["path"]
+    # A tracker would remove the job's shared memory when this process ends.
+    vars(resource_tracker).update(register=lambda *_: None, unregister=lambda *_: None)
     main: dict[str, Any] = {}
     outcome = None
     with (folder / "payload").open("rb") as file:
