@@ -13,7 +13,7 @@ def test_state_that_a_spawned_worker_does_not_get(tmp_path):
         TAGS, SHOWN = {"red", "green", "blue"}, {"depth": 1, "folder": "a"}
         class Model:
             scale = 1
-            def __call__(self, x): return x * self.scale
+            def __call__(self, x): return Timer().reset() or x * self.scale
         def register(function): HANDLERS[function.__name__] = function
         def restore(value):
             global RESTORED
@@ -25,6 +25,17 @@ def test_state_that_a_spawned_worker_does_not_get(tmp_path):
         def adjust():
             global ADJUSTED
             ADJUSTED += 1
+        def start():
+            global BEGUN
+            BEGUN = time.time()
+        start()
+        class Run:
+            begun = time.time()
+        class Timer:
+            def reset(self): self.begun = self.scale = 0
+        def unused(value):
+            global WIDTH
+            WIDTH = value
         def helper(): return WIDTH
         def wide(x): return helper()
         def rate(x): return settings.RATE
@@ -32,7 +43,7 @@ def test_state_that_a_spawned_worker_does_not_get(tmp_path):
         def handle(name): return name in HANDLERS
         def healthy(x):
             adjust()
-            return RESTORED, cached(x), STARTED, len(TAGS), SHOWN["depth"], ADJUSTED, x.real
+            return RESTORED, cached(x), STARTED, len(TAGS), SHOWN["depth"], ADJUSTED, x.real, BEGUN, Run.begun
         if __name__ == "__main__":
             WIDTH = 32
             UNREAD = real = 2
@@ -70,10 +81,14 @@ def test_a_global_that_changes_after_a_pool_has_forked(tmp_path):
         LIMIT = 1
         def limited(x): return min(x, LIMIT)
         def other(task): return task.bit_length()
+        def fill(cache, key): cache[key] = key
+        def cached(key): fill(CACHE, key)
+        CACHE = {}
+        CACHE.clear()
         with ProcessPoolExecutor(1, FORK) as executor:
             assert list(executor.map(limited, [9] * 20)) == [1] * 20
             for bit_length in range(3):
-                executor.submit(other, 1).result()
+                executor.submit(other, 1).result(), executor.submit(cached, bit_length).result()
             expect()
         with FORK.Pool(1) as pool:
             assert pool.map(limited, [9]) == [1]
@@ -173,6 +188,7 @@ def test_files_whose_offset_is_shared(tmp_path):
         run(read, (opened(),), (opened(),))
         run(read, (opened(),))
         run(log, *[(opened("ab"),)] * 2)
+        run(log, *[(opened("r+b"),)] * 2)
         run(in_turn, *[(opened(), FORK.Lock())] * 2)
         expect()
         run(read, *[(opened(),)] * 2)
@@ -215,10 +231,11 @@ def test_locks_that_are_held_at_the_fork(tmp_path):
         expect()
         hold(monitor.guard, monitor.inner)
         run(work, monitor)
-        expect(
-            "fork-held-lock work.monitor.guard | self.guard = threading.Lock()",
-            "fork-held-lock work.monitor.inner | self.inner, self.unused = threading.RLock(), threading.Lock()",
-        )
+        expect("fork-held-lock work.monitor.guard", "fork-held-lock work.monitor.inner")
+        def renews(fresh):
+            fresh.guard, fresh.inner = threading.Lock(), threading.RLock()
+            fresh.record()
+        run(renews, monitor)
         os.register_at_fork(after_in_child=monitor.__init__)
         run(lambda renewed: work(renewed), monitor)
         expect()
@@ -254,6 +271,46 @@ def test_looking_changes_nothing_and_sends_no_value(tmp_path):
         posted = pathlib.Path(board).read_text()
         assert "sent" in posted and "secret" not in posted
         expect()
+        """,
+    )
+
+
+def test_what_a_process_drops_ends_at_once(tmp_path):
+    workers_pass(
+        tmp_path,
+        """
+        import weakref
+        class Dice:
+            rng = random.Random()
+        class Child(FORK.Process):
+            def run(self):
+                dice = weakref.ref(self.dice)
+                self.dice.rng.random()
+                self.dice = None
+                sys.exit(dice() is not None)
+        child = Child()
+        child.dice = Dice()
+        child.start(), child.join()
+        assert child.exitcode == 0
+        """,
+    )
+
+
+def test_the_comparison_outlasts_a_full_board(tmp_path):
+    workers_pass(
+        tmp_path,
+        """
+        import functools, glob
+        def draw(rng, _=0): return rng.random()
+        def boards(): return [each for each in glob.glob("/proc/self/fd/*") if "/shipscan-" in os.path.realpath(each)]
+        for _ in range(3):
+            with FORK.Pool(1) as pool:
+                pool.apply(abs, (1,))
+            os.truncate(boards()[-1], 4_000_000)
+        with FORK.Pool(1) as pool:
+            pool.map(functools.partial(draw, random.Random()), range(2), 1)
+        expect("repeated-draws draw.rng")
+        assert len(boards()) < 4
         """,
     )
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+import weakref
 from typing import Any
 
 from shipscan._model.signals import ignoring, pass_on
@@ -13,29 +14,45 @@ Address = tuple[str, int]
 """A path, and the inode that it must lead to."""
 
 _FOLDER = "/dev/shm"  # Where multiprocessing keeps its own locks.
-_MOST_BYTES = 2_000_000
+_MOST_BYTES = 4_000_000
 
-_own: dict[int, Address] = {}
+
+class _File:
+    def __init__(self) -> None:
+        name = f"{_FOLDER}/shipscan-{os.getpid()}-{time.time_ns()}"
+        descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        os.unlink(name)
+        self.address = f"/proc/{os.getpid()}/fd/{descriptor}", os.fstat(descriptor).st_ino
+        weakref.finalize(self, _close, descriptor, os.fstat(descriptor))
+
+
+def _close(descriptor: int, status: os.stat_result) -> None:
+    with ignoring(OSError):  # The job may have closed it, and even have opened another file there.
+        if os.path.samestat(os.fstat(descriptor), status):
+            os.close(descriptor)
+
+
+_latest: dict[int, _File] = {}
 """By process id, so that a forked child makes its own."""
 
 
 class Board:
     """The rows under one heading. Only the parent keeps it open, and once that has ended there are no more."""
 
-    def __init__(self, address: Address, heading: str, start: int = 0) -> None:
-        self.address, self.heading, self.start = address, heading, start
+    def __init__(self, address: Address, heading: str, start: int = 0, file: _File | None = None) -> None:
+        self.address, self.heading, self.start, self._file = address, heading, start, file
         self._read_to = start
         self._rows: list[list[Any]] = []
 
     @staticmethod
     def of_this_process(heading: str) -> Board:
-        process = os.getpid()
-        if process not in _own or Board(_own[process], "")._size() is None:
-            name = f"{_FOLDER}/shipscan-{process}-{time.time_ns()}"
-            descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-            os.unlink(name)
-            _own[process] = f"/proc/{process}/fd/{descriptor}", os.fstat(descriptor).st_ino
-        return Board(_own[process], heading, Board(_own[process], "")._size() or 0)
+        """A file that has filled up is left to the boards that are in it, and ends with the last of them."""
+        file = _latest.get(os.getpid())
+        size = Board(file.address, "")._size() if file else None
+        if file is None or size is None or size > _MOST_BYTES / 4:
+            file = _latest[os.getpid()] = _File()
+            size = 0
+        return Board(file.address, heading, size, file)
 
     def _size(self) -> int | None:
         with ignoring(OSError):

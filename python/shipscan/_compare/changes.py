@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import sys
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from shipscan._compare.spot import Spot
 from shipscan._model.kinds import Kinds
@@ -13,6 +14,7 @@ from shipscan._source.files import Function, Use, mentioning, parameters, parsed
 from shipscan._source.members import all_namespaces
 
 _MOST_DIFFERENCES = 8
+_SCOPES = (types.FunctionType, types.ModuleType)
 _MUTATORS = {
     *("add", "append", "appendleft", "clear", "discard", "extend", "fill", "insert", "pop", "popleft"),
     *("popitem", "remove", "reverse", "setdefault", "sort", "update"),
@@ -51,13 +53,23 @@ def _is_global(use: Use, name: str, others: list[Use]) -> bool:
     return True
 
 
-def _statements(spot: Spot, files: Iterable[str]) -> Iterator[Use]:
+def _may_be_on(use: Use, holder: Spot | None, kinds: Kinds) -> bool:
+    """An attribute of `self` concerns only the method's own class."""
+    if (method := use.method()) is None or holder is None:
+        return True
+    cls = holder.value if issubclass(holder.cls, type) else holder.cls
+    return any(name.endswith(f".{method[0].name}") for name in kinds.of(cls).lineage)
+
+
+def _statements(spot: Spot, files: Iterable[str], kinds: Kinds) -> Iterator[Use]:
     """For a library's own state, the spot's name lists the functions that set it."""
     for name in spot.name.split():
         setter = name if spot.is_standing else f"set_{name.lstrip('_')}"
         for file in mentioning(name, files):
             variables = file.variables.get(name, [])
-            yield from filter(_changes, file.attributes.get(name, ()))
+            yield from (
+                use for use in file.attributes.get(name, ()) if _changes(use) and _may_be_on(use, spot.above, kinds)
+            )
             if spot.key.endswith(f":{name}"):
                 yield from (use for use in variables if _changes(use) and _is_global(use, name, variables))
             if spot.is_standing or spot.is_foreign:
@@ -65,44 +77,56 @@ def _statements(spot: Spot, files: Iterable[str]) -> Iterator[Use]:
                 yield from (use for use in uses if getattr(use.parent, "func", None) is use.node)
 
 
-def _runs_on_import(use: Use) -> bool:
-    functions = [each for each in use.scopes if isinstance(each, Function)]
-    if functions:
-        return getattr(functions[-1], "name", "") in ("__init__", "__post_init__") and use.method() is not None
+def _functions_around(use: Use) -> list[Function]:
+    return [each for each in use.scopes if isinstance(each, Function)]
+
+
+def _is_guarded(use: Use) -> bool:
     guards = (each.statement for each in parsed(use.file).variables.get("__name__", ()))
-    return not any(
-        isinstance(each, ast.If) and each.lineno <= use.node.lineno <= (each.body[-1].end_lineno or 0)
-        for each in guards
-    )
+    ends = ((each.lineno, each.body[-1].end_lineno or 0) for each in guards if isinstance(each, ast.If))
+    return any(first <= use.node.lineno <= last for first, last in ends)
+
+
+def _runs_on_import(use: Use, files: list[str]) -> bool:
+    """A constructor counts, and so does an assignment in a function that only the top level of a module names."""
+    if not (functions := _functions_around(use)):
+        return not _is_guarded(use)
+    name = getattr(functions[-1], "name", "")
+    if use.method():
+        return name in ("__init__", "__post_init__")
+    if not name or not use.is_store():
+        return False
+    calls = [each for file in mentioning(name, files) for each in file.variables.get(name, ())]
+    calls += [
+        each for file in mentioning(name, files) for each in file.attributes.get(name, ()) if each.file != use.file
+    ]
+    return bool(calls) and not any(_functions_around(each) or _is_guarded(each) for each in calls)
 
 
 class Changes:
     """Of a value, and of all that holds it."""
 
-    def __init__(self, spot: Spot, run_by_worker: Iterable[types.FunctionType], kinds: Kinds) -> None:
-        functions = list(run_by_worker)
-        files = {*all_namespaces(kinds), *(each.__code__.co_filename for each in functions)}
-        files |= {file} if type(file := vars(sys.modules["__main__"]).get("__file__")) is str else set()
-        holders: list[Spot] = []
-        for each in spot.chain():
-            if type(each.value) in (types.FunctionType, types.ModuleType) and holders:
-                break
-            holders.append(each)
-        self._uses = [use for each in holders for use in _statements(each, sorted(files))]
-        run = {parsed(each.__code__.co_filename).definition_of(each.__code__) for each in functions}
-        self.by_worker = any(not run.isdisjoint(use.scopes) for use in self._uses if not _runs_on_import(use))
+    def __init__(self, spot: Spot, run_by_worker: Collection[types.CodeType], kinds: Kinds) -> None:
+        main = vars(sys.modules["__main__"]).get("__file__")
+        files = sorted({*all_namespaces(kinds), *(each.co_filename for each in run_by_worker), str(main)})
+        holders = [spot, *itertools.takewhile(lambda each: each.cls not in _SCOPES, spot.chain()[1:])]
+        found = [sorted(_statements(each, files, kinds), key=lambda use: not _is_guarded(use)) for each in holders]
+        self._uses = [use for each in found for use in each]
+        self._later = [use for use in self._uses if not _runs_on_import(use, files)]
+        run = {parsed(each.co_filename).definition_of(each) for each in run_by_worker}
+        self.by_worker = any(
+            not run.isdisjoint(use.scopes) for use in self._uses if not use.method() or use in self._later
+        )
         """Then the worker keeps it up by itself, as with a cache."""
 
     def in_parent(self, after_start: bool) -> Use | None:
         """The nearest. Before the start, what importing the module does is done in the worker too."""
-        later = [use for use in self._uses if not _runs_on_import(use)]
-        at_top = [use for use in self._uses if not use.scopes and after_start]
-        if at_top and isinstance(at_top[0].node, ast.Name) and at_top[0].is_store():
-            del at_top[0]  # It defines the variable.
-        return next(iter(later or at_top[::-1]), None)
+        on_import = [use for use in self._uses if after_start and not use.method() and use not in self._later]
+        defining = [use for use in on_import if isinstance(use.node, ast.Name) and use.is_store() and not use.scopes]
+        return next((use for use in (*self._later, *on_import[::-1]) if use not in defining[:1]), None)
 
 
 def differing(here: dict[str, tuple[Spot, str]], there: dict[str, str]) -> list[Spot]:
     """The first few, without the parts of what differs as a whole."""
-    spots = [spot for key, (spot, found) in here.items() if there.get(key, found) != found]
-    return [each for each in spots if set(spots).isdisjoint(each.chain()[1:])][:_MOST_DIFFERENCES]
+    spots = {spot: None for key, (spot, found) in here.items() if there.get(key, found) != found}
+    return [each for each in spots if spots.keys().isdisjoint(each.chain()[1:])][:_MOST_DIFFERENCES]

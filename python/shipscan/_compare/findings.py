@@ -34,10 +34,12 @@ class Found(NamedTuple):
 
 def report_of(found: Found, survey: Survey, options: Options, started_by: str) -> Report:
     kinds, spot = survey.kinds, found.spot
-    path = [(each.way, kinds.of(type(each.value)).label, each.value) for each in spot.chain()[::-1] if each.way]
+    steps = [each for each in spot.chain()[::-1] if each.way]
+    root = spot.chain()[-1].value if steps and steps[0].name else survey.call  # An argument has no name of the code's.
+    path = [(each.way, kinds.of(each.cls).label, each.value) for each in steps if each.way]
     trails: list[Trail | None] = []
     problem = Problem(found.code, found.message, found.help, found.evidence)
-    result = record(kinds.of(survey.call.cls).label, [(path, problem)], options, started_by, trails, survey.call)
+    result = record(kinds.of(survey.call.cls).label, [(path, problem)], options, started_by, trails, root)
     if found.change is None or not trails:
         return Report(amended(result, trails, kinds, options.source_lines))
     file, node = found.change.file, found.change.node

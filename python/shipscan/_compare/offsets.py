@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import io
 import os
 import stat
@@ -31,7 +32,9 @@ def _shared_offset(descriptor: int) -> int | None:
 class Offset:
     def __init__(self, spot: Spot) -> None:
         self.spot, self._has_sought = spot, False
-        self.start = _shared_offset(spot.read())
+        self.descriptor = spot.read()
+        self.start = _shared_offset(self.descriptor)
+        self.inode = 0 if self.start is None else os.fstat(self.descriptor).st_ino
         if self.start is not None and type(spot.value) is io.BufferedReader and type(spot.value.raw) is io.FileIO:
             self._notice_first_seek(weakref.ref(spot.value.raw))
 
@@ -51,4 +54,7 @@ class Offset:
     def has_moved(self) -> bool | None:
         """None if the parent does not share it any more."""
         now = _shared_offset(self.spot.read())
-        return None if now is None else self._has_sought or now != self.start
+        return self._has_sought or (None if now is None else now != self.start)
+
+    def is_writable(self) -> bool:
+        return fcntl.fcntl(self.descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY

@@ -42,9 +42,9 @@ class Ledger:
         self._kept += [reference] * (len(self._kept) < _MOST_KEPT)
         return len(self._kept) - 1, False
 
-    def post(self, survey: Survey, site: object, to_several: bool, serial: int | None) -> None:
+    def post(self, survey: Survey, site: object, to_several: bool, serial: int | None, is_forked: bool = False) -> None:
         """`serial` is for workers that get it as they start. Running ones are told only what is new."""
-        digests = {key: found for key, (_, found) in survey.digests(only_module_level=True).items()}
+        digests = {} if is_forked else digests_of(survey, only_module_level=True)
         generators = (each for each in survey.with_role("generator") if not each.is_standing)
         copied = [digest(each.read()) for each in generators if self._number_of(each.value)[1] or to_several]
         private = {}
@@ -58,17 +58,18 @@ class Ledger:
             self._board.post("sent", serial, time.monotonic(), survey.call.name, site, digests, copied, private)
 
 
-def digests_of(survey: Survey) -> dict[str, str]:
-    return {key: found for key, (_, found) in survey.digests(only_module_level=False).items()}
+def digests_of(survey: Survey, only_module_level: bool = False) -> dict[str, str]:
+    return {key: found for key, (_, found) in survey.digests(only_module_level).items()}
 
 
-def changed_since(before: dict[str, str], survey: Survey, also_run: list[types.FunctionType]) -> Iterator[Found]:
+def changed_since(before: dict[str, str], survey: Survey, also_run: list[types.CodeType]) -> Iterator[Found]:
     """For workers that got their copy when `before` was taken."""
     now = survey.digests(only_module_level=False) if survey.is_complete() else {}
     for spot in differing(now, before):
         changes = Changes(spot, [*survey.functions, *also_run], survey.kinds)
         change = changes.in_parent(after_start=True)
-        if not changes.by_worker and (change or not spot.is_foreign):
+        may_be_a_cache = spot.is_foreign or container_of(spot.value) is not None
+        if not changes.by_worker and (change or not may_be_a_cache):
             fix = "set persistent_workers=False, or keep it in a multiprocessing.Value and change that in place"
             yield Found(spot, "stale-copy", "", fix, "changed in the parent since the workers started", change)
 

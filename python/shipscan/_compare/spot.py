@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 from shipscan._compare.digests import digest, token
@@ -14,21 +16,9 @@ Way = Edge | tuple[int, object] | None
 
 
 class Spot:
-    __slots__ = (
-        "above",
-        "is_foreign",
-        "is_module_level",
-        "is_standing",
-        "key",
-        "name",
-        "row",
-        "summary",
-        "value",
-        "way",
-    )
-
     def __init__(self, above: Spot | None, way: Way, name: str, key: str, value: Any) -> None:
-        self.above, self.way, self.value = above, way, value
+        self.above, self.way, self.cls, self._value = above, way, type(value), value
+        self._weakly: Callable[[], Any] | None = None
         self.name = name
         """The variable's or the attribute's. Empty for an element."""
         self.key = key
@@ -42,6 +32,18 @@ class Spot:
         self.row: Compared | None = None
         self.summary: object = MISSING
         """Stands for a dict of which only some keys are read."""
+
+    @property
+    def value(self) -> Any:
+        return self._weakly() if self._weakly else self._value
+
+    def let_go(self) -> None:
+        """Keeps the path, and no object of the job's alive but a generator, which may allow no weak reference."""
+        for spot in self.chain():
+            if spot._value is not None and not (spot.row and spot.row.role == "generator"):
+                with ignoring(TypeError):
+                    spot._weakly = weakref.ref(spot._value)
+                spot._value = None
 
     def chain(self) -> list[Spot]:
         """From here up to the root."""

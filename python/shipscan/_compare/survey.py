@@ -45,7 +45,7 @@ class Survey:
         """`every_generator`: also those of libraries that the user's code does not name."""
         self.call, self.kinds = call, kinds
         self.spots: list[Spot] = []
-        self.functions: list[types.FunctionType] = []
+        self.functions: list[types.CodeType] = []
         """Those of the user's that the worker may run."""
         self.names: set[str] = set()
         """The globals and attributes that these read."""
@@ -77,6 +77,12 @@ class Survey:
         """Whether `functions` holds all that could be found."""
         return len(self.functions) < _MOST_FUNCTIONS
 
+    def let_go(self) -> None:
+        """Of the job's objects."""
+        self.call = Call(self.call.name, self.call.cls, ())
+        self.spots.clear()
+        self._unread.clear()
+
     def with_role(self, role: str) -> list[Spot]:
         """Each object once, by its shortest path."""
         found: dict[int, Spot] = {}
@@ -98,7 +104,10 @@ class Survey:
     def _row_of(self, cls: type) -> Compared | None:
         if id(cls) not in self._rows:
             rows = (table().compared.get(name) for name in self.kinds.of(cls).lineage)
-            self._rows[id(cls)] = next(filter(None, rows), None)
+            row = next(filter(None, rows), None)
+            if row and row.role in ("data", "file") and not self.kinds.of(cls).library:
+                row = Compared("", "opaque")  # Reading it could run the user's code.
+            self._rows[id(cls)] = row
         return self._rows[id(cls)]
 
     def _add(self, spot: Spot) -> None:
@@ -179,7 +188,7 @@ class Survey:
                 if type(part) is types.FunctionType:
                     self._add(Spot(spot, None, "", f"{spot.key}.{name}", part))
             return
-        self.functions.append(function)
+        self.functions.append(code)
         spot.is_foreign = False
         parameters = code.co_varnames[: code.co_argcount][::-1]
         parts += zip(parameters, (function.__defaults__ or ())[::-1], strict=False)
@@ -234,6 +243,7 @@ class Survey:
                 part.is_foreign = True
                 self._add(part)
         self._open_class(spot, kind.cls, _CALLED_UNNAMED, stored)
+        self._seen.update((id(base),) for base in bases_of(kind.cls))  # `super(Class, self)` runs no constructor.
         base = container_of(spot.value)
         if base is dict:
             self._dicts.append(spot)

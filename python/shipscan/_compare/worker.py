@@ -18,6 +18,7 @@ from shipscan._compare.survey import Survey
 
 # Code with one of these decides by itself what is drawn.
 _SEEDING = {"init_process_group", "manual_seed", "seed", "seed_everything", "set_seed", "set_state", "setstate"}
+_READING = ("load", "read", "readinto", "readline", "readlines")
 _KNOWS_ITS_PLACE = ("current_process", "get_worker_info", "getpid")
 
 
@@ -46,6 +47,15 @@ class Post(NamedTuple):
     private: dict[str, int]
 
 
+class History:
+    """Of one worker process. What it has changed by itself is not the parent's to decide."""
+
+    def __init__(self) -> None:
+        self.run: set[types.CodeType] = set()
+        """The user's code that it has run, or is about to."""
+        self.first_seen: dict[str, str] = {}
+
+
 class Comparison:
     """Of one survey, from before an item runs until nothing is left to watch."""
 
@@ -55,10 +65,13 @@ class Comparison:
         posts = [Post(*row) for row in board.rows("sent")]
         self.posts = [each for each in posts if each.serial == terms.serial]
         is_seeded = terms.draws_alike or not _SEEDING.isdisjoint(survey.names)
-        self._generators = [] if is_seeded else [(each, digest(each.read())) for each in survey.with_role("generator")]
+        generators = [] if is_seeded else survey.with_role("generator")
+        # A library's pipeline draws even to decide on a step that it always takes, as all do in validation.
+        generators = [each for each in generators if not (terms.repeats_epochs and each.is_foreign)]
+        self._generators = [(each, digest(each.read())) for each in generators]
         takes_turns = terms.forked_at is None or bool(survey.with_role("guard"))
         files = [] if takes_turns else [Offset(each) for each in survey.with_role("file") if not self._is_chosen(each)]
-        self._files = [each for each in files if each.start is not None]
+        self._files = [each for each in files if each.start is not None and self._is_read(each)]
         private = {key: number for post in self.posts for key, number in post.private.items()}
         weights = ((each, each.read()) for each in survey.with_role("weights") if digest(each.key) in private)
         self._weights = [(spot, private[digest(spot.key)], now.steps) for spot, now in weights if now and now.is_shared]
@@ -69,30 +82,44 @@ class Comparison:
     def is_open(self) -> bool:
         return bool(self._generators or self._files or self._weights)
 
-    def before(self, run_here: list[types.FunctionType]) -> Iterator[Found]:
-        """`run_here` is the user's code that this process has run or is about to."""
+    def let_go(self) -> None:
+        """The job may count on an object's end, as to close a pipe."""
+        spots = [each[0] for each in self._generators] + [each[0] for each in self._weights]
+        for spot in (*spots, *(each.spot for each in self._files)):
+            spot.let_go()
+        self.survey.let_go()
+
+    def before(self, history: History) -> Iterator[Found]:
+        yield from self._held_locks(history)
+        yield from self._differences(history)
+
+    def _held_locks(self, history: History) -> Iterator[Found]:
+        is_alone = self._terms.forked_at is not None and threading.active_count() == 1
+        for spot in self.survey.with_role("lock") if is_alone else ():
+            is_a_waiters = spot.is_foreign and not spot.name
+            if spot.read() and not is_a_waiters and not Changes(spot, history.run, self.survey.kinds).by_worker:
+                fix = "make a new one in the child, with os.register_at_fork(after_in_child=...), or spawn"
+                yield Found(spot, "fork-held-lock", "", fix, "held as the child starts")
+
+    def _differences(self, history: History) -> Iterator[Found]:
         forked_at, survey = self._terms.forked_at, self.survey
-        if forked_at is not None and threading.active_count() == 1:
-            for spot in survey.with_role("lock"):
-                if spot.read() and not (spot.is_foreign and not spot.name):
-                    fix = "make a new one in the child, with os.register_at_fork(after_in_child=...), or spawn"
-                    yield Found(spot, "fork-held-lock", "", fix, "held as the child starts")
         later = [each for each in self.posts if forked_at is None or each.time > forked_at]
         theirs = {key: found for post in later for key, found in post.digests.items()}
-        for spot in (
-            differing(survey.digests(only_module_level=True), theirs) if theirs and survey.is_complete() else ()
-        ):
-            changes = Changes(spot, run_here, survey.kinds)
-            if not changes.by_worker and (change := changes.in_parent(after_start=forked_at is not None)):
-                if forked_at is not None:
-                    fix = "pass the value as an argument, or change it before the workers start"
-                    yield Found(spot, "stale-copy", "", fix, "changed in the parent since the fork", change)
-                else:
-                    what = spot.key if spot.is_standing else "this"
-                    message = f"the worker has {what} as importing leaves it, not as the parent has set it"
-                    yield Found(
-                        spot, "global-changed", message, self._advice.for_global, "differs in the worker", change
-                    )
+        if not survey.is_complete() or (not theirs and self._terms.serial is not None):
+            return
+        ours = survey.digests(only_module_level=True).items()
+        unchanged = {key: each for key, each in ours if history.first_seen.setdefault(key, each[1]) == each[1]}
+        for spot in differing(unchanged, theirs):
+            changes = Changes(spot, history.run, survey.kinds)
+            if changes.by_worker or not (change := changes.in_parent(after_start=forked_at is not None)):
+                continue
+            if forked_at is not None:
+                fix = "pass the value as an argument, or change it before the workers start"
+                yield Found(spot, "stale-copy", "", fix, "changed in the parent since the fork", change)
+            else:
+                what, fix = spot.key if spot.is_standing else "this", self._advice.for_global
+                message = f"the worker has {what} as importing leaves it, not as the parent has set it"
+                yield Found(spot, "global-changed", message, fix, "differs in the worker", change)
 
     def after(self) -> Iterator[Found]:
         yield from self._draws()
@@ -118,14 +145,17 @@ class Comparison:
         for offset in list(self._files):
             if (has_moved := offset.has_moved()) is None:
                 continue
-            spot, descriptor = offset.spot, offset.spot.read()
-            file = self._terms.serial if self._terms.copies_all else None, descriptor, os.fstat(descriptor).st_ino
+            file = self._terms.serial if self._terms.copies_all else None, offset.descriptor, offset.inode
             self._board.post("read", *file, os.getpid(), has_moved)
             if has_moved:
                 self._files.remove(offset)
             readers = self._board.rows("read", *file)
             if len({process for process, _ in readers}) > 1 and any(each for _, each in readers):
-                yield Found(spot, "shared-offset", "", self._advice.for_file, "its offset is the parent's too")
+                yield Found(offset.spot, "shared-offset", "", self._advice.for_file, "its offset is the parent's too")
+
+    def _is_read(self, offset: Offset) -> bool:
+        """Unlike a log, which may have been opened for both."""
+        return offset.spot.is_foreign or not offset.is_writable() or not self.survey.names.isdisjoint(_READING)
 
     def _is_chosen(self, spot: Spot) -> bool:
         """As one of several, from which each worker may take its own."""

@@ -102,15 +102,19 @@ class Crew:
         self.board = Board.of_this_process(str(next(_numbers)))
         self._ledger = Ledger(self.board)
         self.pace = Pace()
+        self.launches = 0
+        self.is_compared: dict[int, bool] = {}
+        """For the code of each of its tasks."""
 
     def send(self, survey: Survey, site: state.Site | None, to_several: bool = False) -> None:
         """A task, for workers that take them as they come."""
         self._ledger.post(survey, site, to_several, None)
 
-    def launch(self, survey: Survey, site: state.Site | None, **terms: Any) -> Terms:
+    def launch(self, survey: Survey, site: state.Site | None, is_forked: bool = False, **terms: Any) -> Terms:
         """What workers get as they start."""
         serial = next(_numbers)
-        self._ledger.post(survey, site, False, serial)
+        self._ledger.post(survey, site, False, serial, is_forked)
+        self.launches += 1
         return Terms(serial, **terms)
 
     def ticket(self, terms: Terms, is_forked: bool = False) -> list[Any]:

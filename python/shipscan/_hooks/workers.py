@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-import types
 from collections.abc import Callable
 from typing import Any
 
 from shipscan._compare.board import Board
 from shipscan._compare.findings import Advice
 from shipscan._compare.survey import Survey
-from shipscan._compare.worker import Comparison, Terms
+from shipscan._compare.worker import Comparison, History, Terms
 from shipscan._hooks import crews
 from shipscan._model import faults
 from shipscan._model.call import Call
@@ -22,22 +21,22 @@ def is_due(count: int) -> bool:
 
 
 class Worker:
-    def __init__(self, ticket: list[Any], run_here: dict[types.CodeType, types.FunctionType] | None = None) -> None:
-        """`run_here` is shared by several in one process."""
+    def __init__(self, ticket: list[Any], history: History | None = None) -> None:
+        """`history` is shared by several in one process."""
         board, self._destination, advice, terms = crews.Ticket(*ticket)
         self.board, self._advice, self.terms = Board(tuple(board[0]), *board[1:]), Advice(*advice), Terms(*terms)
-        self._run_here = {} if run_here is None else run_here
+        self._history = history or History()
         self._comparison: Comparison | None = None
         self._begun = self._done = 0
 
     def note_run(self, call: Call) -> None:
-        """Code that runs here, such as an initializer. What it changes is not the parent's to decide."""
+        """Code that runs here, such as an initializer."""
         with faults.contained(crews.WHAT):
             self._surveyed(call)
 
     def _surveyed(self, call: Call) -> Survey:
         survey = crews.survey_of(call, self.terms.copies_all)
-        self._run_here |= {each.__code__: each for each in survey.functions}
+        self._history.run.update(survey.functions)
         return survey
 
     def _say(self, comparison: Comparison, findings: Any) -> None:
@@ -57,7 +56,8 @@ class Worker:
                 return
             terms = self.terms._replace(draws_alike=True) if draws_alike and draws_alike(survey) else self.terms
             comparison = Comparison(survey, self.board, terms, self._advice, occasion or f"{os.getpid()} {self._begun}")
-            self._say(comparison, comparison.before(list(self._run_here.values())))
+            self._say(comparison, comparison.before(self._history))
+            comparison.let_go()
             self._comparison = comparison if comparison.is_open() else None
 
     def is_watching(self) -> bool:

@@ -122,6 +122,13 @@ LIBRARY = Library(
         Compared("numpy.random._generator.Generator", "generator", lambda each: _state_of(each.bit_generator.state)),
         Compared("numpy.random.mtrand.RandomState", "generator", lambda each: _state_of(each._bit_generator.state)),
     ],
-    standing=[Standing("NumPy's global generator", "numpy.random.mtrand", lambda module: module._rand, "random")],
+    standing=[
+        Standing(
+            "NumPy's global generator",
+            "numpy.random.mtrand",
+            lambda module: module._rand,
+            "random resample rvs sample shuffle",
+        )
+    ],
     outlines={"numpy.ndarray": lambda array: max(array.nbytes.bit_length() - 20, 0)},
 )

@@ -7,7 +7,8 @@ from jobs import workers_pass, write
 
 LOADERS = """
         import numpy as np, torch
-        from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, get_worker_info
+        from torch.utils.data import BatchSampler, DataLoader, Dataset, IterableDataset, RandomSampler, Subset
+        from torch.utils.data import get_worker_info
         class Rows(Dataset):
             def __init__(self, item, **attributes):
                 self.item = item
@@ -51,6 +52,8 @@ def test_a_loaders_generators_and_files(tmp_path):
         assert len({*drawn(alive), *drawn(alive)}) == 16
         validation = loader(Rows(draws, rng=random.Random(0)), 1)
         assert drawn(validation) == drawn(validation)
+        listed = loader(Rows(draws, rng=random.Random(0)), 1, sampler=[3, 1])
+        assert drawn(listed) == drawn(listed)
         assert len(set(drawn(loader(Rows(by_index, rng=random.Random()))))) == 8
         assert sorted(drawn(loader(Shards()))) == list(range(8))
         usual = loader(Rows(lambda *_: torch.rand(()) + np.random.rand() + random.random()), shuffle=True)
@@ -59,8 +62,8 @@ def test_a_loaders_generators_and_files(tmp_path):
             assert len(set(drawn(usual))) == 8
         expect()
 
-        own = loader(Rows(lambda rows, _: rows.rng.random(), rng=random.Random()), 1, shuffle=True)
-        assert drawn(own) == drawn(own)
+        own, batches = Rows(draws, rng=random.Random()), BatchSampler(RandomSampler(range(8)), 1, False)
+        assert drawn(loader(own, 1, batch_sampler=batches)) == drawn(loader(own, 1, batch_sampler=batches))
         expect("repeated-draws loader.dataset.rng")
         by_number = loader(Rows(lambda *_: np.random.rand()), shuffle=True, worker_init_fn=np.random.seed)
         assert drawn(by_number) == drawn(by_number)
@@ -100,7 +103,7 @@ def test_what_the_parent_changes_and_what_reading_copies(tmp_path):
                 self.options = {"noise": 0, "folder": "a"}
             def __len__(self): return 2
             def __getitem__(self, index):
-                self.cache.setdefault(index, index)
+                (cache := self.cache)[index] = index
                 return self.level + self.order[0] + self.weights[0] + self.shared + self.options["noise"]
         rows = Curriculum()
         alive, renewed = loader(Subset(rows, [0]), 1, persistent_workers=True), loader(rows, 1)
@@ -124,7 +127,10 @@ def test_what_the_parent_changes_and_what_reading_copies(tmp_path):
             "stale-copy loader.dataset.dataset.weights | rows.weights.fill(1)",
             "stale-copy loader.dataset.indices | alive.dataset.indices = [1]",
         )
-        del alive
+        import gc, weakref
+        gc.disable()
+        dropped, alive = weakref.ref(alive), None
+        assert dropped() is None
 
         records = [{"file": f"{i}.jpg"} for i in range(200_000)]
         first = lambda rows, index: len(rows.records[index])

@@ -80,12 +80,15 @@ def _crew_of(queue: object) -> Crew:
 
 def _send(queue: object, function: Any, *arguments: tuple[Any, Any]) -> None:
     """With the arguments of its first tasks. If there are none, the function goes to any number."""
-    crew = _crew_of(queue)
-    if crew.pace.is_due(_code_of(function)):
+    crew, code = _crew_of(queue), _code_of(function)
+    if code not in crew.is_compared:  # A job may make a new pool for each small step.
+        crew.is_compared[code] = _pace.is_due(code)
+    if crew.is_compared[code] and crew.pace.is_due(code):
         began, site = time.monotonic(), call_site()
         for args, kwargs in arguments or [((), None)]:
             crew.send(crews.survey_of(_call((function, args, kwargs))), site, to_several=not arguments)
         crew.pace.spent(began)
+        _pace.spent(began)
 
 
 def _has_processes(pool: Any) -> bool:
@@ -131,6 +134,8 @@ def _in_pool(task_in: Callable[[Any], Task], worker: Worker, process: Any) -> No
                 return
             if worker.board.has_grown() and posts != (posts := len(worker.board.rows("sent"))):
                 counts.clear()
+            if not posts:
+                return
             task = _unwrapped(*task_in(item))
             code = _code_of(task[0])
             counts[code] = count = counts.get(code, 0) + 1
@@ -170,7 +175,7 @@ def _ticket_for(process: Any) -> list[Any] | None:
         crew = Crew("a new process", _IN_PROCESS)
     _siblings[site] = crew, lambda: getattr(reference(), "_popen", None)
     reference = weakref.ref(process)
-    terms = crew.launch(crews.survey_of(call), site)
+    terms = crew.launch(crews.survey_of(call), site, is_forked)
     _pace.spent(began)
     return crew.ticket(terms, is_forked)
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import inspect
 import sys
-import types
 from collections.abc import Callable
 from typing import Any
 
 from shipscan._compare.findings import Advice
-from shipscan._compare.worker import Terms
+from shipscan._compare.worker import History, Terms
 from shipscan._hooks import crews, state
 from shipscan._hooks.call_sites import call_site
 from shipscan._hooks.patches import patch
@@ -26,7 +25,7 @@ _ADVICE = Advice("pass the value as an argument, or set it again in the runtime_
 
 _crew: list[crews.Crew] = []
 """In the driver, while it is connected."""
-_run_here: dict[types.CodeType, types.FunctionType] = {}
+_history = History()
 
 
 def _connect(original: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -49,7 +48,7 @@ def _load(original: Callable[..., Any], /, manager: Any, job: Any, descriptor: A
     info = original(manager, job, descriptor, *args, **kwargs)
     with faults.contained(crews.WHAT):
         if _TICKET in state.handed_down and not descriptor.class_name:
-            function, worker = info.function, Worker(state.handed_down[_TICKET], _run_here)
+            function, worker = info.function, Worker(state.handed_down[_TICKET], _history)
             worker.begin(lambda: call_of(function))
             is_plain = not (inspect.isgeneratorfunction(function) or inspect.iscoroutinefunction(function))
             if worker.is_watching() and is_plain:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import weakref
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
@@ -39,12 +40,17 @@ def attach(module: Any) -> None:
     with_workers = module._MultiProcessingDataLoaderIter
     known_to_fit: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
+    def note_fit(reference: Callable[[], Any]) -> None:
+        """A persistent loader holds its iterator, so that must not hold the loader."""
+        if (loader := reference()) is not None:
+            known_to_fit[id(loader)] = loader
+
     def after_base_init(original: Callable[..., Any], /, iterator: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
         """The workers start next, with the iterator's own reference to `collate_fn`."""
         original(iterator, loader, *args, **kwargs)
         if isinstance(iterator, with_workers) and id(loader) not in known_to_fit:
             with faults.contained("measure a DataLoader's batches"):
-                Watch.start(iterator, loader, call_site(), lambda: known_to_fit.update({id(loader): loader}))
+                Watch.start(iterator, loader, call_site(), functools.partial(note_fit, weakref.ref(loader)))
 
     ShipPoint(_shipments, _key).attach(module.DataLoader, "_get_iterator")
     patch(module._BaseDataLoaderIter, "__init__", after_base_init)

@@ -30,14 +30,15 @@ from shipscan._model.rules import Compared, Standing, Weights
 _SEED = "torch.utils.data.get_worker_info().seed"
 _IN_LOADER = Advice(
     "set it again in worker_init_fn, or keep it in an attribute of the data set",
-    f"replace it in worker_init_fn with one that is seeded from {_SEED}",
+    f"seed or replace it in worker_init_fn, with {_SEED}",
     f"leave it to PyTorch, which seeds it for each worker and epoch, or seed it with {_SEED} % 2**32",
     "keep the path, and open the file at the first read in each worker",
 )
 _SAMPLE = 64
+_MOST_LAUNCHES = 64
 
 _crews: dict[int, Crew] = {}
-"""By the loader's id."""
+"""By the data set's id."""
 _at_start: dict[int, dict[str, str]] = {}
 """For a loader with persistent workers."""
 os.register_at_fork(after_in_child=_crews.clear)
@@ -110,24 +111,32 @@ def _starting(launch: Callable[[], tuple[Crew, Terms] | None]) -> Iterator[None]
 
 
 def _is_in_order(loader: Any) -> bool:
-    return type(loader.sampler).__name__ == "SequentialSampler" or getattr(loader.sampler, "shuffle", None) is False
+    sampler = loader.sampler if loader.batch_sampler is None else getattr(loader.batch_sampler, "sampler", None)
+    is_fixed = type(sampler).__name__ in ("SequentialSampler", "list", "range")
+    return is_fixed or getattr(sampler, "shuffle", None) is False
+
+
+def _crew_of(loader: Any) -> Crew:
+    """It lasts as long as the data set, for which a job may make a new loader in each epoch."""
+    owner = loader.dataset if type(loader.dataset).__weakrefoffset__ else loader
+    if id(owner) not in _crews:
+        _crews[id(owner)] = Crew("a DataLoader's workers", _IN_LOADER)
+        weakref.finalize(owner, _crews.pop, id(owner), None)
+    return _crews[id(owner)]
 
 
 def _launch(loader: Any) -> tuple[Crew, Terms] | None:
-    site, began = call_site(), time.monotonic()
-    _at_start.pop(id(loader), None)
-    if is_new := id(loader) not in _crews:
-        _crews[id(loader)] = Crew("a DataLoader's workers", _IN_LOADER)
-        weakref.finalize(loader, lambda key: (_crews.pop(key, None), _at_start.pop(key, None)), id(loader))
-    if not (crew := _crews[id(loader)]).pace.is_due(None) and not loader.persistent_workers:
+    site, began, crew = call_site(), time.monotonic(), _crew_of(loader)
+    if not (crew.pace.is_due(site) and crew.launches < _MOST_LAUNCHES) and not loader.persistent_workers:
         return None
-    survey = crews.survey_of(_call(loader.dataset, loader.collate_fn))
+    survey, is_in_order = crews.survey_of(_call(loader.dataset, loader.collate_fn)), _is_in_order(loader)
     if loader.persistent_workers:
         _at_start[id(loader)] = parent.digests_of(survey)
-    if is_new and start_method(loader.multiprocessing_context) == "fork":
-        copies = 1 if _is_in_order(loader) else loader.num_workers
-        crews.say(parent.copied_by_reading(survey, copies), survey, crew.board, crew.destination, site, "fork")
-    terms = crew.launch(survey, site, copies_all=True, repeats_epochs=_is_in_order(loader))
+        weakref.finalize(loader, _at_start.pop, id(loader), None)
+    if is_forked := start_method(loader.multiprocessing_context) == "fork":
+        copied = parent.copied_by_reading(survey, 1 if is_in_order else loader.num_workers)
+        crews.say(copied, survey, crew.board, crew.destination, site, "fork")
+    terms = crew.launch(survey, site, is_forked, copies_all=True, repeats_epochs=is_in_order)
     crew.pace.spent(began)
     return crew, terms
 
@@ -140,7 +149,7 @@ def _start(original: Callable[..., Any], /, iterator: Any, loader: Any, *args: A
 def _reset(original: Callable[..., Any], /, iterator: Any, loader: Any, *args: Any, **kwargs: Any) -> None:
     with faults.contained(crews.WHAT):
         is_first = args[0] if args else kwargs.get("first_iter")
-        if not is_first and id(loader) in _at_start and (crew := _crews[id(loader)]).pace.is_due(None):
+        if not is_first and id(loader) in _at_start and (crew := _crew_of(loader)).pace.is_due(None):
             began, survey = time.monotonic(), crews.survey_of(_call(loader.dataset, loader.collate_fn))
             set_up = crews.survey_of(call_of(loader.worker_init_fn)).functions
             found = parent.changed_since(_at_start[id(loader)], survey, set_up)
