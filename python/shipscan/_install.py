@@ -32,7 +32,8 @@ def install(
             `NotShippable`, before anything is sent.
         warn_bytes: A value of this size is large; by default where the framework warns, or 10 MB.
         verify: What is looked at is also really dumped, loaded and compared, in other processes. That starts an
-            interpreter at each call site. A failure that only this finds is warned of, and never refused.
+            interpreter at each call site, and your loading code runs once more, with its side effects. A failure that
+            only this finds is warned of, and never refused.
         max_bytes, silence_codes, silence_paths, source_lines, user_folders: As for `inspect`.
 
     Raises:

@@ -84,7 +84,7 @@ class Restoring(Joiner):
     [
         (NO_START, "NO_START"),
         (UNSET, "UNSET"),
-        (Joiner.EMPTY, "self.EMPTY"),
+        (Joiner.EMPTY, "Joiner.EMPTY"),
         (dataclasses.MISSING, "dataclasses.MISSING"),
     ],
 )
@@ -427,3 +427,16 @@ def test_hooks_warn_of_small_payloads_and_never_refuse_what_only_the_trial_finds
             assert heard() == []
         """,
     )
+
+
+class Chatty:
+    def __init__(self):
+        self.log = logging.getLogger("chatty")
+
+    def __reduce__(self):
+        return Chatty, ()
+
+
+def test_verify_takes_a_logger_by_its_name():
+    logging.getLogger("only.in.this.process")
+    assert findings(Chatty(), verify=True) == []

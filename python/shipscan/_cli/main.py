@@ -72,7 +72,11 @@ def _silenced(given: list[str]) -> dict[str, list[str]]:
     codes = [each for each in given if _can_silence([each], [])]
     paths = [each for each in given if each not in codes]
     for each in paths:
-        if re.fullmatch(r"[^.[]*-[^.[]*", each) or not _can_silence([], [each]):
+        if (
+            re.fullmatch(r"[^.[]*-[^.[]*", each)
+            or _can_silence([each.replace("_", "-")], [])
+            or not _can_silence([], [each])
+        ):
             _fail(f"--silence: {each!r} is neither a code that `shipscan explain` lists nor a path")
     return {"silence_codes": codes, "silence_paths": paths}
 

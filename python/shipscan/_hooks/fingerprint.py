@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import types
 import weakref
+import zlib
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -12,23 +13,28 @@ from shipscan._model.classes import lookup
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import stored_attributes
 from shipscan._model.signals import ignoring
+from shipscan._model.table import table
 
 _NUMBERS = set(map(id, (type(None), bool, int, float)))
 _OF_CODE = (type, types.ModuleType, types.FunctionType)
-_MOST_OBJECTS, _MOST_ELEMENTS, _SAMPLES = 2000, 32, 512
+_MOST_OBJECTS, _MOST_ELEMENTS, _MOST_BYTES = 2000, 32, 1 << 28
 
 
-def _sample_of_data(obj: Any) -> Hashable:
+def _mark_of_data(obj: Any, kinds: Kinds) -> Hashable:
+    """Reading all of a buffer costs less than sending it once more."""
     if type(obj) is str:
-        return len(obj), hash(obj[:: len(obj) // _SAMPLES + 1]), hash(obj[:_SAMPLES])
+        return len(obj), hash(obj)
     if type(counter := lookup(type(obj), "_version")) is types.GetSetDescriptorType:  # It counts changes in place.
         with ignoring(RuntimeError):
             return int(counter.__get__(obj))
     if type(lookup(type(obj), "__buffer__")) is not types.FunctionType:
-        with ignoring(TypeError, ValueError, BufferError), memoryview(obj) as view, view.cast("B") as data:
-            step = len(data) // _SAMPLES | 1  # Odd, so that it meets every byte of a number.
-            return len(data), hash(data[::step].tobytes()), hash(data[:_SAMPLES].tobytes())
-    return None
+        with ignoring(TypeError, ValueError, BufferError), memoryview(obj) as view:
+            if view.nbytes <= _MOST_BYTES:
+                return view.nbytes, zlib.crc32(view if view.c_contiguous else view.tobytes("A"))
+    kind = kinds.of(type(obj))
+    row = next(filter(None, map(table().compared.get, kind.lineage)), None)
+    sample = row.read(obj) if row and row.role == "data" and kind.library else None
+    return None if sample is None else (repr(sample),)
 
 
 def _sample_of_parts(obj: Any, kinds: Kinds) -> Iterable[object]:
@@ -54,7 +60,7 @@ class Fingerprint:
             if id(type(obj)) in _NUMBERS:
                 marks.append(hash(obj))
                 continue
-            marks.append((id(type(obj)), data := _sample_of_data(obj)))
+            marks.append((id(type(obj)), data := _mark_of_data(obj, kinds)))
             before = len(queue)
             with ignoring(RuntimeError):  # Another thread has changed a container.
                 queue += _sample_of_parts(obj, kinds)

@@ -7,16 +7,7 @@ from collections.abc import Iterable
 
 from shipscan._hooks import reporting, state
 from shipscan._hooks.reporting import Verdict
-from shipscan._hooks.shipment import Shipment, worst_of
-from shipscan._model.views import ONLY_TOGETHER
-from shipscan._report import Finding
-
-# No other warning is ever refused, so that a job which passes today passes after an upgrade too.
-_REFUSED_WARNINGS = {"duplicated-data", "fork-shared-handle", "large-capture", "oversized-view"}
-
-
-def _is_refused(warning: Finding) -> bool:
-    return warning.code in _REFUSED_WARNINGS and not warning.message.startswith(ONLY_TOGETHER)
+from shipscan._hooks.shipment import Shipment, has_refused_warning, worst_of
 
 
 class Warn:
@@ -47,7 +38,7 @@ class Refuse(Warn):
     def refuses(self, verdict: Verdict) -> bool:
         if verdict.only_advises:
             return verdict.doomed
-        return not verdict.report.ok or any(map(_is_refused, verdict.report.findings))
+        return not verdict.report.ok or has_refused_warning(verdict.report)
 
 
 current = Warn()

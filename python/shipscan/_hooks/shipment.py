@@ -14,6 +14,7 @@ from shipscan._model import faults
 from shipscan._model.call import Call, make_call
 from shipscan._model.options import options_of
 from shipscan._model.serializer import Serializer, choose
+from shipscan._model.views import ONLY_TOGETHER
 from shipscan._receiver import Receiver
 from shipscan._report import Report
 from shipscan._walker import Options, Problem, format_bytes
@@ -21,6 +22,8 @@ from shipscan._walker import Options, Problem, format_bytes
 _LARGE = 10_000_000
 _TRIAL_SECONDS = 60
 _WASTE = {"duplicated-data", "large-capture", "oversized-view"}
+# No other warning is ever refused, so that a job which passes today passes after an upgrade too.
+_REFUSED_WARNINGS = {*_WASTE, "fork-shared-handle"}
 _FOUND_ONLY_BY_THE_RECEIVER = {
     "device-mismatch",
     "fork-after-cuda",
@@ -135,11 +138,20 @@ def examine(shipment: Shipment, site: state.Site | None, sampled: bool = False) 
     return Verdict(report, shipment.destination, site, doomed, shipment.only_advises)
 
 
+def has_refused_warning(report: Report) -> bool:
+    return any(
+        each.code in _REFUSED_WARNINGS and not each.message.startswith(ONLY_TOGETHER) for each in report.findings
+    )
+
+
+def _is_small(report: Report, shipment: Shipment) -> bool:
+    return shipment.serializer is not None and report.total_bytes < _large_from(shipment)
+
+
 def _is_worth_saying(report: Report, shipment: Shipment) -> bool:
     """Waste in a small payload is not."""
     codes = {each.code for each in report.findings} - {"estimated-size", "not-verified"}
-    is_small = shipment.serializer is not None and report.total_bytes < _large_from(shipment)
-    return bool(codes - _WASTE if is_small else codes)
+    return bool(codes - _WASTE if _is_small(report, shipment) else codes)
 
 
 def _tried(shipment: Shipment, site: state.Site | None) -> Verdict:
@@ -158,19 +170,22 @@ def _say_what_was_not_checked(report: Report) -> None:
 
 
 def worst_of(shipments: Iterable[Shipment], site: state.Site | None) -> Verdict | None:
-    """The first with an error, else the first with a warning that is worth saying."""
+    """The first with an error, else with a warning that could be refused, else with any that is worth saying."""
     found, passed, chosen = None, [], state.settings or state.Settings()
     for shipment in shipments:
         verdict = examine(shipment, site, sampled=True)
         _say_what_was_not_checked(verdict.report)
         if not verdict.report.ok:
             return verdict
-        if found is None and _is_worth_saying(verdict.report, shipment):
+        if _is_small(verdict.report, shipment) or not has_refused_warning(verdict.report):
+            verdict = verdict._replace(only_advises=True)
+        is_worse = found is None or (found.only_advises and not verdict.only_advises)
+        if is_worse and _is_worth_saying(verdict.report, shipment):
             found = verdict
         goes_another_way = shipment.sent_anyway and verdict.report.silenced
         if chosen.verify and shipment.serializer is not None and not goes_another_way:
             passed.append((shipment, verdict.report))
-    if found and chosen.mode == "error":
+    if found and not found.only_advises and chosen.mode == "error":
         return found  # It may be refused, which a trial's verdict would hide.
     for shipment, report in passed:
         verdict = _tried(shipment, site)

@@ -16,7 +16,7 @@ from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._imports import importing
 from shipscan._libraries.multiprocessing import pools, results, workers
 from shipscan._libraries.multiprocessing.futures import explain_feeder_errors
-from shipscan._libraries.multiprocessing.processes import receiver_by
+from shipscan._libraries.multiprocessing.processes import receiver_by, start_method
 from shipscan._model.rules import Library
 
 _LOKY = "joblib.externals.loky"
@@ -40,13 +40,13 @@ def _reducers(max_nbytes: float | None) -> dict[type, Any]:
     return reducers
 
 
-def _batch(batch: Any, serializer: str, max_nbytes: float | None) -> Iterator[Shipment]:
+def _batch(batch: Any, serializer: str, max_nbytes: float | None, method: str | None = None) -> Iterator[Shipment]:
     for function, args, kwargs in getattr(batch, "items", ()):
         yield Shipment(
             call_of(function, args, kwargs),
             "joblib's workers",
             serializer,
-            receiver_by(None),
+            receiver_by(method),
             large_help=_LARGE_HELP,
             reducers=_reducers(max_nbytes),
         )
@@ -75,7 +75,7 @@ def _attach(joblib: Any) -> None:
         return _loky_batch(func, _max_nbytes(backend))
 
     def to_pool(backend: Any, func: Any, *_: Any, **__: Any) -> Iterator[Shipment]:
-        return _batch(func, "pickle", _max_nbytes(backend))
+        return _batch(func, "pickle", _max_nbytes(backend), start_method(backend._pool._ctx))
 
     def dump(original: Callable[..., Any], /, pickler: Any, task: Any) -> Any:
         try:

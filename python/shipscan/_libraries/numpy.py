@@ -92,18 +92,15 @@ def _annotate(obj: Any, expansion: Expansion, context: Context) -> None:
         _check_subclass(obj, expansion, context)
 
 
-def _sample(array: Any) -> object:
-    """Memory that is not an array's own may be shared."""
-    numpy, owner = sys.modules["numpy"], array
-    while type(owner.base) is numpy.ndarray:
-        owner = owner.base
-    if (
-        type(array) is not numpy.ndarray
-        or type(owner.base) not in (type(None), bytes)
-        or array.dtype.kind not in "biufcSUMm"
-    ):
+def sample_of(array: Any) -> object:
+    """None if its memory is not an array's own, since that may be shared."""
+    plain, owner = _numpy().ndarray, array
+    if type(array) is not plain or array.dtype.kind not in "biufcSUMm":
         return None
-    return array.shape, array.flat[:: array.size // 64 + 1].tobytes()
+    while type(owner.base) is plain:
+        owner = owner.base
+    is_private = type(owner.base) in (type(None), bytes)
+    return (array.shape, array.flat[:: array.size // 64 + 1].tobytes()) if is_private else None
 
 
 def _state_of(state: Any) -> object:
@@ -117,7 +114,7 @@ LIBRARY = Library(
     substitutes={"ndarray.__reduce_ex__": _array, "ndarray.__deepcopy__": _copied_array},
     annotators={"numpy.ndarray": _annotate},
     compared=[
-        Compared("numpy.ndarray", "data", _sample),
+        Compared("numpy.ndarray", "data", sample_of),
         Compared("numpy.generic numpy.dtype", "data", str),
         Compared("numpy.random._generator.Generator", "generator", lambda each: _state_of(each.bit_generator.state)),
         Compared("numpy.random.mtrand.RandomState", "generator", lambda each: _state_of(each._bit_generator.state)),

@@ -7,10 +7,11 @@ import re
 import sys
 from typing import Any
 
+from shipscan._libraries.numpy import sample_of
 from shipscan._model.classes import lookup
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
-from shipscan._model.rules import Library
+from shipscan._model.rules import Compared, Library
 from shipscan._model.signals import ignoring
 from shipscan._pickling import lost
 from shipscan._walker import Blob, Problem
@@ -58,7 +59,8 @@ def _check_subclass(frame: Any, expansion: Expansion, context: Context) -> None:
         return
     # Internal names are temporary on purpose.
     known = {*expansion.state(), *lookup(cls, "_internal_names_set"), *lookup(cls, "_internal_names")}
-    fix = 'list it in the class {cls}: _metadata = ["{name}"]'
+    listed = "".join(f'"{each}", ' for each in lookup(cls, "_metadata"))  # A Series keeps its name there.
+    fix = f'list it in the class {{cls}}: _metadata = [{listed}"{{name}}"]'
     lost.report_lost(frame, expansion, context, lambda name, _: name in known, "pandas saves only _metadata", fix)
 
 
@@ -69,8 +71,13 @@ def _annotate(frame: Any, expansion: Expansion, context: Context) -> None:
         _check_subclass(frame, expansion, context)
 
 
+def _sample(frame: Any) -> object:
+    return frame.shape, [sample_of(each.values) for each in frame._mgr.blocks]
+
+
 LIBRARY = Library(
     "pandas",
     substitutes={"ArrowExtensionArray.__getstate__": _arrow_column, "NDFrame.__deepcopy__": _copied_frame},
     annotators={"pandas.core.generic.NDFrame": _annotate},
+    compared=[Compared("pandas.core.generic.NDFrame", "data", _sample)],
 )

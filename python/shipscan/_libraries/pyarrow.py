@@ -17,7 +17,8 @@ from shipscan._walker import Blob
 _COPY_ARRAY = "ship a copy with buffers of its own: pyarrow.concat_arrays([array])"
 _COPY_CHUNKS = "ship a copy with buffers of its own: pyarrow.concat_arrays(column.chunks)"
 _COPY_TABLE = (
-    "ship a copy with buffers of its own: table.take(list(range(len(table)))), or Dataset.from_dict(dataset[:])"
+    "ship a copy with buffers of its own: table.take(pyarrow.array(range(len(table)), 'int64')), "
+    "or Dataset.from_dict(dataset[:])"
 )
 
 

@@ -15,6 +15,7 @@ SMALLEST = 1 << 20
 # Few other numbers lie between these: a time in milliseconds is less, and one in microseconds is more.
 _USUAL = range(1 << 44, 1 << 48)
 _TELLING_NAME = re.compile(r"(?i:(handle|ptr|pointer|addr|address)(s|es)?)(?![a-z])")
+_LABELS_NAME = re.compile(r"(?:^|_)(?:u?id|key)s?$")  # It may be the id() of an object that has gone.
 _WORD = 8
 
 
@@ -41,6 +42,8 @@ class Addresses:
 
     def problem(self, name: str, number: int, fix: str = "") -> Problem | None:
         """A program that is not position-independent has its heap among ordinary numbers, so there the name decides."""
+        if _LABELS_NAME.search(name):
+            return None
         is_told, is_aligned = bool(_TELLING_NAME.search(name)), number % _WORD == 0
         if not ((is_told or is_aligned) if number in _USUAL else (is_told and is_aligned and number < _USUAL.start)):
             return None

@@ -68,7 +68,7 @@ class _Comparison(NamedTuple):
     marker: object
     operand: _Operand
     function: types.FunctionType
-    home: object
+    home: Any
     """The function, class or module from which the worker takes the marker that it compares with."""
 
 
@@ -88,13 +88,16 @@ class Markers:
         for _, operand, function, home in self._comparisons.get(id(obj), ()):
             if (operand.by_equality and has_equality) or self._travels_whole(home) or self._is_put_back(operand):
                 continue
-            name = ".".join(operand.names)
+            name = ".".join(operand.names if operand.is_global else (home.__name__, operand.names[-1]))
+            fix = f"make {name} a member of an enum.Enum, or `...`: those arrive as themselves"
+            if callable(obj) and operand.is_global:
+                fix = f'give its class a __reduce__ that returns "{operand.names[-1]}", so that it travels by name'
             place = f"{os.path.basename(function.__code__.co_filename)}:{operand.line}"
             test = "==" if operand.by_equality else "is"
             return Problem(
                 "identity-lost",
                 printable(f"this is the marker {name} and arrives as a copy, so `{test} {name}` is false for it"),
-                printable(f"make {name} a member of an enum.Enum, or `...`: those arrive as themselves"),
+                printable(fix),
                 printable(f"compared in {function.__qualname__} at {place}"),
             )
         return None

@@ -11,6 +11,7 @@ import enum
 import functools
 import hashlib
 import itertools
+import logging
 import types
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -53,7 +54,7 @@ def _text(value: object) -> str:
 def _is_whole(obj: object) -> bool:
     """Its digest says all there is to say."""
     cls = type(obj)
-    is_named = issubclass(cls, (type, types.ModuleType, enum.Enum))
+    is_named = issubclass(cls, (type, types.ModuleType, enum.Enum, logging.Logger))
     return cls in _ATOMS or is_named or str(cls.__module__).partition(".")[0] in _SHOWN_BY_REPR
 
 
@@ -63,6 +64,8 @@ def _content(obj: Any) -> list[Any]:
         return [obj if cls is str or cls is bytes else _text(obj)]
     if issubclass(cls, (type, types.FunctionType, types.ModuleType)):
         return [obj.__name__]
+    if issubclass(cls, logging.Logger):
+        return [obj.name]
     if _is_whole(obj):
         return [str(obj._name_) if issubclass(cls, enum.Enum) else str(obj)]
     if issubclass(cls, dict):

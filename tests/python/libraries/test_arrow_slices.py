@@ -47,3 +47,22 @@ def test_small_columns_are_warned_of_and_never_refused(tmp_path):
         assert heard() == ["oversized-view count.items[0]"]
         """,
     )
+
+
+def test_a_warning_that_is_never_refused_neither_brings_on_a_refusal_nor_hides_one(tmp_path):
+    passes(
+        tmp_path,
+        """
+        import multiprocessing, pyarrow
+        MISSING = object()
+        class Job:
+            def __init__(self, rows=None): self.limit, self.rows = MISSING, rows
+            def run(self, rows): return self.limit is MISSING
+        small, large = (pyarrow.repeat(1, count)[:10] for count in (100_000, 2_000_000))
+        shipscan.install(mode="error"); listen()
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.map(Job(small).run, [1]) == [False]
+            assert "identity-lost run.self.limit" in heard()
+            assert failure(lambda: pool.map(Job().run, [large])) == ("refused", ["oversized-view run.items[0]"])
+        """,
+    )

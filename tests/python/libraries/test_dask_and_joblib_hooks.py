@@ -88,3 +88,25 @@ def test_joblib(tmp_path):
         assert heard() == ["resent-payload size.rows"]
         """,
     )
+
+
+def test_arrays_and_frames_that_change_in_place_are_not_taken_for_resent(tmp_path):
+    passes(
+        tmp_path,
+        """
+        import multiprocessing, numpy as np, pandas as pd
+        shipscan.install(); listen()
+        columns, times = np.zeros((700, 700), order="F"), np.zeros(500_000, "M8[s]")
+        frame = pd.DataFrame(np.zeros(500_000))
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            for step in range(30):
+                columns[step, 5], times[:], frame.iloc[:] = 1, step, step
+                pool.apply(len, (columns,))
+                pool.apply(len, (times,))
+                pool.apply(len, (frame,))
+            assert heard() == []
+            for step in range(30):
+                pool.apply(len, (frame,))
+            assert [each.split()[0] for each in heard()] == ["resent-payload"]
+        """,
+    )

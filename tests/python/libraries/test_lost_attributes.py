@@ -1,5 +1,6 @@
 """Subclasses of arrays, frames and tensors, and real libraries' objects, against real round trips."""
 
+import ast
 import copy
 import functools
 import pickle
@@ -156,3 +157,9 @@ def test_verify_compares_arrays_and_passes_the_libraries_objects(tmp_path):
         ("value-changed", "object['model'].weights"),
         ("lost-attribute", "object['route'].unit"),
     ]
+
+
+def test_the_advice_for_a_series_keeps_its_name():
+    [finding] = scan(made(Column, "km"), "pickle").findings
+    advised = ast.literal_eval(finding.help.partition("_metadata = ")[2])
+    assert advised == [*pd.Series._metadata, "unit"]
