@@ -6,7 +6,8 @@ import sys
 import textwrap
 
 # What each script may use. `said` collects the hooks' warnings.
-PRELUDE = """
+PRELUDE = f"ORACLE = {os.path.join(os.path.dirname(__file__), 'oracle.py')!r}"
+PRELUDE += """
 import os, sys, threading, warnings
 import shipscan
 
@@ -33,6 +34,9 @@ def failure(action):
         if sys.version_info < (3, 11) and not error.shipscan_report.ok:  # It shows no notes, so it is also warned.
             said[:] = [each for each in said if each[0].report.ok]
         return type(error).__name__, brief(error.shipscan_report)
+def scan(*args, **options):
+    import runpy
+    return runpy.run_path(ORACLE)["scan"](*args, **options)
 def hooked(*_):
     return "shipscan._hooks.state" in sys.modules and sys.modules["shipscan._hooks.state"].settings is not None
 """

@@ -382,7 +382,7 @@ def test_the_trial_leaves_a_manager_and_shared_memory_alone(tmp_path):
 
         with multiprocessing.get_context("fork").Manager() as manager:
             memory = SharedMemory(create=True, size=8)
-            report = shipscan.inspect([manager.list(), memory], "forking", spawning=False, verify=True)
+            report = scan([manager.list(), memory], "forking", spawning=False, verify=True)
             time.sleep(0.3)  # A resource tracker of the trial's would remove the memory as it ends.
             memory.unlink()
             assert (len(report.findings), manager._number_of_objects()) == (0, 0), report

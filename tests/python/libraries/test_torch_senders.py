@@ -30,7 +30,7 @@ def test_too_many_descriptors_is_said_where_the_real_dump_or_start_fails(tmp_pat
                 return {user: torch.ones(2) for user in range(count)}
             def found(obj, method="spawn", spawning=True):
                 receiver = shipscan.Receiver(start_method=method)
-                return brief(shipscan.inspect(obj, "forking", receiver=receiver, spawning=spawning))
+                return brief(scan(obj, "forking", receiver=receiver, spawning=spawning))
             def can_share(features):
                 try:
                     return all([each.share_memory_().is_shared() for each in features.values()])
@@ -51,7 +51,7 @@ def test_too_many_descriptors_is_said_where_the_real_dump_or_start_fails(tmp_pat
             assert found(list(torch.ones(1000, 2))) == []  # Views of one storage.
             assert found([torch.ones(0) for _ in range(1000)]) == []
             assert found(tensors(1000), "fork") == []
-            assert brief(shipscan.inspect(tensors(1000), "pickle")) == []
+            assert brief(scan(tensors(1000), "pickle")) == []
             assert found(tensors(150), spawning=False) == []
             assert found(tensors(250), spawning=False) == ["too-many-descriptors object"]
             layers = torch.nn.Sequential(*(torch.nn.Linear(1, 1) for _ in range(200)))
@@ -108,9 +108,9 @@ def test_a_started_driver_and_cuda_handles_with_stand_ins(tmp_path):
         assert fork(on_cpu) == []
         assert fork(on_gpu) == ["fork-after-driver on_gpu"]
         needy = shipscan.Receiver(start_method="fork", gpus=1)
-        assert brief(shipscan.inspect([], receiver=needy)) == ["fork-after-driver object"]
+        assert brief(scan([], receiver=needy)) == ["fork-after-driver object"]
         torch.cuda._initialized = True
-        assert brief(shipscan.inspect([], receiver=needy)) == ["fork-after-cuda object"]
+        assert brief(scan([], receiver=needy)) == ["fork-after-cuda object"]
         torch.cuda._initialized = False
 
         # A tensor of integers stands for one on a GPU, and is sent under the name that PyTorch gives to a handle.
