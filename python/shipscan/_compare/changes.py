@@ -103,6 +103,17 @@ def _runs_on_import(use: Use, files: list[str]) -> bool:
     return bool(calls) and not any(_functions_around(each) or _is_guarded(each) for each in calls)
 
 
+def _definitions(functions: Iterable[types.CodeType]) -> set[Function | None]:
+    return {parsed(each.co_filename).definition_of(each) for each in functions}
+
+
+def may_have_run(run_by_worker: Collection[types.CodeType], use: Use) -> bool:
+    """A function that reaches the data set through `get_worker_info` can run only in a worker."""
+    nodes = [] if use.method() else [node for each in _functions_around(use)[-1:] for node in ast.walk(each)]
+    is_a_workers = any(getattr(node, "attr", getattr(node, "id", "")) == "get_worker_info" for node in nodes)
+    return not is_a_workers or not _definitions(run_by_worker).isdisjoint(use.scopes)
+
+
 class Changes:
     """Of a value, and of all that holds it."""
 
@@ -113,7 +124,7 @@ class Changes:
         found = [sorted(_statements(each, files, kinds), key=lambda use: not _is_guarded(use)) for each in holders]
         self._uses = [use for each in found for use in each]
         self._later = [use for use in self._uses if not _runs_on_import(use, files)]
-        run = {parsed(each.co_filename).definition_of(each) for each in run_by_worker}
+        run = _definitions(run_by_worker)
         self.by_worker = any(
             not run.isdisjoint(use.scopes) for use in self._uses if not use.method() or use in self._later
         )

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import types
+from collections.abc import Collection
 from typing import NamedTuple
 
+from shipscan._compare.changes import may_have_run
 from shipscan._compare.spot import Spot
 from shipscan._compare.survey import Survey
 from shipscan._model.source import line_of
@@ -32,7 +36,9 @@ class Found(NamedTuple):
     """Its line is shown, in the place of the one that first assigns the value."""
 
 
-def report_of(found: Found, survey: Survey, options: Options, started_by: str) -> Report:
+def report_of(
+    found: Found, survey: Survey, options: Options, started_by: str, run_by_worker: Collection[types.CodeType]
+) -> Report:
     kinds, spot = survey.kinds, found.spot
     steps = [each for each in spot.chain()[::-1] if each.way]
     root = spot.chain()[-1].value if steps and steps[0].name else survey.call  # An argument has no name of the code's.
@@ -41,7 +47,8 @@ def report_of(found: Found, survey: Survey, options: Options, started_by: str) -
     problem = Problem(found.code, found.message, found.help, found.evidence)
     result = record(kinds.of(survey.call.cls).label, [(path, problem)], options, started_by, trails, root)
     if found.change is None or not trails:
-        return Report(amended(result, trails, kinds, options.source_lines))
+        has_run = functools.partial(may_have_run, run_by_worker)
+        return Report(amended(result, trails, kinds, options.source_lines, may_have_run=has_run))
     file, node = found.change.file, found.change.node
     text = line_of(file, node.lineno) if options.source_lines else ""
     name = spot.key if spot.is_standing else getattr(node, "attr", getattr(node, "id", ""))

@@ -19,6 +19,7 @@ from shipscan._model.kinds import Kind, Kinds
 from shipscan._model.names import stored_attributes
 from shipscan._model.rules import Compared
 from shipscan._model.signals import ignoring
+from shipscan._model.source import code_of
 from shipscan._model.table import table
 from shipscan._source.members import functions_of
 from shipscan._walker import Edge
@@ -176,7 +177,8 @@ class Survey:
 
     def _open_function(self, spot: Spot) -> None:
         function, namespace = spot.value, spot.value.__globals__
-        code, is_users = function.__code__, not self.kinds.ownership.is_library(function.__code__.co_filename)
+        code = code_of(function)
+        is_users = not self.kinds.ownership.is_library(code.co_filename)
         if is_users and not self.is_complete():
             return
         parts: list[tuple[str, Any]] = []

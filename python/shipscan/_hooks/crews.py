@@ -6,7 +6,8 @@ import itertools
 import os
 import threading
 import time
-from collections.abc import Hashable, Iterable
+import types
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any, NamedTuple
 
 from shipscan._compare.board import Board
@@ -79,7 +80,15 @@ def is_on() -> bool:
     return state.settings is not None and not policy.current.is_dry_run
 
 
-def say(findings: Iterable[Found], survey: Survey, board: Board, destination: str, site: Any, started_by: str) -> None:
+def say(
+    findings: Iterable[Found],
+    survey: Survey,
+    board: Board,
+    destination: str,
+    site: Any,
+    started_by: str,
+    run_by_worker: Collection[types.CodeType] = (),
+) -> None:
     """Each is said by the first process that finds it, and is never raised, since the job's code is not its caller."""
     said = Board(board.address, "said")
     for found in findings:
@@ -87,7 +96,7 @@ def say(findings: Iterable[Found], survey: Survey, board: Board, destination: st
         said.post(*about, *mark)
         if said.rows(*about)[:1] not in ([], [mark]):
             continue
-        report = report_of(found, survey, options_for(survey.call.name), started_by)
+        report = report_of(found, survey, options_for(survey.call.name), started_by, run_by_worker)
         try:
             if report.findings:
                 reporting.warn(reporting.Verdict(report, destination, site and (site[0], site[1])))

@@ -42,9 +42,8 @@ class Worker:
     def _say(self, comparison: Comparison, findings: Any) -> None:
         survey = comparison.survey
         posts = [each for each in comparison.posts if each.name == survey.call.name] or comparison.posts
-        crews.say(
-            findings, survey, self.board, self._destination, posts[-1].site if posts else None, self.terms.started_by
-        )
+        site = next((each.site for each in reversed(posts) if each.site), None)  # A pool's own thread has none.
+        crews.say(findings, survey, self.board, self._destination, site, self.terms.started_by, self._history.run)
 
     def begin(
         self, call: Callable[[], Call], occasion: str = "", draws_alike: Callable[[Survey], bool] | None = None

@@ -7,6 +7,7 @@ import linecache
 import os
 import re
 import tokenize
+import types
 from collections.abc import Sequence
 
 from shipscan._model.classes import printable
@@ -50,6 +51,12 @@ def lines_of(file: str) -> Sequence[str]:
         if status.st_size:  # Reading /dev/stdin would consume it.
             return _read(file, (status.st_mtime_ns, status.st_size))
     return ()
+
+
+def code_of(function: types.FunctionType) -> types.CodeType:
+    """With its file, which cloudpickle, from 3.1.3, blanks in the code that it sends and keeps in the globals."""
+    code, file = function.__code__, dict.get(function.__globals__, "__file__")
+    return code.replace(co_filename=file) if code.co_filename == "<dynamic-code>" and type(file) is str else code
 
 
 def line_of(file: str, number: int) -> str:

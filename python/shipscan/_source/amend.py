@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from shipscan._model import faults
 from shipscan._model.kinds import Kinds
@@ -51,7 +51,12 @@ def _help(of_type: str, fix: Fix, source_lines: bool) -> str:
 
 
 def amended(
-    result: Result, trails: Sequence[Trail | None], kinds: Kinds, source_lines: bool, instead: str = ""
+    result: Result,
+    trails: Sequence[Trail | None],
+    kinds: Kinds,
+    source_lines: bool,
+    instead: str = "",
+    may_have_run: Callable[[Use], bool] = lambda _: True,
 ) -> Result:
     """`instead` replaces the help for a value that must be left behind."""
     for index, (row, trail) in enumerate(zip(result.findings(False)[:_MOST_AMENDED], trails, strict=False)):
@@ -61,7 +66,7 @@ def amended(
         with faults.contained("find the line of a finding"):
             member = member_of(trail[0][: trail[1]], kinds)
             namespaces = namespaces_around(member, kinds) if member.kind != "other" else {}
-            if use := assignment_of(member, namespaces, kinds):
+            if use := assignment_of(member, namespaces, kinds, may_have_run):
                 result = _with_line(result, index, location is not None, use, member.name, source_lines)
             at_fault = kinds.of(type(member.at_fault))
             has_own_way = at_fault.handle is not None and at_fault.handle.has_own_fix

@@ -5,11 +5,13 @@ from __future__ import annotations
 import ast
 import functools
 import types
+from collections.abc import Callable
 from typing import Any
 
 from shipscan._model import static
 from shipscan._model.classes import MISSING, full_name, lookup, short_name
 from shipscan._model.kinds import Kinds
+from shipscan._model.source import code_of
 from shipscan._model.table import table
 from shipscan._source.files import Function, Use, mentioning, parameters, parsed
 from shipscan._source.members import Member, own_classes
@@ -88,7 +90,7 @@ def _binds_global(use: Use, name: str) -> bool:
 
 
 def _uses_of_variable(member: Member, namespaces: dict[str, dict[str, Any]]) -> list[Use]:
-    name, code = member.name, member.holder.__code__
+    name, code = member.name, code_of(member.holder)
     if member.kind == "global":
         own = [file for file, names in namespaces.items() if names is member.holder.__globals__]
         uses = [use for file in mentioning(name, own) for use in file.variables.get(name, ())]
@@ -131,12 +133,14 @@ def _adds_to(use: Use) -> bool:
     )
 
 
-def assignment_of(member: Member, namespaces: dict[str, dict[str, Any]], kinds: Kinds) -> Use | None:
+def assignment_of(
+    member: Member, namespaces: dict[str, dict[str, Any]], kinds: Kinds, may_have_run: Callable[[Use], bool]
+) -> Use | None:
     if member.kind == "other":
         return None
     is_variable = member.kind in ("global", "closure")
     uses = _uses_of_variable(member, namespaces) if is_variable else uses_of_attribute(member, namespaces, kinds)
-    stores = [use for use in uses if use.is_store()]
+    stores = [use for use in uses if use.is_store() and may_have_run(use)]
     if len(defining := [use for use in stores if _defines(use, member.at_fault)]) == 1:
         return defining[0]
     if member.at_fault is not member.value and any(map(_adds_to, uses)):

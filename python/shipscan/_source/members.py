@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 from shipscan._model.call import Call
 from shipscan._model.classes import bases_of, module_of, own_attributes
 from shipscan._model.kinds import Kinds
+from shipscan._model.source import code_of
 
 Step = tuple[str, Any, bool]
 
@@ -27,7 +28,7 @@ class Member(NamedTuple):
 
 def _kind_of(name: str, value: object, holder: Any, kinds: Kinds) -> Any:
     if type(holder) is types.FunctionType:
-        if kinds.ownership.is_library(holder.__code__.co_filename):
+        if kinds.ownership.is_library(code_of(holder).co_filename):
             return None
         if name in holder.__code__.co_freevars:
             return "closure"
@@ -86,7 +87,7 @@ def namespaces_around(member: Member, kinds: Kinds) -> dict[str, dict[str, Any]]
             namespaces.append(getattr(sys.modules.get(module_of(cls)), "__dict__", {}))
             functions += [each for value in list(own_attributes(cls).values()) for each in functions_of(value)]
     found = {each["__file__"]: each for each in namespaces if type(each.get("__file__")) is str}
-    found |= {each.__code__.co_filename: each.__globals__ for each in functions}
+    found |= {code_of(each).co_filename: each.__globals__ for each in functions}
     if "__file__" not in main:  # Any cell of a notebook could.
         in_memory = (name for name, entry in list(linecache.cache.items()) if entry[1:2] == (None,))
         found |= {name: main for name in in_memory if "generated" not in name}

@@ -185,7 +185,8 @@ def test_a_task_whose_worker_differs_from_the_driver(cluster, tmp_path):
             assert ray.get(rate.remote()) == 1
             assert ray.get(draw.remote()) == ray.get(draw.remote())
             settings.DEPTH = 3
-            assert ray.get([Reader.remote().rate.remote(), SetsItself.remote(3).depth.remote()]) == [1, 3]
+            reader, sets_itself = Reader.remote(), SetsItself.remote(3)
+            assert ray.get([reader.rate.remote(), sets_itself.depth.remote()]) == [1, 3]
             deadline = time.monotonic() + 60
             while open("printed").read().count("help: ") < 3 and time.monotonic() < deadline:
                 time.sleep(0.1)  # Ray passes on what its workers print by polling.

@@ -38,6 +38,14 @@ def test_a_loaders_generators_and_files(tmp_path):
             "repeated-draws loader.dataset.item.old | self.old = np.random.RandomState()",
             "repeated-draws loader.dataset.item.torchs | self.torchs = torch.Generator()",
         )
+        class Noise(Rows):
+            def __init__(self): self.noise = random.Random(0)
+            def __getitem__(self, index): return self.noise.random()
+        def alike(_): get_worker_info().dataset.noise = random.Random(1)
+        drawn(loader(Noise()))
+        expect("repeated-draws loader.dataset.noise | def __init__(self): self.noise = random.Random(0)")
+        list(loader(Noise(), worker_init_fn=alike))
+        expect("repeated-draws loader.dataset.noise")  # Now either line can have made it.
         def renew(_): get_worker_info().dataset.rng = random.Random(get_worker_info().seed)
         def by_index(rows, index):
             rows.rng.seed(index)
