@@ -14,6 +14,7 @@ from oracle import findings, scan
 from shipscan import Receiver
 
 SOURCE = "def score(row):\n    return 3 * row\nclass Scorer:\n    def __call__(self):\n        return 1\n"
+MISSED = ["missing-module apply.scorer"]
 
 
 @pytest.fixture(autouse=True)
@@ -114,13 +115,26 @@ def test_a_module_that_an_installed_finder_maps_is_fine(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("at_top", "options", "expected"),
-    [("load()", "", []), ("", "initializer=load", []), ("", "", ["missing-module apply.scorer"])],
-    ids=["at the top", "by an initializer", "under the guard"],
+    [
+        pytest.param("load()", "", [], id="at the top"),
+        pytest.param("", "initializer=load", [], id="by an initializer"),
+        pytest.param("", "", MISSED, id="under the guard"),
+        pytest.param("import json as js; parse = js.load", "", MISSED, id="beside a library's namesake"),
+        pytest.param("importlib.import_module(os.__name__)", "", MISSED, id="beside another computed import"),
+        pytest.param(
+            "sys.path.append('kept'); importlib.import_module('plug' + '_in'); sys.path.pop()",
+            "",
+            [],
+            id="by a computed import from a passing folder",
+        ),
+    ],
 )
 def test_a_spawned_worker_has_what_the_script_loads_for_it(tmp_path, at_top, options, expected):
     write(tmp_path, SOURCE, "rules.py")
+    (tmp_path / "kept").mkdir()
+    write(tmp_path / "kept", SOURCE, "plug_in.py")
     source = f"""
-        import importlib.util, multiprocessing
+        import importlib.util, multiprocessing, os
         from concurrent.futures import ProcessPoolExecutor
 
         def load():

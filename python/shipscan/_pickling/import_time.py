@@ -7,7 +7,7 @@ import functools
 import sys
 import types
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from shipscan._model.ownership import MAIN, Ownership
 from shipscan._model.signals import ignoring
@@ -17,6 +17,18 @@ from shipscan._pickling.by_name import is_main_guard
 _REGISTERS = "sys.modules"
 _LOADERS = {_REGISTERS, "load_module", "load_source"}
 _AT_IMPORT, _UNDER_GUARD, _IN_WORKERS = "<import>", "<guard>", "<initializer>"
+_COMPUTED_IMPORT = "import *"
+
+
+class _Source(NamedTuple):
+    text: str
+    names: dict[str, object]
+    runs_in_workers: bool
+
+
+def _file_of(module: object) -> str:
+    file = vars(module).get("__file__") if type(module) is types.ModuleType else None
+    return file if type(file) is str else ""
 
 
 def _words_of(node: ast.AST) -> Iterator[str]:
@@ -28,7 +40,7 @@ def _words_of(node: ast.AST) -> Iterator[str]:
             yield _REGISTERS
         elif called.endswith(("import_module", "__import__")):
             given: Any = node.args[0] if node.args else None
-            yield f"import {getattr(given, 'value', None) if type(given) is ast.Constant else '*'}"
+            yield f"import {given.value!s}" if type(given) is ast.Constant else _COMPUTED_IMPORT
     elif isinstance(node, (ast.Name, ast.Attribute)) and isinstance(node.ctx, ast.Load):
         yield node.id if isinstance(node, ast.Name) else node.attr
     elif isinstance(node, (ast.Import, ast.ImportFrom)):
@@ -38,15 +50,19 @@ def _words_of(node: ast.AST) -> Iterator[str]:
 
 
 @functools.lru_cache(maxsize=64)
-def _uses(source: str) -> dict[str, set[str]]:
-    """For each word, the places that use it: a function, by the name that calls it, or one of the three above."""
-    uses: dict[str, set[str]] = {}
+def _uses(source: str) -> dict[str, dict[str, set[str]]]:
+    """For each word, and each name that it follows after a dot, the places that use it.
+
+    A place is a function, by the name that calls it, or one of the three above.
+    """
+    uses: dict[str, dict[str, set[str]]] = {}
     pending: list[tuple[ast.AST, str, str]] = []
     with ignoring(SyntaxError, ValueError, RecursionError):
         pending.append((ast.parse(source), _AT_IMPORT, ""))
         for node, place, cls in pending:
             for word in _words_of(node):
-                uses.setdefault(word, set()).add(place)
+                owner = node.value.id if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) else ""
+                uses.setdefault(word, {}).setdefault(owner, set()).add(place)
             if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 place = cls if node.name == "__init__" else node.name
             elif isinstance(node, ast.keyword) and node.arg == "initializer":
@@ -57,18 +73,28 @@ def _uses(source: str) -> dict[str, set[str]]:
     return uses
 
 
+def _places(word: str, source: _Source, ownership: Ownership) -> set[str]:
+    """`json.load` is no use of the user's `load`."""
+    places: set[str] = set()
+    for owner, found in _uses(source.text).get(word, {}).items():
+        file = _file_of(source.names.get(owner))
+        if word in _LOADERS or not file or not ownership.is_library(file):
+            places |= found
+    return places
+
+
 def is_loaded_in_workers(name: str, runs_the_script: bool, ownership: Ownership) -> bool:
-    sources: list[tuple[str, bool]] = []  # Each with whether the worker runs its top level.
+    sources: list[_Source] = []
     for key, module in list(sys.modules.items()):
-        file = vars(module).get("__file__") if type(module) is types.ModuleType else None
-        is_its_own = f"{key}.".startswith(f"{name}.")
-        if type(file) is str and file.endswith(".py") and not is_its_own and not ownership.is_library(file):
-            sources.append(("".join(lines_of(file)), runs_the_script or key not in MAIN))
-    for word in (words := [*_LOADERS, f"import {name}", "import *"]):
-        text = "import_module" if word == "import *" else word.rpartition(" ")[2].rpartition(".")[2]
-        for source, is_run in (each for each in sources if text in each[0]):
-            places = _uses(source).get(word, set())
-            if _IN_WORKERS in places or (is_run and _AT_IMPORT in places):
+        file, is_its_own = _file_of(module), f"{key}.".startswith(f"{name}.")
+        if file.endswith(".py") and not is_its_own and not ownership.is_library(file):
+            sources.append(_Source("".join(lines_of(file)), vars(module), runs_the_script or key not in MAIN))
+    for word in (words := [*_LOADERS, f"import {name}", _COMPUTED_IMPORT]):
+        # The path does not lead to the module, so an import of who knows what finds it only by changing the path.
+        text = "sys.path" if word == _COMPUTED_IMPORT else word.rpartition(" ")[2].rpartition(".")[2]
+        for source in (each for each in sources if text in each.text):
+            places = _places(word, source, ownership)
+            if _IN_WORKERS in places or (source.runs_in_workers and _AT_IMPORT in places):
                 return True
             words += places - {*words, _AT_IMPORT, _UNDER_GUARD}
     return False
