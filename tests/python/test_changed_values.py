@@ -224,8 +224,8 @@ def test_other_stored_numbers_are_no_stale_hashes(key):
 @pytest.fixture
 def address():
     libc = ctypes.CDLL(None)
-    libc.strdup.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
-    yield (found := libc.strdup(b"roads"))
+    libc.calloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    yield (found := libc.calloc(8, 8))  # Zeroed, or it may hold the remains of a Python object.
     libc.free(found)
 
 
@@ -242,6 +242,14 @@ def test_an_address_in_an_int_is_named_and_not_shown(address):
     ]
     assert str(address) not in report.to_json()
     assert f"{address:x}" not in report.to_json()
+
+
+def test_a_native_object_that_points_to_a_python_object_is_not_taken_for_one(address):
+    callback = Box()
+    (ctypes.c_size_t * 2).from_address(address)[:] = 1, id(callback)
+    assert findings(Box(handle=address)) == ["stored-address Box.handle"]
+    with_a_metaclass = collections.UserDict()
+    assert findings(Box(handle=id(callback), ptr=id(with_a_metaclass), addr=id(collections.UserDict))) == []
 
 
 def test_an_address_is_fine_where_it_is_valid_or_replaced(address):

@@ -21,11 +21,14 @@ _WORD = 8
 
 def _is_python_object(address: int) -> bool:
     """Then it came from id(), and serves as a label. Each object starts with a count and a pointer to its class."""
+    metaclasses: list[type] = [type]
+    for each in metaclasses:
+        metaclasses += type.__subclasses__(each)
     with ignoring(OSError, OverflowError), Path("/proc/self/mem").open("rb", buffering=0) as memory:
-        for _ in range(3):
+        for _ in ("its class", "the class of that"):
             word = os.pread(memory.fileno(), _WORD, address + object.__basicsize__ - _WORD)
-            if (address := int.from_bytes(word, sys.byteorder)) == id(type):
-                return True
+            address = int.from_bytes(word, sys.byteorder)
+        return address in map(id, metaclasses)
     return False
 
 
