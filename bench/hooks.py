@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -20,7 +21,7 @@ import cloudpickle
 import shipscan
 from figures import Figure
 
-PAIRS, TURNS = 2, 20
+TURNS = 20
 FORK = multiprocessing.get_context("fork")
 SANDBOX = Path(__file__).parent.parent / "tests/python/libraries/sandbox.py"
 
@@ -86,12 +87,13 @@ def loader_start() -> Callable[[], object]:
 START = "Added to a `DataLoader`'s first batch, with a million samples"
 STARTS, MOST_ADDED = 5, 0.1
 
-# With how many turns make up the work, and its target. Short turns see the same state of the machine.
+# With how many turns make up the work, how many pairs of processes run it, and its target. Short turns see the same
+# state of the machine. Two epochs differ by about 4%, so it takes many to tell 2%.
 JOBS = {
-    "10,000 tiny Ray tasks": (ray_tasks, 10, 1.02),
-    "A `DataLoader`'s epoch of 50,000 small images": (epoch, 1, 1.02),
-    "10,000 tiny `ProcessPoolExecutor` tasks": (executor_tasks, 10, None),
-    "50,000 each of `pickle.dumps`, `cloudpickle.dumps` and `deepcopy`": (dumps, 10, 1.02),
+    "10,000 tiny Ray tasks": (ray_tasks, 10, 2, 1.02),
+    "A `DataLoader`'s epoch of 50,000 small images": (epoch, 1, 6, 1.02),
+    "10,000 tiny `ProcessPoolExecutor` tasks": (executor_tasks, 10, 2, None),
+    "50,000 each of `pickle.dumps`, `cloudpickle.dumps` and `deepcopy`": (dumps, 10, 2, 1.02),
 }
 
 
@@ -114,9 +116,9 @@ def started(job: str, how: str) -> Iterator[Callable[[], float]]:
 
 
 def figures() -> Iterator[Figure]:
-    for job, (_, turns, most) in JOBS.items():
+    for job, (_, turns, pairs, most) in JOBS.items():
         times: list[tuple[float, float]] = []
-        for _pair in range(PAIRS):
+        for _pair in range(pairs):
             with started(job, "hooked") as hooked, started(job, "plain") as plain:
                 for _turn in range(TURNS // 2):
                     times += [(hooked(), plain()), (plain(), hooked())[::-1]]
@@ -136,6 +138,7 @@ if __name__ == "__main__":
     results, sys.stdout = sys.stdout, sys.stderr  # Ray passes on what its workers print.
     if sys.argv[2] == "hooked":
         shipscan.install()
+        warnings.filterwarnings("ignore", r"(?s).*\[copy-on-read\]", shipscan.ShipscanWarning)  # True of `Samples`.
     run = loader_start() if sys.argv[1] == START else JOBS[sys.argv[1]][0]()
     while os.read(0, 1):
         start = time.perf_counter()
