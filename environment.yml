@@ -25,6 +25,11 @@ dependencies:
   - libboost-devel>=1.91,<1.92
   - eigen>=5.0,<5.1
   - libabseil>=20260107,<20260108
+  - libprotobuf>=6.33,<6.34
+  - libopencv >=4.13,<4.14 headless*
+  - armadillo>=15.6,<15.7
+  - hdf5>=1.14,<1.15
+  - jemalloc>=5.3,<5.4
   - libcurl>=8.23,<8.24
   - libsqlite>=3.54,<3.55
   - openmpi>=5.0,<5.1

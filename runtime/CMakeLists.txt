@@ -7,7 +7,7 @@ add_library(shipscan_runtime_objects OBJECT
   local/channel.cpp
   local/driver.cpp
   local/launcher.cpp
-  local/parcel.cpp
+  local/memfd_message.cpp
   local/supervisor.cpp
   receivers.cpp
   runtime.cpp

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/finding_log.hpp"
+#include "native/inspect.hpp"
 #include "native/pack/pack.hpp"
-#include "native/survey.hpp"
 #include "runtime/receivers.hpp"
 
 namespace shipscan::runtime {
@@ -49,23 +49,23 @@ Cleared pass_gate(const volatile void* task, detail::Anchor type, const Options&
                   std::span<const RankFacts> ranks, const native::Globals& globals) {
   check_builds(ranks);
   const native::Receiver receiver = receiver_of(ranks);
-  native::Survey survey = native::survey(task, type, options, receiver);
+  native::Inspected inspected = native::inspect_object(task, type, options, receiver);
 
   core::FindingLog log(options);
-  for (const core::Problem& problem : node_problems(ranks, survey.report.total_bytes())) {
-    log.add(place_at(survey.report.tree().name, survey.root->type, nullptr), problem);
+  for (const core::Problem& problem : node_problems(ranks, inspected.report.total_bytes())) {
+    log.add(place_at(inspected.report.tree().name, inspected.root->type, nullptr), problem);
   }
   for (const native::Global* global : globals.changed()) {
-    if (survey.manifest.claims.holds(global->at, *global->plan)) continue;  // A copy travels.
+    if (inspected.manifest.claims.holds(global->at, *global->plan)) continue;  // A copy travels.
     log.add(place_at(global->name, global->plan->type, &global->location),
             {Code::global_changed, "this global has changed since shipscan::init, and the workers will not see that",
              "capture its value in the task, or set it before shipscan::init"});
   }
-  survey.report = with_findings(survey.report, log);
+  inspected.report = with_findings(inspected.report, log);
 
   Cleared cleared{{}, !receiver.lacks_gpu};
-  native::pack(survey, cleared.task);
-  print_new_warnings(survey.report);
+  native::pack(inspected, cleared.task);
+  print_new_warnings(inspected.report);
   return cleared;
 }
 

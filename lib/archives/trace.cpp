@@ -14,7 +14,7 @@
 #include "host/stack.hpp"
 #include "native/abi/itanium.hpp"
 #include "native/dwarf/type_text.hpp"
-#include "native/survey.hpp"
+#include "native/inspect.hpp"
 #include "native/walk/elements.hpp"
 #include "native/walk/problems.hpp"
 

@@ -123,6 +123,8 @@ constexpr auto kCodes = std::to_array<CodeInfo>({
      "ship tensor.cpu(), or keep the producer alive until the receiver has finished"},
     {Code::fork_after_driver, "fork-after-driver", kWarning,
      "the CUDA driver was started before the fork, so the child cannot use it", "start workers by spawning"},
+    {Code::guessed_extent, "guessed-extent", kWarning, "nothing says for sure what this pointer covers",
+     "use a container, a span or an index, or declare the pointer's extent"},
 });
 
 constexpr bool in_enum_order() {

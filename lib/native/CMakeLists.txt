@@ -20,8 +20,8 @@ shipscan_add_part(shipscan_native
   dwarf/type_names.cpp
   dwarf/type_search.cpp
   dwarf/type_text.cpp
-  pack/admission.cpp
-  pack/cargo.cpp
+  pack/checked_payload.cpp
+  pack/unpacked_graph.cpp
   pack/globals.cpp
   pack/links.cpp
   pack/pack.cpp
@@ -45,7 +45,7 @@ shipscan_add_part(shipscan_native
   plan/standard_holders.cpp
   plan/standard_plans.cpp
   plan/type_plans.cpp
-  survey.cpp
+  inspect.cpp
   walk/claims.cpp
   walk/coverage.cpp
   walk/elements.cpp

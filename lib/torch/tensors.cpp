@@ -128,7 +128,8 @@ void Tensors::record_data(const at::TensorBase& tensor, const native::AdapterToo
       return;
     }
     if (is_borrowed(memory)) recorder.add_bytes(native::wire::kPointer);
-    storage.charged = tools.claim_bytes(data, is_borrowed(memory) ? native::Hold::storage : native::Hold::owner);
+    storage.charged =
+        tools.claim_bytes(data, is_borrowed(memory) ? native::ReachedBy::storage : native::ReachedBy::owner);
   }
   recorder.add_bytes(native::wire::kLength + storage.charged);
   if (core::is_oversized(storage.charged, own)) views_.push_back({entry->first, recorder.place(), describe(tensor)});

@@ -11,7 +11,7 @@
 
 #include "runtime/local/channel.hpp"
 #include "runtime/local/launcher.hpp"
-#include "runtime/local/parcel.hpp"
+#include "runtime/local/memfd_message.hpp"
 
 namespace shipscan::runtime {
 namespace {
@@ -67,8 +67,8 @@ class Driver {
         return;
       }
       case Message::Kind::results: {
-        const OpenParcel parcel(message->descriptors.at(0));
-        for (const std::span<const std::byte> part : parcel.parts()) results_.emplace_back(part.begin(), part.end());
+        const MemfdMessage memfd(message->descriptors.at(0));
+        for (const std::span<const std::byte> part : memfd.parts()) results_.emplace_back(part.begin(), part.end());
         return;
       }
       case Message::Kind::done:
@@ -95,7 +95,7 @@ class Driver {
 
 std::vector<Bytes> run_locally(const std::vector<std::string>& arguments, int workers, const Bytes& entry, Bytes task,
                                bool on_gpus) {
-  Descriptor job = make_parcel({entry, task});
+  Descriptor job = write_memfd_message({entry, task});
   task = Bytes();
   std::cout.flush();  // The workers write to the same place.
   std::fflush(nullptr);

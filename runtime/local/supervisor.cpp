@@ -17,7 +17,7 @@
 
 #include "runtime/local/channel.hpp"
 #include "runtime/local/launcher.hpp"
-#include "runtime/local/parcel.hpp"
+#include "runtime/local/memfd_message.hpp"
 #include "runtime/world.hpp"
 
 // NOLINTBEGIN(concurrency-mt-unsafe): init() comes before any thread
@@ -43,10 +43,10 @@ int rank_from_launcher() {
   World world(entry, witness);
   try {
     if (world.rank() == 0) {
-      const OpenParcel job(welcome.descriptors.at(2));
+      const MemfdMessage job(welcome.descriptors.at(2));
       const std::vector<Bytes> results = world.run({job.parts().at(0), job.parts().at(1), welcome.number != 0});
-      const Descriptor parcel = make_parcel({results.begin(), results.end()});
-      send_message(driver, Message::Kind::results, 0, {}, std::array{parcel.get()});
+      const Descriptor memfd = write_memfd_message({results.begin(), results.end()});
+      send_message(driver, Message::Kind::results, 0, {}, std::array{memfd.get()});
       world.stop();
     } else {
       world.serve();

@@ -11,7 +11,7 @@
 
 #include "native/abi/checksum.hpp"
 #include "native/abi/memory.hpp"
-#include "native/pack/admission.hpp"
+#include "native/pack/checked_payload.hpp"
 #include "require.hpp"
 
 namespace {
@@ -78,7 +78,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   seal(bytes);
   const auto planner = native::Planner::current();
   const native::Plan& root = planner->for_anchor(shipscan::abi::address_of(shipscan::detail::root_anchor<Task>()));
-  const bool admitted = accepts([&] { static_cast<void>(native::admit(bytes, *planner, root)); });
+  const bool admitted = accepts([&] { static_cast<void>(native::check_payload(bytes, *planner, root)); });
   require(admitted || bytes != kWhole, "sealing changes nothing in a whole payload");
   return 0;
 }

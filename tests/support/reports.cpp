@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "native/survey.hpp"
+#include "native/inspect.hpp"
 
 namespace shipscan::test {
 namespace {
@@ -44,7 +44,8 @@ Report checked(Report report) {
 
 void check_promise(const Report& report, const volatile void* object, const detail::RootType& type,
                    const Options& options) {
-  EXPECT_EQ(report.to_json(), native::survey(object, type.type, options, {}, native::Pace::stepwise).report.to_json());
+  EXPECT_EQ(report.to_json(),
+            native::inspect_object(object, type.type, options, {}, native::Pace::stepwise).report.to_json());
   if (!report.ok() || !report.silenced().empty()) return;
   std::vector<std::byte> bytes;
   detail::pack(object, type.type, options, bytes);

@@ -12,8 +12,8 @@
 #include "native/abi/checksum.hpp"
 #include "native/dwarf/source_origin.hpp"
 #include "native/dwarf/type_names.hpp"
+#include "native/inspect.hpp"
 #include "native/pack/pack.hpp"
-#include "native/survey.hpp"
 
 namespace shipscan::native {
 namespace {
@@ -34,10 +34,10 @@ std::uint64_t digest_of(const std::shared_ptr<Planner>& planner, const Global& g
   const std::uint64_t shallow = abi::checksum_of(abi::pointer_to<void>(global.at), global.plan->data_size);
   if (global.plan->plain) return shallow;
   try {
-    Survey surveyed = survey(planner, *global.plan, global.at, {.source_lines = false}, {});
-    if (surveyed.report.total_bytes() > kLargestPacked) return shallow ^ surveyed.report.total_bytes();
+    Inspected inspected = inspect_object(planner, *global.plan, global.at, {.source_lines = false}, {});
+    if (inspected.report.total_bytes() > kLargestPacked) return shallow ^ inspected.report.total_bytes();
     std::vector<std::byte> bytes;
-    pack(surveyed, bytes);
+    pack(inspected, bytes);
     return abi::checksum_of(bytes.data(), bytes.size());
   } catch (const std::exception&) {
     return shallow;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "native/pack/admission.hpp"
-#include "native/pack/cargo.hpp"
+#include "native/pack/checked_payload.hpp"
 #include "native/pack/reader.hpp"
+#include "native/pack/unpacked_graph.hpp"
 #include "native/pack/writer.hpp"
 
 namespace shipscan {
@@ -27,32 +27,32 @@ Report with_errors_restored(const Report& report) {
 
 }  // namespace
 
-void native::pack(Survey& survey, std::vector<std::byte>& bytes) {
-  if (!survey.report.ok()) throw NotShippable(survey.report);
-  if (!survey.packable) throw NotShippable(with_errors_restored(survey.report));
-  const Claims& shipped = survey.manifest.claims;
+void native::pack(Inspected& inspected, std::vector<std::byte>& bytes) {
+  if (!inspected.report.ok()) throw NotShippable(inspected.report);
+  if (!inspected.packable) throw NotShippable(with_errors_restored(inspected.report));
+  const Claims& shipped = inspected.manifest.claims;
   const abi::Address data = abi::address_of(bytes.data());
   if (!shipped.touches({abi::address_of(&bytes), abi::address_of(&bytes + 1)}) &&
       !shipped.touches({data, data + bytes.capacity()})) {
-    return Writer(survey, bytes).write_all();
+    return Writer(inspected, bytes).write_all();
   }
   std::vector<std::byte> apart;  // The task has captured the very buffer.
-  Writer(survey, apart).write_all();
+  Writer(inspected, apart).write_all();
   bytes = std::move(apart);
 }
 
 native::Delivery native::unpack(std::span<const std::byte> bytes, const detail::RootType& root,
                                 std::optional<int> gpu) {
-  const auto cargo = std::make_shared<Cargo>();
-  cargo->planner = Planner::current();
-  const Plan& plan = cargo->planner->for_anchor(abi::address_of(root.type));
-  Reader(admit(bytes, *cargo->planner, plan), *cargo, gpu).read_all(plan, root);
-  return {{cargo, abi::storage_at(cargo->root)}, cargo->lends};
+  const auto graph = std::make_shared<UnpackedGraph>();
+  graph->planner = Planner::current();
+  const Plan& plan = graph->planner->for_anchor(abi::address_of(root.type));
+  Reader(check_payload(bytes, *graph->planner, plan), *graph, gpu).read_all(plan, root);
+  return {{graph, abi::storage_at(graph->root)}, graph->lends};
 }
 
 void detail::pack(const volatile void* object, Anchor type, const Options& options, std::vector<std::byte>& bytes) {
-  native::Survey survey = native::survey(object, type, options);
-  native::pack(survey, bytes);
+  native::Inspected inspected = native::inspect_object(object, type, options);
+  native::pack(inspected, bytes);
 }
 
 std::shared_ptr<void> detail::unpack(std::span<const std::byte> bytes, const RootType& root) {

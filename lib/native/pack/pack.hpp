@@ -9,12 +9,12 @@
 #include <span>
 #include <vector>
 
-#include "native/survey.hpp"
+#include "native/inspect.hpp"
 
 namespace shipscan::native {
 
-/// Throws NotShippable unless the surveyed object can be written. It must not have changed since.
-void pack(Survey& survey, std::vector<std::byte>& bytes);
+/// Throws NotShippable unless the inspected object can be written. It must not have changed since.
+void pack(Inspected& inspected, std::vector<std::byte>& bytes);
 
 struct Delivery {
   std::shared_ptr<void> root;

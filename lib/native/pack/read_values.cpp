@@ -184,7 +184,7 @@ void Reader::read_erased(const Step& step, Address at) {
       return adapter->read(adapted, object, *this);
     }
     case Kind::declared:
-      if (admitted_.declarations.contains(step.plan->declaration)) return;
+      if (checked_.declarations.contains(step.plan->declaration)) return;
       reject_payload("this process has " + step.plan->declaration + ", and the sender did not");
     case Kind::refused:
       reject_contents();

@@ -10,8 +10,8 @@
 
 namespace shipscan::native {
 
-Reader::Reader(Admitted admitted, Cargo& cargo, std::optional<int> gpu)
-    : admitted_(std::move(admitted)), cargo_(cargo), planner_(*cargo.planner), gpu_(gpu) {}
+Reader::Reader(CheckedPayload checked, UnpackedGraph& graph, std::optional<int> gpu)
+    : checked_(std::move(checked)), graph_(graph), planner_(*graph.planner), gpu_(gpu) {}
 
 void Reader::read_all(const Plan& root, const detail::RootType& type) {
   read_tables();
@@ -19,28 +19,28 @@ void Reader::read_all(const Plan& root, const detail::RootType& type) {
   if (source().left() != 0) reject_contents();
   set_pointers();
 
-  const std::uint64_t place = admitted_.header.root & ~format::kPlace;
+  const std::uint64_t place = checked_.header.root & ~format::kPlace;
   const std::size_t index = allocation_of(place);
-  cargo_.root = allocations_[index].range.begin + (place - allocations_[index].place);
-  const std::vector<Arrival>& regions = cargo_.arena->regions;
+  graph_.root = allocations_[index].range.begin + (place - allocations_[index].place);
+  const std::vector<AllocatedRegion>& regions = graph_.arena->regions;
   const Links links(regions.size() + blocks_.size(), outers_[index], std::move(links_));
   settle_ownership(links);
   construct_the_rest(links);
   if (index < regions.size() && is_all_of(regions[index], root, type)) {
-    cargo_.destroy_root = type.destroy;
-    std::erase(cargo_.to_tear_down, &regions[index]);
+    graph_.destroy_root = type.destroy;
+    std::erase(graph_.to_tear_down, &regions[index]);
   }
-  cargo_.complete = true;
+  graph_.complete = true;
 }
 
 const Plan& Reader::type(std::uint64_t word) {
   const Plan*& plan = types_[word];
-  if (plan == nullptr) plan = &admitted_.type(planner_, word);
+  if (plan == nullptr) plan = &checked_.type(planner_, word);
   return *plan;
 }
 
 Reader::Address Reader::image(std::uint64_t word) const {
-  return (word & format::kImage) != 0 ? admitted_.module(word).bias() + (word & format::kLow) : word;
+  return (word & format::kImage) != 0 ? checked_.module(word).bias() + (word & format::kLow) : word;
 }
 
 void Reader::add_allocation(abi::Range range, std::uint32_t outer) {
@@ -52,8 +52,8 @@ void Reader::read_tables() {
   const auto add_outer = [this](abi::Range range) {
     add_allocation(range, static_cast<std::uint32_t>(outers_.size()));
   };
-  std::vector<Arrival>& regions = cargo_.arena->regions;
-  for (std::uint32_t i = 0; i < admitted_.header.regions; ++i) {
+  std::vector<AllocatedRegion>& regions = graph_.arena->regions;
+  for (std::uint32_t i = 0; i < checked_.header.regions; ++i) {
     const auto entry = source().get<format::RegionEntry>();
     regions.push_back(allocate_region(entry.type != 0 ? &type(entry.type) : nullptr, entry.size,
                                       static_cast<Region::Made>(entry.made), entry.placement));
@@ -62,7 +62,7 @@ void Reader::read_tables() {
   }
 
   std::vector<Block> kinds;  // With the virtual table in place of an address.
-  for (std::uint32_t i = 0; i < admitted_.header.blocks; ++i) {
+  for (std::uint32_t i = 0; i < checked_.header.blocks; ++i) {
     const auto number = source().get<std::uint16_t>();
     if (number == kinds.size()) {
       const Address vtable = image(source().get<std::uint64_t>());
@@ -85,7 +85,7 @@ void Reader::read_contents() {
   const auto read_outer = [this](const Values& values) {
     for (waiting_.push_back(values); !waiting_.empty(); waiting_.pop_front()) descend(waiting_.front());
   };
-  for (const Arrival& region : cargo_.arena->regions) {
+  for (const AllocatedRegion& region : graph_.arena->regions) {
     if (region.plan == nullptr || region.plan->plain) {
       source().copy(abi::storage_at(region.range.begin), region.range.size());
     } else {
@@ -122,7 +122,7 @@ void Reader::read_shared(const Step& step, Address at) {
     abi::add_owner(block.at, shared.weak);
     abi::store_word(at, block.at + layout_of(block.form, block.plan).offset);
     abi::store_word(at + shared.block_offset, block.at);
-    links_.push_back({current_, admitted_.header.regions + number - 1, guarded_, false, !shared.weak});
+    links_.push_back({current_, checked_.header.regions + number - 1, guarded_, false, !shared.weak});
   }
   if ((word & format::kAliased) != 0) pointer(at);
 }
@@ -139,8 +139,8 @@ void Reader::set_pointers() {
     const std::size_t index = allocation_of(pointer.place);
     const std::uint64_t offset = pointer.place - allocations_[index].place;
     abi::store_word(pointer.slot, allocations_[index].range.begin + offset);
-    const bool deletable = pointer.deletable && offset == 0 && index < admitted_.header.regions;
-    const bool has_deleter = index < admitted_.header.regions && cargo_.arena->regions[index].adopted;
+    const bool deletable = pointer.deletable && offset == 0 && index < checked_.header.regions;
+    const bool has_deleter = index < checked_.header.regions && graph_.arena->regions[index].adopted;
     links_.push_back({pointer.from, outers_[index], pointer.guarded, deletable, has_deleter && !pointer.deletable});
   }
   for (auto& [builder, functor] : unordered_) {
@@ -149,32 +149,32 @@ void Reader::set_pointers() {
 }
 
 void Reader::settle_ownership(const Links& links) {
-  std::vector<Arrival>& regions = cargo_.arena->regions;
+  std::vector<AllocatedRegion>& regions = graph_.arena->regions;
   const std::vector<bool> adopted = links.adopted();
   for (std::size_t i = 0; i < regions.size(); ++i) {
     regions[i].adopted = regions[i].adopted || adopted[i];
     if (!regions[i].adopted && regions[i].plan != nullptr && !regions[i].plan->plain)
-      cargo_.to_tear_down.push_back(&regions[i]);
+      graph_.to_tear_down.push_back(&regions[i]);
   }
-  std::ranges::sort(cargo_.to_tear_down, {}, [&](const Arrival* region) {
+  std::ranges::sort(graph_.to_tear_down, {}, [&](const AllocatedRegion* region) {
     return links.ranks()[static_cast<std::size_t>(region - regions.data())];
   });
   for (const Block& block : blocks_) {
     if (abi::use_count(block.at) > 0) continue;
     abi::add_owner(block.at, false);
-    cargo_.held_blocks.push_back(block.at);
+    graph_.held_blocks.push_back(block.at);
   }
-  cargo_.lends = !pending_.empty() || !cargo_.held_blocks.empty();
+  graph_.lends = !pending_.empty() || !graph_.held_blocks.empty();
 }
 
 // The root may be a part of something larger, which then destroys it.
-bool Reader::is_all_of(const Arrival& region, const Plan& root, const detail::RootType& type) const {
+bool Reader::is_all_of(const AllocatedRegion& region, const Plan& root, const detail::RootType& type) const {
   if (region.adopted || region.plan == nullptr || region.count() != 1) return false;
-  if (cargo_.root == region.range.begin && region.plan->identity == root.identity && region.plan->size == root.size)
+  if (graph_.root == region.range.begin && region.plan->identity == root.identity && region.plan->size == root.size)
     return true;
   host::MemoryProbe probe;
   const auto object =
-      type.virtual_destructor && region.plan->polymorphic ? abi::complete_object(cargo_.root, probe) : std::nullopt;
+      type.virtual_destructor && region.plan->polymorphic ? abi::complete_object(graph_.root, probe) : std::nullopt;
   return object && object->at == region.range.begin;
 }
 

@@ -1,4 +1,4 @@
-// Builds the objects of an admitted payload. It takes the same steps as Writer, in the same order.
+// Builds the objects of a checked payload. It takes the same steps as Writer, in the same order.
 #pragma once
 
 #include <shipscan/pack.hpp>
@@ -13,11 +13,11 @@
 #include <vector>
 
 #include "native/abi/libstdcxx_build.hpp"
-#include "native/pack/admission.hpp"
-#include "native/pack/cargo.hpp"
+#include "native/pack/checked_payload.hpp"
 #include "native/pack/links.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/steps.hpp"
+#include "native/pack/unpacked_graph.hpp"
 #include "native/plan/adapter.hpp"
 #include "native/walk/manifest.hpp"
 
@@ -28,19 +28,19 @@ class Reader {
   using Address = abi::Address;
 
   /// With a `gpu`, tensors from any GPU are rebuilt on that one.
-  Reader(Admitted admitted, Cargo& cargo, std::optional<int> gpu);
+  Reader(CheckedPayload checked, UnpackedGraph& graph, std::optional<int> gpu);
 
   void read_all(const Plan& root, const detail::RootType& type);
 
   // For adapters. Each has its counterpart in Writer. What they are given must stay in place until finish().
-  [[nodiscard]] Source& source() { return admitted_.rest; }
+  [[nodiscard]] Source& source() { return checked_.rest; }
   void part(const Plan& plan, void* object);
   void owned(abi::Range range) {
-    if (admitted_.header.has_inner_pointers != 0) add_allocation(range, current_);
+    if (checked_.header.has_inner_pointers != 0) add_allocation(range, current_);
   }
   void pointer(Address slot, bool deletable = false);
 
-  [[nodiscard]] const std::shared_ptr<Arena>& arena() const { return cargo_.arena; }
+  [[nodiscard]] const std::shared_ptr<Arena>& arena() const { return graph_.arena; }
   [[nodiscard]] std::optional<int> gpu() const { return gpu_; }
 
  private:
@@ -84,7 +84,7 @@ class Reader {
   void read_shared(const Step& step, Address at);
   void set_pointers();
   void settle_ownership(const Links& links);
-  [[nodiscard]] bool is_all_of(const Arrival& region, const Plan& root, const detail::RootType& type) const;
+  [[nodiscard]] bool is_all_of(const AllocatedRegion& region, const Plan& root, const detail::RootType& type) const;
   void construct_the_rest(const Links& links);
 
   // read_values.cpp
@@ -98,8 +98,8 @@ class Reader {
   void read_erased(const Step& step, Address at);
   void read_other(const Step& step, Address at, Address holder);
 
-  Admitted admitted_;
-  Cargo& cargo_;
+  CheckedPayload checked_;
+  UnpackedGraph& graph_;
   Planner& planner_;
   std::optional<int> gpu_;
   StepCache steps_;

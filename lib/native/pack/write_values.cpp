@@ -113,9 +113,9 @@ void Writer::write_container(const Step& step, Address at) {
   const auto& container = step.shape<shape::Container>();
   const abi::ContainerLayout& layout = container.layout;
   const Plan& element = container.element->get();
-  host::MemoryProbe& memory = survey_.inspection->memory;
+  host::MemoryProbe& memory = inspected_.inspection->memory;
   const bool empty = abi::BlockCursor::is_empty(layout, at);
-  const abi::BlockCursor start = survey_.inspection->cursor(layout, at, element);
+  const abi::BlockCursor start = inspected_.inspection->cursor(layout, at, element);
 
   std::uint64_t count = 0;
   if (layout.storage == Storage::bits) {
@@ -160,7 +160,7 @@ void Writer::write_unique(const Step& step, Address at) {
     owned({address, address + target.size});
     return descend({&steps_.inside(step, target), address, 1, 0});
   }
-  const abi::CompleteObject object = abi::complete_object(address, survey_.inspection->memory).value();
+  const abi::CompleteObject object = abi::complete_object(address, inspected_.inspection->memory).value();
   const Plan*& plan = by_code_[object.vtable];
   if (plan == nullptr) plan = &planner_.for_vtable(object.vtable);
   sink_.put(object.at == address ? format::Unique::whole : format::Unique::base);
@@ -231,7 +231,7 @@ void Writer::write_erased(const Step& step, Address at) {
     }
     case Kind::coded: {
       const auto& coded = step.shape<shape::Coded>();
-      return part(coded.stand_in->get(), survey_.inspection->stand_ins.at({at, coded.codec}).get());
+      return part(coded.stand_in->get(), inspected_.inspection->stand_ins.at({at, coded.codec}).get());
     }
     case Kind::adapted: {
       const auto& adapted = step.shape<shape::Adapted>();

@@ -30,11 +30,11 @@ void sort_by_address(std::vector<Allocation>& allocations) {
 
 }  // namespace
 
-Writer::Writer(Survey& survey, std::vector<std::byte>& payload)
-    : survey_(survey),
-      manifest_(survey.manifest),
-      planner_(*survey.inspection->planner),
-      sink_(payload, survey.report.total_bytes()) {}
+Writer::Writer(Inspected& inspected, std::vector<std::byte>& payload)
+    : inspected_(inspected),
+      manifest_(inspected.manifest),
+      planner_(*inspected.inspection->planner),
+      sink_(payload, inspected.report.total_bytes()) {}
 
 void Writer::write_all() {
   write_needs();
@@ -47,8 +47,8 @@ void Writer::write_all() {
       .has_inner_pointers = manifest_.has_inner_pointers,
       .needs = counted<std::uint16_t>(manifest_.libraries.size() + manifest_.declarations.size(), "declarations"),
       .executable = Planner::fingerprint(planner_.program().executable()),
-      .root_type = type_word(survey_.root),
-      .root = place_word({0, survey_.at, 0, false}),
+      .root_type = type_word(inspected_.root),
+      .root = place_word({0, inspected_.at, 0, false}),
       .regions = counted<std::uint32_t>(manifest_.regions.size(), "references"),
       .blocks = counted<std::uint32_t>(manifest_.blocks.size(), "shared objects"),
   });

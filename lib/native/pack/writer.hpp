@@ -1,4 +1,4 @@
-// Writes the payload of a surveyed object. The survey has probed and vouched for everything that is read here.
+// Writes the payload of an inspected object. The inspection has probed and vouched for everything that is read here.
 #pragma once
 
 #include <cstddef>
@@ -10,11 +10,11 @@
 #include <unordered_map>
 #include <vector>
 
+#include "native/inspect.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/sink.hpp"
 #include "native/pack/steps.hpp"
 #include "native/plan/adapter.hpp"
-#include "native/survey.hpp"
 
 namespace shipscan::native {
 
@@ -22,14 +22,14 @@ class Writer {
  public:
   using Address = abi::Address;
 
-  Writer(Survey& survey, std::vector<std::byte>& payload);
+  Writer(Inspected& inspected, std::vector<std::byte>& payload);
 
   void write_all();
 
   // For adapters. Each has its counterpart in Reader.
   [[nodiscard]] Sink& sink() { return sink_; }
   void part(const Plan& plan, const void* object);  ///< What the Adapter gave as an AdaptedPart.
-  void owned(abi::Range range) {                    ///< What it claimed as Hold::owner.
+  void owned(abi::Range range) {                    ///< What it claimed as ReachedBy::owner.
     if (manifest_.has_inner_pointers) inner_.push_back(places_.next(range));
   }
   void pointer(Address address, bool may_be_lost = false);
@@ -70,7 +70,7 @@ class Writer {
   void write_erased(const Step& step, Address at);
   void write_other(const Step& step, Address at);
 
-  Survey& survey_;
+  Inspected& inspected_;
   const Manifest& manifest_;
   Planner& planner_;
   Sink sink_;

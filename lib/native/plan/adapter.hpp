@@ -13,8 +13,8 @@
 #include "core/labels.hpp"
 #include "core/recorder.hpp"
 #include "host/memory_probe.hpp"
-#include "native/plan/hold.hpp"
 #include "native/plan/plan.hpp"
+#include "native/plan/reached_by.hpp"
 
 namespace shipscan::native {
 
@@ -50,7 +50,7 @@ struct AdapterTools {
   const Receiver* receiver;
 
   /// Makes pointers into a buffer fine, and gives the bytes of it that nobody has been charged for yet.
-  std::function<std::uint64_t(abi::Range, Hold)> claim_bytes;
+  std::function<std::uint64_t(abi::Range, ReachedBy)> claim_bytes;
 };
 
 /// One adapter object serves one inspection.

@@ -4,7 +4,7 @@ shipscan_add_part(shipscan_static_check EXCLUDE_FROM_ALL
   declared.cpp
   derived_classes.cpp
   roots.cpp
-  survey.cpp
+  type_catalog.cpp
   type_walker.cpp
 )
 target_link_libraries(shipscan_static_check PUBLIC shipscan_native)

@@ -10,13 +10,13 @@
 #include <utility>
 
 #include "core/recorder.hpp"
+#include "native/inspect.hpp"
 #include "native/plan/planner.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/static_check/declared.hpp"
 #include "native/static_check/roots.hpp"
-#include "native/static_check/survey.hpp"
+#include "native/static_check/type_catalog.hpp"
 #include "native/static_check/type_walker.hpp"
-#include "native/survey.hpp"
 
 namespace shipscan::static_check {
 namespace {
@@ -76,14 +76,14 @@ class Results {
 };
 
 Report check_module(const std::shared_ptr<dwarf::Module>& module, const Selection& selection) {
-  const Survey survey = survey_of(*module);
-  const std::vector<dwarf::Die> roots = roots_of(survey, selection);
-  Declared declared = declared_in(survey);
+  const TypeCatalog catalog = catalog_of(*module);
+  const std::vector<dwarf::Die> roots = roots_of(catalog, selection);
+  Declared declared = declared_in(catalog);
   // A program that does not use shipscan cannot be expected to have its adapter.
-  declared.tensors_travel = declared.tensors_travel || survey.shipped.empty();
+  declared.tensors_travel = declared.tensors_travel || catalog.shipped.empty();
 
   native::Planner planner(dwarf::Program(module), declared.declarations);
-  DerivedClasses derived(survey, planner);
+  DerivedClasses derived(catalog, planner);
   Results results(module->name());
   const Options options;
   for (const dwarf::Die& root : roots) {

@@ -32,11 +32,11 @@ void add_rebuilt(const Die& holder, std::size_t calls, const std::set<std::strin
 
 }  // namespace
 
-Declared declared_in(const Survey& survey) {
+Declared declared_in(const TypeCatalog& catalog) {
   Declared declared;
-  declared.tensors_travel = survey.has_torch_adapter;
+  declared.tensors_travel = catalog.has_torch_adapter;
   std::vector<Die> holders;
-  for (const auto& [function, argument] : survey.calls) {
+  for (const auto& [function, argument] : catalog.calls) {
     Die type = argument.stripped();
     if (function == "register_handle") {
       if (type.tag() == DW_TAG_pointer_type) type = type.type().stripped();
@@ -52,7 +52,7 @@ Declared declared_in(const Survey& survey) {
     if (function == "declare_rebuilt") holders.push_back(type);
   }
   std::set<std::string> anchored;
-  for (const Die& type : survey.anchored) anchored.insert(canonical(type));
+  for (const Die& type : catalog.anchored) anchored.insert(canonical(type));
   for (const Die& holder : holders) {
     add_rebuilt(holder, static_cast<std::size_t>(std::ranges::count(holders, holder)), anchored, declared);
   }

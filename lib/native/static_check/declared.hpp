@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "native/plan/declarations.hpp"
-#include "native/static_check/survey.hpp"
+#include "native/static_check/type_catalog.hpp"
 
 namespace shipscan::static_check {
 
@@ -22,6 +22,6 @@ struct Declared {
   bool tensors_travel = false;
 };
 
-[[nodiscard]] Declared declared_in(const Survey& survey);
+[[nodiscard]] Declared declared_in(const TypeCatalog& catalog);
 
 }  // namespace shipscan::static_check

@@ -10,9 +10,9 @@ namespace shipscan::static_check {
 using dwarf::Die;
 using native::Plan;
 
-DerivedClasses::DerivedClasses(const Survey& survey, native::Planner& planner) : planner_(&planner) {
+DerivedClasses::DerivedClasses(const TypeCatalog& catalog, native::Planner& planner) : planner_(&planner) {
   std::map<const void*, std::string> names;
-  for (const Die& derived : survey.polymorphic) {
+  for (const Die& derived : catalog.polymorphic) {
     for (Die child = derived.first_child(); child; child = child.next_sibling()) {
       if (child.tag() != DW_TAG_inheritance) continue;
       const Die base = child.type().stripped();

@@ -7,14 +7,14 @@
 
 #include "native/dwarf/die.hpp"
 #include "native/plan/planner.hpp"
-#include "native/static_check/survey.hpp"
+#include "native/static_check/type_catalog.hpp"
 
 namespace shipscan::static_check {
 
 class DerivedClasses {
  public:
   /// The planner must outlive it.
-  DerivedClasses(const Survey& survey, native::Planner& planner);
+  DerivedClasses(const TypeCatalog& catalog, native::Planner& planner);
 
   /// Direct and indirect, each once, and each after its own bases.
   [[nodiscard]] const std::vector<const native::Plan*>& of(const native::Plan& base);

@@ -28,14 +28,14 @@ std::string as_written(std::string name) {
 }
 
 // A name that is whole wins over one that only ends alike. A template's name stands for all its instances.
-std::vector<Die> types_named(const Survey& survey, const std::string& text) {
+std::vector<Die> types_named(const TypeCatalog& catalog, const std::string& text) {
   const std::string name = dwarf::tidy(text.starts_with("::") ? text.substr(2) : text);
   const std::string bare = dwarf::without_arguments(name);
   const std::string last = bare.substr(bare.rfind(':') + 1);
   const std::string wanted = as_written(name);
   std::vector<Die> whole;
   std::vector<Die> partial;
-  for (const Die& type : survey.named) {
+  for (const Die& type : catalog.named) {
     if (bare_name(type) != last) continue;
     const std::string own = as_written(name == bare ? dwarf::template_name(type) : dwarf::qualified_name(type));
     if (own == wanted) whole.push_back(type);
@@ -48,7 +48,7 @@ std::vector<Die> types_named(const Survey& survey, const std::string& text) {
   return whole.empty() ? partial : whole;
 }
 
-std::vector<Die> lambdas_at(const Survey& survey, const std::string& place) {
+std::vector<Die> lambdas_at(const TypeCatalog& catalog, const std::string& place) {
   const std::size_t colon = place.rfind(':');
   std::uint64_t line = 0;
   const char* end = place.data() + place.size();
@@ -59,7 +59,7 @@ std::vector<Die> lambdas_at(const Survey& survey, const std::string& place) {
   const std::string absolute = (fs::current_path() / file).lexically_normal().string();
   std::vector<Die> found;
   std::set<std::uint64_t> others;
-  for (const Die& closure : survey.closures) {
+  for (const Die& closure : catalog.closures) {
     const std::string own = closure.file();
     if (own != absolute && own != file && !own.ends_with("/" + file)) continue;
     if (line_of(closure) == line) found.push_back(closure);
@@ -74,13 +74,13 @@ std::vector<Die> lambdas_at(const Survey& survey, const std::string& place) {
 
 }  // namespace
 
-std::vector<Die> roots_of(const Survey& survey, const Selection& selection) {
+std::vector<Die> roots_of(const TypeCatalog& catalog, const Selection& selection) {
   std::vector<Die> roots;
   for (const std::string& name : selection.types)
-    std::ranges::copy(types_named(survey, name), std::back_inserter(roots));
+    std::ranges::copy(types_named(catalog, name), std::back_inserter(roots));
   for (const std::string& place : selection.lambdas)
-    std::ranges::copy(lambdas_at(survey, place), std::back_inserter(roots));
-  if (roots.empty()) roots = survey.shipped;
+    std::ranges::copy(lambdas_at(catalog, place), std::back_inserter(roots));
+  if (roots.empty()) roots = catalog.shipped;
   if (roots.empty()) {
     throw std::runtime_error(
         "its debug info shows no type passed to inspect, require, pack or launch; name one with --type or --lambda");

@@ -11,27 +11,28 @@ using Made = Region::Made;
 
 bool is_bytes(const Plan* plan) { return plan == nullptr || plan->plain || plan->as<shape::Descriptor>() != nullptr; }
 
-bool has_deleter(Hold hold) {
-  return hold == Hold::deleter || hold == Hold::array_deleter || hold == Hold::buffer_deleter;
+bool has_deleter(ReachedBy reach) {
+  return reach == ReachedBy::deleter || reach == ReachedBy::array_deleter || reach == ReachedBy::buffer_deleter;
 }
 
 // Vector instructions may rely on more alignment than the type says.
 bool keeps_alignment(const Loan& loan) {
   constexpr std::size_t kVector = 32;
-  const bool borrowed = loan.hold == Hold::reference || loan.hold == Hold::view || loan.hold == Hold::pointer_to_array;
+  const bool borrowed =
+      loan.reach == ReachedBy::reference || loan.reach == ReachedBy::view || loan.reach == ReachedBy::pointer_to_array;
   return borrowed && !loan.may_be_freed && loan.plan != nullptr && loan.plan->plain && !loan.plan->counted_in_arrays &&
          loan.range.size() >= kVector && loan.range.begin % kVector == 0;
 }
 
-Made made_for(Hold hold) {
-  switch (hold) {
-    case Hold::view:
-    case Hold::pointer_to_array:
-    case Hold::array_deleter:
+Made made_for(ReachedBy reach) {
+  switch (reach) {
+    case ReachedBy::view:
+    case ReachedBy::pointer_to_array:
+    case ReachedBy::array_deleter:
       return Made::by_new_array;
-    case Hold::buffer_deleter:
+    case ReachedBy::buffer_deleter:
       return Made::by_malloc;
-    case Hold::storage:
+    case ReachedBy::storage:
       return Made::as_placed;
     default:
       return Made::by_new;
@@ -58,10 +59,10 @@ bool take_in(Region& region, const Loan& loan) {
   const std::size_t own = region.plan != nullptr ? region.plan->alignment : 1;
   const std::size_t wanted = loan.plan != nullptr ? loan.plan->alignment : 1;
   const bool misplaced = wanted > own && (wanted > alignof(std::max_align_t) || region.range.begin % wanted != 0);
-  if (has_deleter(loan.hold) && loan.range.begin == region.range.begin) {
+  if (has_deleter(loan.reach) && loan.range.begin == region.range.begin) {
     region.has_deleter = true;
-    if (loan.range.end == region.range.end) region.made = made_for(loan.hold);
-  } else if (!region.has_deleter && (misplaced || (loan.hold == Hold::storage && region.made != Made::by_new))) {
+    if (loan.range.end == region.range.end) region.made = made_for(loan.reach);
+  } else if (!region.has_deleter && (misplaced || (loan.reach == ReachedBy::storage && region.made != Made::by_new))) {
     region.made = Made::as_placed;
   }
   return true;
@@ -93,11 +94,11 @@ Settlement settle_loans(std::vector<Loan> loans, const Coverage& owned) {
     const bool joins =
         last != nullptr &&
         (range.begin < last->range.end || range.begin == last->range.begin ||
-         (range.begin == last->range.end && views_only && loan.hold == Hold::view && continues(*last, loan)));
+         (range.begin == last->range.end && views_only && loan.reach == ReachedBy::view && continues(*last, loan)));
     if (!joins) {
-      settled.regions.push_back({loan.range, loan.plan, keeps_alignment(loan) ? Made::as_placed : made_for(loan.hold),
-                                 has_deleter(loan.hold), loan.row});
-      views_only = loan.hold == Hold::view;
+      settled.regions.push_back({loan.range, loan.plan, keeps_alignment(loan) ? Made::as_placed : made_for(loan.reach),
+                                 has_deleter(loan.reach), loan.row});
+      views_only = loan.reach == ReachedBy::view;
     } else if (loan.range.size() > 0 && !take_in(*last, loan)) {
       settled.tangled.push_back(range.begin);
     }

@@ -8,8 +8,8 @@
 
 #include "core/size_tree.hpp"
 #include "native/abi/memory.hpp"
-#include "native/plan/hold.hpp"
 #include "native/plan/plan.hpp"
+#include "native/plan/reached_by.hpp"
 #include "native/walk/coverage.hpp"
 
 namespace shipscan::native {
@@ -17,7 +17,7 @@ namespace shipscan::native {
 struct Loan {
   abi::Range range;
   const Plan* plan;  ///< Of the object, or of each element. Null for mere bytes.
-  Hold hold;
+  ReachedBy reach;
   core::RowId row;
   bool may_be_freed;  ///< By the destructor of the class that holds the pointer.
 };

@@ -95,17 +95,17 @@ void Walker::visit_string(const Value& value, const shape::Container& string) {
   }
   // The terminator is not shipped, but a pointer to it is a pointer into the string.
   if (!memory_.present(text.begin, text.size() + unit)) return report_unreadable(value, text.begin);
-  if (const auto overlap = claim({text.begin, text.end + unit}, nullptr, Hold::owner)) {
+  if (const auto overlap = claim({text.begin, text.end + unit}, nullptr, ReachedBy::owner)) {
     recorder_.add_bytes(uncounted(*overlap, text));
   }
 }
 
-bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) {
+bool Walker::open_block(Elements& elements, const abi::Block& block, ReachedBy reach) {
   const Plan& element = *elements.element;
   const abi::Range values{block.elements, block.elements + (block.count * element.size)};
   const abi::Range whole{block.begin, values.end};
   if (block.count == 0) {
-    if (hold != Hold::owner) claim(values, &element, hold);
+    if (reach != ReachedBy::owner) claim(values, &element, reach);
     return true;
   }
   if (!(element.plain ? memory_.present(whole.begin, whole.size()) : memory_.readable(whole.begin, whole.size()))) {
@@ -119,8 +119,8 @@ bool Walker::open_block(Elements& elements, const abi::Block& block, Hold hold) 
   recorder_.add_items(block.count);
   const bool is_node = block.begin != block.elements;
   const std::uint64_t second_owners = second_owners_;
-  const auto overlap = claim(whole, &element, hold, is_node);
-  if (element.plain && hold == Hold::owner && !is_node) ledger_.note_byte_array(values);
+  const auto overlap = claim(whole, &element, reach, is_node);
+  if (element.plain && reach == ReachedBy::owner && !is_node) ledger_.note_byte_array(values);
   if (!overlap) return second_owners_ == second_owners;  // The rest of a stale container is no better.
 
   if (!element.plain) {
@@ -180,7 +180,8 @@ bool Walker::open_next_block(Elements& elements, const std::optional<abi::Block>
       report_unreadable(*damage);
     }
   }
-  if (!block || !open_block(elements, *block, container->kind == Kind::view ? Hold::view : Hold::owner)) return false;
+  if (!block || !open_block(elements, *block, container->kind == Kind::view ? ReachedBy::view : ReachedBy::owner))
+    return false;
   if (container->layout.storage == Storage::hash) recorder_.add_bytes(wire::kHashNode);
   if (container->layout.storage == Storage::vector || container->layout.storage == Storage::matrix ||
       container->kind == Kind::view) {

@@ -15,8 +15,8 @@ bool can_hide(const Plan* plan) { return plan == nullptr || !has_constructed(*pl
 }  // namespace
 
 // Nothing if all of the range is already someone else's; else the part of it that is, or null.
-std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, Hold hold, bool has_links) {
-  const bool is_loan = hold != Hold::owner && hold != Hold::guess;
+std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, ReachedBy reach, bool has_links) {
+  const bool is_loan = reach != ReachedBy::owner && reach != ReachedBy::guess;
   if (is_loan && !inspection_.hidden.empty() && inspection_.hidden.contains({range.begin, range.end}) &&
       can_hide(plan)) {
     manifest_.has_inner_pointers = true;
@@ -24,7 +24,7 @@ std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, 
   }
   if (plan != nullptr) need(plan->origin.module);
   if (is_loan) {
-    loans_.push_back({range, plan, hold, recorder_.row(), holder_may_free_});
+    loans_.push_back({range, plan, reach, recorder_.row(), holder_may_free_});
     if (plan != nullptr && ledger_.is_buried(range.begin, *plan)) {
       recorder_.report(problems::buried_object());
     } else if (inspection_.tangled.contains(range.begin)) {
@@ -33,8 +33,9 @@ std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, 
   }
   if (range.size() == 0) return nullptr;
 
-  const Claims::Claim claim = claims_.claim(range, !has_links && (plan == nullptr || plan->plain), hold == Hold::owner);
-  if (hold != Hold::guess && (claim.repeated || claim.overlap != nullptr)) ledger_.note_owner(range);
+  const Claims::Claim claim =
+      claims_.claim(range, !has_links && (plan == nullptr || plan->plain), reach == ReachedBy::owner);
+  if (reach != ReachedBy::guess && (claim.repeated || claim.overlap != nullptr)) ledger_.note_owner(range);
   if (claim.second_owner) {
     recorder_.report(problems::two_owners());
     ++second_owners_;
@@ -44,13 +45,13 @@ std::optional<const Overlap*> Walker::claim(abi::Range range, const Plan* plan, 
     if (const auto owner = owners_.find(range.begin); owner != owners_.end()) recorder_.share(owner->second);
     return std::nullopt;
   }
-  if ((is_loan && hold != Hold::root) || range.size() >= core::SizeTree::kBigElementBytes)
+  if ((is_loan && reach != ReachedBy::root) || range.size() >= core::SizeTree::kBigElementBytes)
     owners_.try_emplace(range.begin, recorder_.row());
   return claim.overlap;
 }
 
-std::uint64_t Walker::claim_bytes(abi::Range range, Hold hold) {
-  const std::optional<const Overlap*> overlap = claim(range, nullptr, hold);
+std::uint64_t Walker::claim_bytes(abi::Range range, ReachedBy reach) {
+  const std::optional<const Overlap*> overlap = claim(range, nullptr, reach);
   return overlap ? uncounted(*overlap, range) : 0;
 }
 
@@ -77,7 +78,7 @@ Manifest Walker::finish() {
   const std::size_t hidden = inspection_.hidden.size();
   Ranges parts;
   for (const Loan& loan : loans_) {
-    if (loan.hold == Hold::root || !can_hide(loan.plan)) continue;
+    if (loan.reach == ReachedBy::root || !can_hide(loan.plan)) continue;
     parts.clear();
     constructed_.collect(loan.range, parts);
     normalise(parts);

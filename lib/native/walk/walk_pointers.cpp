@@ -28,20 +28,20 @@ bool ends_sibling_array(const Plan* holder, abi::Address holder_at, abi::Address
          (std::ranges::any_of(record->plain_fields, ends_there) || std::ranges::any_of(record->steps, ends_there));
 }
 
-Hold hold_for(PointerKind kind) {
+ReachedBy reach_of(PointerKind kind) {
   switch (kind) {
     case PointerKind::reference:
-      return Hold::reference;
+      return ReachedBy::reference;
     case PointerKind::raw:
-      return Hold::pointer;
+      return ReachedBy::pointer;
     case PointerKind::unique:
-      return Hold::owner;
+      return ReachedBy::owner;
     case PointerKind::unique_array:
-      return Hold::array_deleter;
+      return ReachedBy::array_deleter;
     case PointerKind::buffer:
-      return Hold::buffer_deleter;
+      return ReachedBy::buffer_deleter;
     default:
-      return Hold::deleter;
+      return ReachedBy::deleter;
   }
 }
 
@@ -60,22 +60,22 @@ void Walker::visit(const Value& value, const shape::Pointer& pointer) {
   if (lead == Lead::to_constant && deletes) report_dangling("not allocated with new");
   if (lead != Lead::on) return;
 
-  const Hold hold = hold_for(pointer.kind);
-  holder_may_free_ = value.holder != nullptr && value.holder->written_destructor && hold != Hold::reference;
-  if (value.extent && !deletes) return follow_array(target, address, *value.extent, hold);
+  const ReachedBy reach = reach_of(pointer.kind);
+  holder_may_free_ = value.holder != nullptr && value.holder->written_destructor && reach != ReachedBy::reference;
+  if (value.extent && !deletes) return follow_array(target, address, *value.extent, reach);
   if (pointer.kind == PointerKind::raw) return visit_unowned(value, target, address);
-  if (hold == Hold::array_deleter || hold == Hold::buffer_deleter ||
+  if (reach == ReachedBy::array_deleter || reach == ReachedBy::buffer_deleter ||
       (pointer.kind == PointerKind::custom && !target.is_class)) {
     if (!memory_.readable(address, 1)) {
       return pointer.kind == PointerKind::custom ? report_unreadable(address) : report_unreadable(value, address);
     }
     return recorder_.report(problems::unknown_extent(recorder_, target));
   }
-  if (const auto object = hold == Hold::owner && target.polymorphic ? dynamic_value(address) : std::nullopt) {
+  if (const auto object = reach == ReachedBy::owner && target.polymorphic ? dynamic_value(address) : std::nullopt) {
     recorder_.add_bytes(wire::kPointer + (object->at != address ? wire::kOffset : 0));  // Its type, and the base.
   }
   const std::uint64_t dangling = dangling_;
-  follow(target, address, hold, value.whole_row);
+  follow(target, address, reach, value.whole_row);
   if (dangling_ != dangling && deletes) abandon(value.floor);
 }
 
@@ -101,7 +101,7 @@ Walker::Lead Walker::lead_of(const Plan& target, Address address, bool must_be_d
 
 void Walker::visit_unowned(const Value& value, const Plan& target, Address address) {
   const bool one_object = target.polymorphic ? dynamic_value(address).has_value() : target.single;
-  if (one_object) return follow(target, address, Hold::pointer, value.whole_row);
+  if (one_object) return follow(target, address, ReachedBy::pointer, value.whole_row);
   manifest_.has_inner_pointers = true;
   if (ends_sibling_array(value.holder, value.holder_at, address, target)) {
     manifest_.past_ends.insert(value.at);
@@ -118,7 +118,7 @@ void Walker::visit_unowned(const Value& value, const Plan& target, Address addre
   recorder_.report(problems::unknown_extent(recorder_, target));
   if (target.is_class && memory_.present(address, target.data_size)) {
     ledger_.note_guess();
-    follow_exact(target, address, Hold::guess, false);
+    follow_exact(target, address, ReachedBy::guess, false);
   }
 }
 
@@ -130,34 +130,35 @@ std::optional<Walker::Value> Walker::dynamic_value(Address address) {
   return plan != &not_an_object() ? std::optional(Value{plan, object->at}) : std::nullopt;
 }
 
-void Walker::follow(const Plan& target, Address address, Hold hold, bool whole_row) {
-  if (target.derived != nullptr && hold != Hold::owner) {
+void Walker::follow(const Plan& target, Address address, ReachedBy reach, bool whole_row) {
+  if (target.derived != nullptr && reach != ReachedBy::owner) {
     const Plan& derived = target.derived->get();
     if (whole_row) recorder_.set_type(derived.type);
-    return follow(derived, address - target.offset_in_derived, hold, whole_row);
+    return follow(derived, address - target.offset_in_derived, reach, whole_row);
   }
   if (const auto object = target.polymorphic ? dynamic_value(address) : Value{&target, address}) {
-    check_allocation(*object->plan, hold);
-    return target.polymorphic ? follow_dynamic(*object, hold, whole_row)
-                              : follow_exact(target, address, hold, whole_row);
+    check_allocation(*object->plan, reach);
+    return target.polymorphic ? follow_dynamic(*object, reach, whole_row)
+                              : follow_exact(target, address, reach, whole_row);
   }
   if (!memory_.readable(address, 1)) return report_unreadable(address);
   report_dangling(is_aligned(address, target) ? "not a live object" : "misaligned");
 }
 
-void Walker::follow_dynamic(const Value& object, Hold hold, bool whole_row) {
+void Walker::follow_dynamic(const Value& object, ReachedBy reach, bool whole_row) {
   if (whole_row && !object.plan->type.name.empty()) recorder_.set_type(object.plan->type);
-  follow_exact(*object.plan, object.at, hold, false);
+  follow_exact(*object.plan, object.at, reach, false);
 }
 
-void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool whole_row) {
+void Walker::follow_exact(const Plan& plan, Address at, ReachedBy reach, bool whole_row) {
   const std::size_t size = plan.data_size;
   if (!(plan.plain ? memory_.present(at, size) : memory_.readable(at, size))) return report_unreadable(at);
   // The root, or a reference to a plain value, may well be a member of a packed class.
-  if (!is_aligned(at, plan) && hold != Hold::root && (!plan.plain || hold == Hold::owner || hold == Hold::guess)) {
+  if (!is_aligned(at, plan) && reach != ReachedBy::root &&
+      (!plan.plain || reach == ReachedBy::owner || reach == ReachedBy::guess)) {
     return report_dangling("misaligned");
   }
-  const std::optional<const Overlap*> overlap = claim({at, at + size}, &plan, hold);
+  const std::optional<const Overlap*> overlap = claim({at, at + size}, &plan, reach);
   if (!overlap) {
     if (plan.hinted) check_descriptors_again({&plan, at});
     return;
@@ -166,25 +167,26 @@ void Walker::follow_exact(const Plan& plan, Address at, Hold hold, bool whole_ro
 }
 
 // The receiver allocates with the global operator new, so nothing may free the object in another way.
-void Walker::check_allocation(const Plan& plan, Hold hold) {
-  const bool may_free = hold != Hold::root && hold != Hold::reference && hold != Hold::view && hold != Hold::guess;
+void Walker::check_allocation(const Plan& plan, ReachedBy reach) {
+  const bool may_free = reach != ReachedBy::root && reach != ReachedBy::reference && reach != ReachedBy::view &&
+                        reach != ReachedBy::guess;
   if (plan.own_allocation && may_free) recorder_.report(problems::own_allocation());
 }
 
-void Walker::follow_array(const Plan& element, Address address, std::uint64_t count, Hold hold) {
+void Walker::follow_array(const Plan& element, Address address, std::uint64_t count, ReachedBy reach) {
   static const auto* const edge = new core::Edge{std::string(core::kAnyElement)};
-  if (hold == Hold::pointer || hold == Hold::deleter) {
-    if (count == detail::kOneObject) return follow(element, address, hold, false);
-    hold = hold == Hold::pointer ? Hold::pointer_to_array : Hold::array_deleter;
+  if (reach == ReachedBy::pointer || reach == ReachedBy::deleter) {
+    if (count == detail::kOneObject) return follow(element, address, reach, false);
+    reach = reach == ReachedBy::pointer ? ReachedBy::pointer_to_array : ReachedBy::array_deleter;
   }
   if (count == detail::kOneObject) count = 1;
   if (count > (UINTPTR_MAX - address) / std::max<std::size_t>(element.size, 1)) {
     return report_dangling("its declared extent is negative or too large");
   }
-  check_allocation(element, hold);
+  check_allocation(element, reach);
   ledger_.note_end(address + (count * element.size), &element);
   Elements elements{.element = &element, .edge = edge, .floor = top()};
-  if (open_block(elements, {address, address, count}, hold)) tasks_.emplace_back(elements);
+  if (open_block(elements, {address, address, count}, reach)) tasks_.emplace_back(elements);
 }
 
 // Near the root, targets are walked where they are met, which gives exact paths. Deeper down, a target that is reached
@@ -229,9 +231,9 @@ void Walker::visit(const Value& value, const shape::Erased& erased) {
     tasks_.emplace_back(
         Value{.plan = held, .at = target, .overlap = value.overlap, .whole_row = false, .floor = value.floor});
   } else {
-    check_allocation(*held, Hold::owner);
+    check_allocation(*held, ReachedBy::owner);
     const std::uint64_t dangling = dangling_;
-    follow_exact(*held, target, Hold::owner, false);
+    follow_exact(*held, target, ReachedBy::owner, false);
     if (dangling_ != dangling) abandon(value.floor);
   }
 }

@@ -41,7 +41,7 @@ void Walker::visit(const Value& value, const shape::Shared& shared) {
 
   recorder_.add_bytes(wire::kPointer);
   if (accounted) return;
-  if (value.extent) return follow_array(target, pointer, *value.extent, Hold::pointer_to_array);
+  if (value.extent) return follow_array(target, pointer, *value.extent, ReachedBy::pointer_to_array);
   if (!unknown_type) return visit_unowned(value, target, pointer);
   manifest_.has_inner_pointers = true;
   if (ledger_.is_outside(pointer, target, claims_)) recorder_.report(problems::opaque(recorder_, target));
@@ -57,16 +57,16 @@ void Walker::add_block(const SharedBlock& block) {
 void Walker::follow_shared(const Value& holder, const Plan& target, const Value& object, Address block,
                            const ControlBlock& kind) {
   const bool in_place = kind.kind == ControlBlock::Kind::in_place;
-  const Hold hold = in_place ? Hold::owner : Hold::deleter;
+  const ReachedBy reach = in_place ? ReachedBy::owner : ReachedBy::deleter;
   if (in_place) {
     add_block({block, object.plan, SharedBlock::Form::in_place});
   } else {
     add_block({block, nullptr, SharedBlock::Form::pointer});
     recorder_.add_bytes(wire::kPointer);
-    check_allocation(*object.plan, hold);
+    check_allocation(*object.plan, reach);
   }
-  if (target.polymorphic) return follow_dynamic(object, hold, holder.whole_row);
-  follow_exact(target, object.at, hold, holder.whole_row);
+  if (target.polymorphic) return follow_dynamic(object, reach, holder.whole_row);
+  follow_exact(target, object.at, reach, holder.whole_row);
 }
 
 const ControlBlock* Walker::control_block_at(Address block) {
@@ -115,7 +115,7 @@ bool Walker::visit_control_block(const Value& holder, Address block, Address poi
   }
   const abi::Range payload{block + abi::kControlBlockHeader, block + plan.size};
   add_block({block, &plan, SharedBlock::Form::described});
-  if (const auto overlap = claim(payload, &plan, Hold::owner, true)) {
+  if (const auto overlap = claim(payload, &plan, ReachedBy::owner, true)) {
     schedule({.plan = &plan, .at = block, .overlap = *overlap, .extent = holder.extent, .whole_row = holder.whole_row});
   }
   // A block that keeps a pointer keeps it last.

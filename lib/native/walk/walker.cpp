@@ -15,7 +15,7 @@ void Walker::walk(const Plan& root, Address at) {
   recorder_.add_bytes(wire::kHeader);
   if (const auto* refused = root.as<shape::Refused>()) return recorder_.report(refused->problem);
   need(root.origin.module);
-  follow(root, at, Hold::root, true);
+  follow(root, at, ReachedBy::root, true);
   while (!tasks_.empty()) std::visit([this](auto& task) { step(task); }, tasks_.back());
 }
 
@@ -99,7 +99,7 @@ void Walker::step(Parts& parts) {
   }
   tasks_.emplace_back(Leave{});
   recorder_.add_bytes(part.extra_bytes);
-  follow_exact(*part.plan, abi::address_of(part.object), Hold::owner, true);
+  follow_exact(*part.plan, abi::address_of(part.object), ReachedBy::owner, true);
 }
 
 void Walker::enter(const core::Edge* edge, const Value& value) {
@@ -230,7 +230,7 @@ void Walker::visit(const Value& value, const shape::Coded& coded) {
   } catch (const std::exception& error) {
     return recorder_.report(problems::threw(error.what()));
   }
-  follow_exact(coded.stand_in->get(), abi::address_of(stand_in.get()), Hold::owner, false);
+  follow_exact(coded.stand_in->get(), abi::address_of(stand_in.get()), ReachedBy::owner, false);
 }
 
 void Walker::visit(const Value& value, const shape::Union& /*choice*/) {
@@ -244,7 +244,7 @@ void Walker::visit(const Value& value, const shape::Adapted& adapted) {
   if (!adapter) adapter = adapted.rule->make();
   const AdaptedValue subject{adapted.type_index, abi::pointer_to<void>(value.at),
                              abi::pointer_to<void>(value.holder_at), value.plan, adapted.arguments};
-  const auto claim = [this](abi::Range range, Hold hold) { return claim_bytes(range, hold); };
+  const auto claim = [this](abi::Range range, ReachedBy reach) { return claim_bytes(range, reach); };
   tasks_.emplace_back(Parts{adapter->visit(subject, {&recorder_, &memory_, &inspection_.receiver, claim})});
 }
 

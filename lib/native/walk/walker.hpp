@@ -132,7 +132,7 @@ class Walker {
   void check_descriptors_again(const Value& value);
   void visit_string(const Value& value, const shape::Container& string);
   bool open_next_block(Elements& elements, const std::optional<abi::Block>& block);
-  bool open_block(Elements& elements, const abi::Block& block, Hold hold);
+  bool open_block(Elements& elements, const abi::Block& block, ReachedBy reach);
 
   // walk_sweeps.cpp
   Sweep* sweep_for(Elements& elements);
@@ -145,19 +145,19 @@ class Walker {
   void visit(const Value& value, const shape::Erased& erased);
   Lead lead_of(const Plan& target, Address address, bool must_be_defined);
   void visit_unowned(const Value& value, const Plan& target, Address address);
-  void follow(const Plan& target, Address address, Hold hold, bool whole_row);
-  void follow_exact(const Plan& plan, Address at, Hold hold, bool whole_row);
-  void follow_dynamic(const Value& object, Hold hold, bool whole_row);
-  void follow_array(const Plan& element, Address address, std::uint64_t count, Hold hold);
-  void check_allocation(const Plan& plan, Hold hold);
+  void follow(const Plan& target, Address address, ReachedBy reach, bool whole_row);
+  void follow_exact(const Plan& plan, Address at, ReachedBy reach, bool whole_row);
+  void follow_dynamic(const Value& object, ReachedBy reach, bool whole_row);
+  void follow_array(const Plan& element, Address address, std::uint64_t count, ReachedBy reach);
+  void check_allocation(const Plan& plan, ReachedBy reach);
   std::optional<Value> dynamic_value(Address address);
   void schedule(Value value);
   void report_unreadable(Address address);
   void report_unreadable(const Value& owner, Address address);
 
   // walk_manifest.cpp
-  std::optional<const Overlap*> claim(abi::Range range, const Plan* plan, Hold hold, bool has_links = false);
-  std::uint64_t claim_bytes(abi::Range range, Hold hold);
+  std::optional<const Overlap*> claim(abi::Range range, const Plan* plan, ReachedBy reach, bool has_links = false);
+  std::uint64_t claim_bytes(abi::Range range, ReachedBy reach);
   void need(dwarf::Module* module);
   bool need_module_at(Address address);
   void need_declaration(const Plan& plan);

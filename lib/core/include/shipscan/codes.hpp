@@ -62,6 +62,7 @@ enum class Code : std::uint8_t {
   resent_payload,
   cuda_ipc_handle,
   fork_after_driver,
+  guessed_extent,
 };
 
 struct CodeInfo {

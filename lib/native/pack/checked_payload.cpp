@@ -1,4 +1,4 @@
-#include "native/pack/admission.hpp"
+#include "native/pack/checked_payload.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -51,19 +51,19 @@ void check_described(const Plan& plan) {
 
 }  // namespace
 
-dwarf::Module& Admitted::module(std::uint64_t word) const {
+dwarf::Module& CheckedPayload::module(std::uint64_t word) const {
   const std::uint64_t number = (word & (format::kImage - 1)) >> format::kLowBits;
   if (number >= modules.size()) reject_contents();
   return *modules[number];
 }
 
-const Plan& Admitted::type(Planner& planner, std::uint64_t word) const {
+const Plan& CheckedPayload::type(Planner& planner, std::uint64_t word) const {
   const Plan& plan = planner.for_origin({&module(word), word & format::kLow});
   check_described(plan);
   return plan;
 }
 
-Admitted admit(std::span<const std::byte> payload, Planner& planner, const Plan& root) {
+CheckedPayload check_payload(std::span<const std::byte> payload, Planner& planner, const Plan& root) {
   const format::Header header = checked_header(payload);
   dwarf::Module& executable = planner.program().executable();
   if (header.version != format::kVersion || header.executable != Planner::fingerprint(executable)) {
@@ -72,21 +72,21 @@ Admitted admit(std::span<const std::byte> payload, Planner& planner, const Plan&
         "same executable");
   }
 
-  Admitted admitted{header, Source(payload.subspan(sizeof header)), {&executable}, {}};
+  CheckedPayload checked{header, Source(payload.subspan(sizeof header)), {&executable}, {}};
   for (std::uint16_t i = 0; i < header.needs; ++i) {
-    const auto fingerprint = admitted.rest.get<std::uint64_t>();
-    const std::string_view name = admitted.rest.text(admitted.rest.get<std::uint32_t>());
+    const auto fingerprint = checked.rest.get<std::uint64_t>();
+    const std::string_view name = checked.rest.text(checked.rest.get<std::uint32_t>());
     if (fingerprint != format::kDeclaration) {
-      admitted.modules.push_back(&library_named(planner.program(), name, fingerprint));
+      checked.modules.push_back(&library_named(planner.program(), name, fingerprint));
     } else if (planner.declarations().made.contains(std::string(name))) {
-      admitted.declarations.insert(name);
+      checked.declarations.insert(name);
     } else {
       reject_payload("the sender had " + std::string(name) + "; make the same declaration here before unpacking");
     }
   }
 
   check_described(root);
-  const Plan& packed = admitted.type(planner, header.root_type);
+  const Plan& packed = checked.type(planner, header.root_type);
   // Each library has its own description of a type, and only their names can be compared.
   const bool same = packed.origin.module == root.origin.module
                         ? packed.origin.entry == root.origin.entry
@@ -95,7 +95,7 @@ Admitted admit(std::span<const std::byte> payload, Planner& planner, const Plan&
     reject_payload("the payload holds " + packed.type.name +
                    (packed.type.name == root.type.name ? ", but another one" : ", not " + root.type.name));
   }
-  return admitted;
+  return checked;
 }
 
 }  // namespace shipscan::native

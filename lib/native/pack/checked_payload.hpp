@@ -14,7 +14,7 @@
 
 namespace shipscan::native {
 
-struct Admitted {
+struct CheckedPayload {
   format::Header header;
   Source rest;                          ///< From the table of regions on.
   std::vector<dwarf::Module*> modules;  ///< By their numbers in the payload.
@@ -26,6 +26,6 @@ struct Admitted {
 };
 
 /// Throws BadPayload unless `payload` is whole, holds a `root`, and needs nothing that this process lacks.
-[[nodiscard]] Admitted admit(std::span<const std::byte> payload, Planner& planner, const Plan& root);
+[[nodiscard]] CheckedPayload check_payload(std::span<const std::byte> payload, Planner& planner, const Plan& root);
 
 }  // namespace shipscan::native

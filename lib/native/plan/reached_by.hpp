@@ -5,7 +5,7 @@
 namespace shipscan::native {
 
 /// How the walker has come to some memory.
-enum class Hold : std::uint8_t {
+enum class ReachedBy : std::uint8_t {
   owner,  ///< The only one that is no loan: see walk/regions.hpp.
   guess,  ///< Behind a pointer that has been reported: walked, and never shipped.
   root,

@@ -1,4 +1,4 @@
-#include "runtime/local/parcel.hpp"
+#include "runtime/local/memfd_message.hpp"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -9,12 +9,12 @@
 namespace shipscan::runtime {
 
 // Each part is its size and its bytes.
-Descriptor make_parcel(const std::vector<std::span<const std::byte>>& parts) {
-  Descriptor parcel(checked_call(memfd_create("shipscan", MFD_CLOEXEC), "create a file in memory"));
-  const auto append = [&parcel](std::span<const std::byte> bytes) {
+Descriptor write_memfd_message(const std::vector<std::span<const std::byte>>& parts) {
+  Descriptor memfd(checked_call(memfd_create("shipscan", MFD_CLOEXEC), "create a file in memory"));
+  const auto append = [&memfd](std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
       const int written =
-          checked_call(TEMP_FAILURE_RETRY(write(parcel.get(), bytes.data(), bytes.size())), "hand a payload over");
+          checked_call(TEMP_FAILURE_RETRY(write(memfd.get(), bytes.data(), bytes.size())), "hand a payload over");
       bytes = bytes.subspan(static_cast<std::size_t>(written));
     }
   };
@@ -23,14 +23,14 @@ Descriptor make_parcel(const std::vector<std::span<const std::byte>>& parts) {
     append(std::as_bytes(std::span(&size, 1)));
     append(part);
   }
-  return parcel;
+  return memfd;
 }
 
-OpenParcel::OpenParcel(const Descriptor& parcel) {
+MemfdMessage::MemfdMessage(const Descriptor& memfd) {
   struct stat status{};
-  checked_call(fstat(parcel.get(), &status), "read a payload");
+  checked_call(fstat(memfd.get(), &status), "read a payload");
   const auto total = static_cast<std::size_t>(status.st_size);
-  void* memory = mmap(nullptr, total, PROT_READ, MAP_SHARED, parcel.get(), 0);
+  void* memory = mmap(nullptr, total, PROT_READ, MAP_SHARED, memfd.get(), 0);
   checked_call(memory == MAP_FAILED ? -1 : 0, "read a payload");
   mapped_ = {static_cast<std::byte*>(memory), total};
   for (std::span<const std::byte> rest = mapped_; !rest.empty();) {
@@ -41,6 +41,6 @@ OpenParcel::OpenParcel(const Descriptor& parcel) {
   }
 }
 
-OpenParcel::~OpenParcel() { munmap(mapped_.data(), mapped_.size()); }
+MemfdMessage::~MemfdMessage() { munmap(mapped_.data(), mapped_.size()); }
 
 }  // namespace shipscan::runtime

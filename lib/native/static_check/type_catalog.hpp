@@ -10,7 +10,7 @@
 
 namespace shipscan::static_check {
 
-struct Survey {
+struct TypeCatalog {
   std::vector<dwarf::Die> shipped;   ///< The types that detail::root_anchor() was given.
   std::vector<dwarf::Die> anchored;  ///< Those that detail::anchor_of() was.
   std::vector<dwarf::Die> named;     ///< Class definitions and typedefs.
@@ -23,7 +23,7 @@ struct Survey {
   bool has_torch_adapter = false;
 };
 
-[[nodiscard]] Survey survey_of(dwarf::Module& module);
+[[nodiscard]] TypeCatalog catalog_of(dwarf::Module& module);
 
 /// An entry's name without template arguments.
 [[nodiscard]] std::string_view bare_name(const dwarf::Die& die);

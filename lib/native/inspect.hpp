@@ -14,7 +14,7 @@
 
 namespace shipscan::native {
 
-struct Survey {
+struct Inspected {
   std::unique_ptr<Inspection> inspection;
   const Plan* root;
   abi::Address at;
@@ -25,11 +25,11 @@ struct Survey {
   bool packable;
 };
 
-[[nodiscard]] Survey survey(const volatile void* object, detail::Anchor type, const Options& options,
-                            const Receiver& receiver = {}, Pace pace = Pace::sweeping);
+[[nodiscard]] Inspected inspect_object(const volatile void* object, detail::Anchor type, const Options& options,
+                                       const Receiver& receiver = {}, Pace pace = Pace::sweeping);
 
-[[nodiscard]] Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
-                            const Receiver& receiver, Pace pace = Pace::sweeping);
+[[nodiscard]] Inspected inspect_object(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at,
+                                       const Options& options, const Receiver& receiver, Pace pace = Pace::sweeping);
 
 /// The first name in the paths below a root of this type, unless the options give one.
 [[nodiscard]] std::string root_name(const Plan& root);

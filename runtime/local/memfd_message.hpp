@@ -9,14 +9,14 @@
 
 namespace shipscan::runtime {
 
-[[nodiscard]] Descriptor make_parcel(const std::vector<std::span<const std::byte>>& parts);
+[[nodiscard]] Descriptor write_memfd_message(const std::vector<std::span<const std::byte>>& parts);
 
-class OpenParcel {
+class MemfdMessage {
  public:
-  explicit OpenParcel(const Descriptor& parcel);
-  OpenParcel(const OpenParcel&) = delete;
-  OpenParcel& operator=(const OpenParcel&) = delete;
-  ~OpenParcel();
+  explicit MemfdMessage(const Descriptor& memfd);
+  MemfdMessage(const MemfdMessage&) = delete;
+  MemfdMessage& operator=(const MemfdMessage&) = delete;
+  ~MemfdMessage();
 
   [[nodiscard]] const std::vector<std::span<const std::byte>>& parts() const { return parts_; }
 

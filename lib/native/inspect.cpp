@@ -1,4 +1,4 @@
-#include "native/survey.hpp"
+#include "native/inspect.hpp"
 
 #include <shipscan/shipscan.hpp>
 
@@ -47,16 +47,16 @@ std::string root_name(const Plan& root) {
   return std::string(dwarf::split_scopes(name).back());
 }
 
-Survey survey(const volatile void* object, detail::Anchor type, const Options& options, const Receiver& receiver,
-              Pace pace) {
+Inspected inspect_object(const volatile void* object, detail::Anchor type, const Options& options,
+                         const Receiver& receiver, Pace pace) {
   const ErrnoGuard errno_guard;
   std::shared_ptr<Planner> planner = Planner::current();
   const Plan& root = planner->for_anchor(abi::address_of(type));
-  return survey(std::move(planner), root, abi::address_of(object), options, receiver, pace);
+  return inspect_object(std::move(planner), root, abi::address_of(object), options, receiver, pace);
 }
 
-Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
-              const Receiver& receiver, Pace pace) {
+Inspected inspect_object(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
+                         const Receiver& receiver, Pace pace) {
   constexpr int kMostPasses = 4;
   auto inspection = std::make_unique<Inspection>();
   inspection->planner = std::move(planner);
@@ -64,7 +64,7 @@ Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address a
   inspection->pace = pace;
   const auto& lost_declaration = inspection->planner->declarations().unreadable;
 
-  std::optional<Survey> result;
+  std::optional<Inspected> result;
   for (int pass = 1;; ++pass) {
     if (pass > 1) inspection->memory = {};  // The last pass's own memory has been given back.
     core::Recorder recorder(options, "shipscan", root_name(root), root.type);
@@ -82,7 +82,7 @@ Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address a
     if (sound) {
       const bool packable = is_packable(recorder, walker);
       Report report = recorder.finish(kLargeCaptureHelp);
-      result = Survey{nullptr, &root, at, std::move(report), std::move(manifest), packable};
+      result = Inspected{nullptr, &root, at, std::move(report), std::move(manifest), packable};
     }
     if (result && (!sound || !again || pass >= kMostPasses)) break;
   }
@@ -93,5 +93,5 @@ Survey survey(std::shared_ptr<Planner> planner, const Plan& root, abi::Address a
 }  // namespace shipscan::native
 
 shipscan::Report shipscan::detail::inspect(const volatile void* object, Anchor type, const Options& options) {
-  return native::survey(object, type, options).report;
+  return native::inspect_object(object, type, options).report;
 }

@@ -1,4 +1,4 @@
-#include "native/pack/cargo.hpp"
+#include "native/pack/unpacked_graph.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -15,17 +15,17 @@ using Made = Region::Made;
 
 }  // namespace
 
-std::uint64_t Arrival::count() const {
+std::uint64_t AllocatedRegion::count() const {
   if (plan == nullptr) return range.size();
   return made == Made::by_new ? 1 : (range.size() + plan->size - 1) / plan->size;
 }
 
-Arrival allocate_region(const Plan* plan, std::uint64_t size, Made made, std::size_t placement) {
+AllocatedRegion allocate_region(const Plan* plan, std::uint64_t size, Made made, std::size_t placement) {
   // Where that is enough, it starts at its allocation, which any way of freeing it needs.
   constexpr std::size_t kHalf = Region::kPlacement / 2;
   const std::size_t placed = made != Made::as_placed ? 1 : placement == kHalf ? kHalf : Region::kPlacement;
   const std::size_t alignment = std::max(plan != nullptr ? plan->alignment : 1, placed);
-  Arrival region{0, alignment, {0, size}, plan, made, false};
+  AllocatedRegion region{0, alignment, {0, size}, plan, made, false};
   const std::uint64_t whole = region.count() * (plan != nullptr ? plan->size : 1);
   std::size_t before = 0;
   if (made == Made::by_new_array) {
@@ -45,7 +45,7 @@ Arrival allocate_region(const Plan* plan, std::uint64_t size, Made made, std::si
 }
 
 Arena::~Arena() {
-  for (const Arrival& region : regions) {
+  for (const AllocatedRegion& region : regions) {
     if (region.adopted) continue;
     if (region.made == Made::by_malloc) {
       std::free(abi::storage_at(region.memory));
@@ -56,9 +56,9 @@ Arena::~Arena() {
   }
 }
 
-Cargo::~Cargo() {
+UnpackedGraph::~UnpackedGraph() {
   const auto leak_all = [this] {
-    for (Arrival& region : arena->regions) region.adopted = true;
+    for (AllocatedRegion& region : arena->regions) region.adopted = true;
   };
   if (!complete) {
     leak_all();
@@ -68,7 +68,7 @@ Cargo::~Cargo() {
   if (destroy_root != nullptr) destroy_root(abi::storage_at(root));
   for (const abi::Address block : held_blocks) abi::drop_owner(block, false);
   Teardown teardown(*planner);
-  for (const Arrival* region : to_tear_down) teardown.add(*region->plan, region->range.begin, region->count());
+  for (const AllocatedRegion* region : to_tear_down) teardown.add(*region->plan, region->range.begin, region->count());
   if (!teardown.run()) leak_all();
 }
 
