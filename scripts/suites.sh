@@ -95,7 +95,7 @@ run_suite() {
       "$root/scripts/fetch-fashion-mnist" "$SHIPSCAN_FASHION_MNIST"
       build asan
       watched run_ctest asan
-      build python --target no_asan_test
+      build python --target no_asan_test arrivals_test
       run_ctest python
       ;;
     plain)

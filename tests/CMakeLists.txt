@@ -41,6 +41,7 @@ endif()
 
 if(SHIPSCAN_TEST_BUILDS STREQUAL "no_asan")
   add_subdirectory(no_asan)
+  add_subdirectory(arrivals)
   set_target_properties(test_support PROPERTIES EXCLUDE_FROM_ALL ON)
   return()
 endif()

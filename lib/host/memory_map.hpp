@@ -19,6 +19,7 @@ class MemoryMap {
   /// Takes a snapshot. It is empty where /proc is not mounted.
   MemoryMap();
 
+  [[nodiscard]] bool empty() const { return mappings_.empty(); }
   [[nodiscard]] const Mapping* find(std::uintptr_t address) const;
 
  private:

@@ -20,8 +20,9 @@ shipscan_add_part(shipscan_native
   dwarf/type_names.cpp
   dwarf/type_search.cpp
   dwarf/type_text.cpp
+  inspect.cpp
   pack/checked_payload.cpp
-  pack/unpacked_graph.cpp
+  pack/collections.cpp
   pack/globals.cpp
   pack/links.cpp
   pack/pack.cpp
@@ -30,14 +31,19 @@ shipscan_add_part(shipscan_native
   pack/sink.cpp
   pack/steps.cpp
   pack/teardown.cpp
+  pack/unpacked_graph.cpp
   pack/write_values.cpp
   pack/writer.cpp
+  plan/address_slots.cpp
   plan/constructed_values.cpp
   plan/descriptor_names.cpp
   plan/handle_table.cpp
   plan/key_order.cpp
   plan/known_types.cpp
   plan/library_plans.cpp
+  plan/library_support.cpp
+  plan/name_words.cpp
+  plan/parts.cpp
   plan/planner.cpp
   plan/record_plans.cpp
   plan/refusals.cpp
@@ -45,22 +51,27 @@ shipscan_add_part(shipscan_native
   plan/standard_holders.cpp
   plan/standard_plans.cpp
   plan/type_plans.cpp
-  inspect.cpp
+  walk/address_scan.cpp
   walk/claims.cpp
+  walk/collection_contents.cpp
+  walk/collection_walker.cpp
+  walk/container_walker.cpp
   walk/coverage.cpp
+  walk/descriptor_check.cpp
+  walk/edge_pointers.cpp
   walk/elements.cpp
+  walk/hidden_arrays.cpp
   walk/inspection.cpp
   walk/manifest.cpp
+  walk/manifest_builder.cpp
   walk/plain_bytes.cpp
   walk/pointer_ledger.cpp
+  walk/pointer_walker.cpp
   walk/problems.cpp
   walk/regions.cpp
+  walk/shared_walker.cpp
   walk/sweep.cpp
-  walk/walk_containers.cpp
-  walk/walk_manifest.cpp
-  walk/walk_pointers.cpp
-  walk/walk_shared.cpp
-  walk/walk_sweeps.cpp
+  walk/task_stack.cpp
   walk/walker.cpp
 )
 # One unit for each folder: the files are short, and the standard headers that they share are not.

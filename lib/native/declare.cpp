@@ -9,6 +9,7 @@
 #include "native/dwarf/type_search.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/adapter.hpp"
+#include "native/plan/library_support.hpp"
 #include "native/plan/planner.hpp"
 #include "native/plan/refusals.hpp"
 
@@ -98,6 +99,20 @@ void add_extent(detail::Anchor anchor, std::string_view pointer,
   });
 }
 
+void add_codec(detail::Codec codec, std::map<std::string, detail::Codec> Declarations::* codecs,
+               std::string (*declaration)(const std::string& type)) {
+  Planner::declare([&](const Program& program, Declarations& declarations) {
+    const dwarf::Lookup lookup = declared_type(program, codec.value.type);
+    if (!lookup.type) {
+      declarations.unreadable = native::problem_of(lookup, "a type given a codec");
+      return;
+    }
+    const std::string identity = dwarf::identity(lookup.type);
+    (declarations.*codecs).insert_or_assign(identity, std::move(codec));
+    declarations.made.insert(declaration(identity));
+  });
+}
+
 }  // namespace
 
 void detail::register_handle(Anchor type, Code code, std::string help, LiveTest is_live) {
@@ -144,16 +159,28 @@ void detail::declare_single(Anchor type) {
 }
 
 void detail::declare_codec(Codec codec) {
-  Planner::declare([&codec](const Program& program, Declarations& declarations) {
-    const dwarf::Lookup lookup = declared_type(program, codec.value.type);
-    if (!lookup.type) {
-      declarations.unreadable = native::problem_of(lookup, "a type given a codec");
-      return;
-    }
-    const std::string identity = dwarf::identity(lookup.type);
-    declarations.codecs.insert_or_assign(identity, std::move(codec));
-    declarations.made.insert(native::codec_declaration(identity));
+  add_codec(std::move(codec), &Declarations::codecs, native::codec_declaration);
+}
+
+void detail::declare_base_codec(Codec codec) {
+  add_codec(std::move(codec), &Declarations::base_codecs, native::base_codec_declaration);
+}
+
+void detail::add_support(const Support& support) {
+  const std::string name = native::name_in_spelling(support.spelling);
+  Planner::declare([&](const Program&, Declarations& declarations) {
+    declarations.supports[name].insert_or_assign(support.type, support);
+    declarations.made.insert(native::support_declaration(name));
   });
+}
+
+void detail::check_storage(const Storage& storage, Anchor type) {
+  const auto& sent = *static_cast<const native::Plan*>(storage.plan);
+  const std::shared_ptr<Planner> planner = Planner::current();
+  const native::Plan& made = planner->for_anchor(abi::address_of(type));
+  if (made.identity == sent.identity && made.size == sent.size) return;
+  throw std::invalid_argument("shipscan: a codec's `load` makes " + made.type.name + " where " + sent.type.name +
+                              " was sent");
 }
 
 void detail::declare_rebuilt(Anchor holder, std::string_view member, Rebuild rebuild) {

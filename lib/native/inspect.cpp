@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/recorder.hpp"
+#include "host/stack.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/planner.hpp"
 
@@ -28,13 +29,14 @@ class ErrnoGuard {
   int saved_ = errno;
 };
 
-// A descriptor's number can be written as it is, and a receiver's lack of a device does not hinder the writing.
+// A descriptor or an address in an integer can be written as it is, and a receiver's lack of a device does not hinder
+// the writing.
 bool is_packable(const core::Recorder& recorder, const Walker& walker) {
   std::uint64_t errors = 0;
   for (const auto& [code, count] : recorder.reported()) {
     if (info(code).severity == Severity::error && code != Code::device_mismatch) errors += count;
   }
-  return errors == walker.open_descriptors();
+  return errors == walker.errors_in_numbers();
 }
 
 }  // namespace
@@ -48,33 +50,34 @@ std::string root_name(const Plan& root) {
 }
 
 Inspected inspect_object(const volatile void* object, detail::Anchor type, const Options& options,
-                         const Receiver& receiver, Pace pace) {
+                         const Receiver& receiver, Pace pace, abi::Address frame) {
   const ErrnoGuard errno_guard;
   std::shared_ptr<Planner> planner = Planner::current();
   const Plan& root = planner->for_anchor(abi::address_of(type));
-  return inspect_object(std::move(planner), root, abi::address_of(object), options, receiver, pace);
+  return inspect_object(std::move(planner), root, abi::address_of(object), options, receiver, pace, frame);
 }
 
 Inspected inspect_object(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at, const Options& options,
-                         const Receiver& receiver, Pace pace) {
+                         const Receiver& receiver, Pace pace, abi::Address frame) {
   constexpr int kMostPasses = 4;
   auto inspection = std::make_unique<Inspection>();
   inspection->planner = std::move(planner);
   inspection->receiver = receiver;
   inspection->pace = pace;
+  inspection->returned_frames = {host::stack_around(frame).begin, host::stack_around(frame).begin != 0 ? frame : 0};
   const auto& lost_declaration = inspection->planner->declarations().unreadable;
 
   std::optional<Inspected> result;
   for (int pass = 1;; ++pass) {
     if (pass > 1) inspection->memory = {};  // The last pass's own memory has been given back.
     core::Recorder recorder(options, "shipscan", root_name(root), root.type);
+    const std::size_t known = inspection->unplaceable.size() + inspection->inside_constructed.size();
     Walker walker(*inspection, recorder);
-    walker.walk(root, at);
+    Manifest manifest = walker.walk(root, at);
     if (lost_declaration && root.as<shape::Refused>() == nullptr) recorder.report(*lost_declaration);
 
-    const std::size_t known = inspection->tangled.size() + inspection->hidden.size();
-    Manifest manifest = walker.finish();
-    const bool settled = inspection->tangled.size() + inspection->hidden.size() == known;
+    const bool new_doubts = inspection->edge_pointers.finish_pass(inspection->ledger, manifest, inspection->memory);
+    const bool settled = !new_doubts && inspection->unplaceable.size() + inspection->inside_constructed.size() == known;
     const auto review = inspection->ledger.finish_pass(manifest.claims, !result && pass >= kMostPasses - 1);
     bool again = review.improvable;
     for (const auto& [rule, adapter] : inspection->adapters) again = adapter->finish_pass(recorder) || again;
@@ -92,6 +95,9 @@ Inspected inspect_object(std::shared_ptr<Planner> planner, const Plan& root, abi
 
 }  // namespace shipscan::native
 
-shipscan::Report shipscan::detail::inspect(const volatile void* object, Anchor type, const Options& options) {
-  return native::inspect_object(object, type, options).report;
+[[gnu::noinline]] shipscan::Report shipscan::detail::inspect(const volatile void* object, Anchor type,
+                                                             const Options& options) {
+  return native::inspect_object(object, type, options, {}, native::Pace::sweeping,
+                                abi::address_of(__builtin_frame_address(0)))
+      .report;
 }

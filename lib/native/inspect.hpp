@@ -25,11 +25,14 @@ struct Inspected {
   bool packable;
 };
 
+/// `frame`, if known, is that of the function that the user has called. Nothing of theirs is alive below it.
 [[nodiscard]] Inspected inspect_object(const volatile void* object, detail::Anchor type, const Options& options,
-                                       const Receiver& receiver = {}, Pace pace = Pace::sweeping);
+                                       const Receiver& receiver = {}, Pace pace = Pace::sweeping,
+                                       abi::Address frame = 0);
 
 [[nodiscard]] Inspected inspect_object(std::shared_ptr<Planner> planner, const Plan& root, abi::Address at,
-                                       const Options& options, const Receiver& receiver, Pace pace = Pace::sweeping);
+                                       const Options& options, const Receiver& receiver, Pace pace = Pace::sweeping,
+                                       abi::Address frame = 0);
 
 /// The first name in the paths below a root of this type, unless the options give one.
 [[nodiscard]] std::string root_name(const Plan& root);

@@ -13,7 +13,7 @@ shipscan_add_test(libraries_test values_test.cpp)
 target_compile_options(libraries_test PRIVATE -O0)
 target_compile_definitions(libraries_test PRIVATE NDEBUG_SANITIZER)  # Keeps Abseil's layout that of its library.
 target_link_libraries(libraries_test PRIVATE
-  Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json absl::flat_hash_map absl::inlined_vector absl::btree)
+  Boost::headers Eigen3::Eigen nlohmann_json::nlohmann_json absl::flat_hash_map)
 if(SHIPSCAN_TEST_BUILDS)
   return()  # Only values are rebuilt, so only they need the sanitizers.
 endif()

@@ -1,16 +1,11 @@
-// Eigen, nlohmann::json, and the containers of Abseil and Boost: each arrives whole, or is one finding with a way out.
-#include <absl/container/btree_map.h>
+// Libraries' types that their layout describes, under ASan. tests/arrivals has many more.
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/inlined_vector.h>
 #include <gtest/gtest.h>
 
 #include <Eigen/Core>
-#include <boost/container/flat_map.hpp>
 #include <boost/container/small_vector.hpp>
 #include <boost/container/static_vector.hpp>
 #include <boost/optional.hpp>
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <boost/variant.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <string>
@@ -73,28 +68,6 @@ TEST(Containers, WhatLiesInPlaceArrives) {
   EXPECT_EQ(elsewhere, task());
 }
 
-template <typename T>
-void expect_one_finding_with_a_way_out(const T& value) {
-  const Report report = scan([&value] { return &value; });
-  ASSERT_EQ(report.findings().size(), 1) << report;
-  EXPECT_EQ(report.findings()[0].path, "task.value") << report;
-  EXPECT_FALSE(report.ok()) << report;
-  EXPECT_NE(report.findings()[0].help.find("declare_codec"), std::string::npos) << report;
-}
-
-TEST(Containers, TheOthersAreRefusedWithAWayOut) {
-  expect_one_finding_with_a_way_out(absl::flat_hash_map<std::string, int>{{kLong, 1}, {"b", 2}});
-  expect_one_finding_with_a_way_out(absl::btree_map<int, std::string>{{1, kLong}});
-  expect_one_finding_with_a_way_out(absl::InlinedVector<std::string, 2>{kLong});
-  expect_one_finding_with_a_way_out(absl::InlinedVector<int, 2>{1, 2, 3, 4, 5, 6, 7, 8});
-  expect_one_finding_with_a_way_out(boost::container::flat_map<int, int>{{1, 2}});
-  expect_one_finding_with_a_way_out(boost::container::small_vector<int, 2>{1, 2, 3, 4, 5, 6, 7, 8});
-  expect_one_finding_with_a_way_out(boost::container::small_vector<std::string, 2>{kLong});
-  expect_one_finding_with_a_way_out(boost::container::static_vector<std::string, 2>{kLong});
-  expect_one_finding_with_a_way_out(boost::unordered_flat_map<int, int>{{1, 2}});
-  expect_one_finding_with_a_way_out(boost::variant<int, std::string>(std::string(kLong)));
-}
-
 using Counts = absl::flat_hash_map<std::string, long>;
 
 void declare_counts() {
@@ -102,10 +75,11 @@ void declare_counts() {
                         [](const std::map<std::string, long>& saved) { return Counts(saved.begin(), saved.end()); });
 }
 
-TEST(Containers, TheWayOutWorks) {
+TEST(Containers, ACodecOfTheUsersComesFirst) {
   declare_counts();
   const auto task = [counts = Counts{{kLong, 1}, {"b", 2}}] { return text(counts.at(kLong), counts.at("b")); };
   EXPECT_EQ(run_elsewhere<declare_counts>(task), "1 2");
+  EXPECT_NE(run_elsewhere(task).find("the sender had a codec for absl::flat_hash_map"), std::string::npos);
 }
 
 }  // namespace

@@ -70,6 +70,8 @@ class BlockCursor {
   /// The next block, whose elements are yet to be probed. Nothing at the end, or at damage.
   [[nodiscard]] std::optional<Block> next(host::MemoryProbe& memory);
 
+  [[nodiscard]] Address container() const { return container_; }
+
   /// Where the container's pointers stopped making sense, if they did.
   [[nodiscard]] std::optional<Address> damage() const { return damage_; }
 
@@ -98,6 +100,12 @@ class BlockCursor {
 [[nodiscard]] constexpr bool owns_one_buffer(Storage storage) {
   return storage == Storage::vector || storage == Storage::counted || storage == Storage::bits ||
          storage == Storage::matrix;
+}
+
+/// The room that a vector has reserved behind its elements. 0 for any other container.
+[[nodiscard]] inline std::uint64_t spare_bytes(const ContainerLayout& layout, Address container) {
+  const Address end = container + layout.second;
+  return layout.storage == Storage::vector ? load_word(end + kWord) - load_word(end) : 0;
 }
 
 /// The number of elements in a std::map, a std::unordered_map or one of their kin.

@@ -37,13 +37,15 @@ std::_Rb_tree_node_base* tree_node(Address node) { return static_cast<std::_Rb_t
 
 }  // namespace
 
-Address build_buffer(const ContainerLayout& layout, Address container, std::uint64_t count, ElementLayout element) {
+Address build_buffer(const ContainerLayout& layout, Address container, std::uint64_t count, ElementLayout element,
+                     std::uint64_t spare) {
   constexpr std::uint64_t kWordBits = 8 * kWord;
   const bool bits = layout.storage == Storage::bits;
   const std::uint64_t size = bits ? align_up(count, kWordBits) / 8 : count * element.size;
+  const std::uint64_t room = size + (spare * element.size);
   // A valarray takes no notice of its elements' alignment.
   const Address data =
-      size == 0 ? 0 : allocate_with(layout.allocator, size, layout.storage == Storage::counted ? 1 : element.alignment);
+      room == 0 ? 0 : allocate_with(layout.allocator, room, layout.storage == Storage::counted ? 1 : element.alignment);
   const Address first = container + layout.first;
   const Address second = container + layout.second;
   store_word(first, data);
@@ -57,7 +59,7 @@ Address build_buffer(const ContainerLayout& layout, Address container, std::uint
     store_word(second + (2 * kWord), data + size);
   } else if (layout.storage == Storage::vector) {
     store_word(second, data + size);
-    store_word(second + kWord, data + size);
+    store_word(second + kWord, data + room);
   }
   return data;
 }

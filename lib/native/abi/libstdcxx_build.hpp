@@ -22,11 +22,12 @@ inline constexpr std::size_t kLocalStringBytes = 16;
 [[nodiscard]] inline Address local_text(Address string) { return string + (2 * kWord); }
 
 /// Gives the address of the text, with its terminator in place. Short text goes inside the string unless `on_heap`.
-[[nodiscard]] inline Address build_string(Address string, std::uint64_t length, std::size_t unit, bool on_heap) {
+[[nodiscard]] inline Address build_string(Address string, std::uint64_t length, std::size_t unit, bool on_heap,
+                                          std::uint64_t spare = 0) {
   Address text = local_text(string);
   if (on_heap) {
     // The library takes for granted that text on the heap has more room than text in place.
-    const std::uint64_t capacity = std::max<std::uint64_t>(length, kLocalStringBytes);
+    const std::uint64_t capacity = std::max<std::uint64_t>(length + spare, kLocalStringBytes);
     text = allocate((capacity + 1) * unit, unit);
     store_word(local_text(string), capacity);
   }
@@ -36,9 +37,10 @@ inline constexpr std::size_t kLocalStringBytes = 16;
   return text;
 }
 
-/// For a vector, a valarray, a matrix or, with `count` in bits, a vector<bool>. Gives 0 if it is empty.
+/// For a vector, a valarray, a matrix or, with `count` in bits, a vector<bool>. Only a vector gets `spare` room. Gives
+/// 0 if it has no memory.
 [[nodiscard]] Address build_buffer(const ContainerLayout& layout, Address container, std::uint64_t count,
-                                   ElementLayout element);
+                                   ElementLayout element, std::uint64_t spare = 0);
 
 /// Where a deque's first element lies in its block, in elements.
 [[nodiscard]] std::uint64_t deque_skip(const ContainerLayout& layout, Address container, std::size_t element_size);

@@ -65,7 +65,24 @@ inline constexpr std::uint32_t kAliased = std::uint32_t{1} << 31U;
 /// A unique pointer's flag.
 enum class Unique : std::uint8_t { null, whole, base };
 
-/// Owned values that lie deeper than this wait in a queue, on both sides alike, so the machine's stack stays small.
-inline constexpr int kDeepest = 16;
+/// In a collection's count. With kSharesBuffer, the rest numbers the buffers that have been sent.
+inline constexpr std::uint64_t kInPlace = std::uint64_t{1} << 63U;
+inline constexpr std::uint64_t kSharesBuffer = std::uint64_t{1} << 62U;
+inline constexpr std::uint64_t kByMembers = std::uint64_t{1} << 61U;
+
+/// A vector's or a string's spare capacity lies above its length, as a float of 15 bits that is rounded up.
+inline constexpr unsigned kSpareDigits = 10;
+inline constexpr std::uint64_t kMostSpareShift = 31;
+
+[[nodiscard]] constexpr std::uint64_t spare_bits(std::uint64_t spare) {
+  std::uint64_t shift = 0;
+  for (; spare >> kSpareDigits != 0; ++shift) spare = (spare / 2) + (spare % 2);
+  return shift <= kMostSpareShift ? ((shift << kSpareDigits) | spare) << kLowBits : 0;
+}
+
+[[nodiscard]] constexpr std::uint64_t spare_in(std::uint64_t length) {
+  const std::uint64_t bits = length >> kLowBits;
+  return (bits & ((1U << kSpareDigits) - 1)) << ((bits >> kSpareDigits) & kMostSpareShift);
+}
 
 }  // namespace shipscan::native::format

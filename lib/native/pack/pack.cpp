@@ -50,8 +50,10 @@ native::Delivery native::unpack(std::span<const std::byte> bytes, const detail::
   return {{graph, abi::storage_at(graph->root)}, graph->lends};
 }
 
-void detail::pack(const volatile void* object, Anchor type, const Options& options, std::vector<std::byte>& bytes) {
-  native::Inspected inspected = native::inspect_object(object, type, options);
+[[gnu::noinline]] void detail::pack(const volatile void* object, Anchor type, const Options& options,
+                                    std::vector<std::byte>& bytes) {
+  native::Inspected inspected = native::inspect_object(object, type, options, {}, native::Pace::sweeping,
+                                                       abi::address_of(__builtin_frame_address(0)));
   native::pack(inspected, bytes);
 }
 

@@ -15,12 +15,11 @@ using Kind = Step::Kind;
 // NOLINTBEGIN(misc-no-recursion): descend() bounds it
 
 void Reader::descend(const Values& values) {
-  if (depth_ == format::kDeepest) return waiting_.push_back(values);
-  ++depth_;
+  if (!descent_.enter(values)) return;
   const bool guarded = std::exchange(guarded_, values.guarded);
   for (std::uint64_t i = 0; i < values.count; ++i) read(*values.steps, values.at + (i * values.stride));
   guarded_ = guarded;
-  --depth_;
+  descent_.leave();
 }
 
 void Reader::part(const Plan& plan, void* object) {
@@ -50,14 +49,14 @@ void Reader::read_string(const Step& step, Address at) {
   const bool on_heap = (word & format::kOnHeap) != 0;
   if (!on_heap && length * step.size >= abi::kLocalStringBytes) reject_contents();
   const std::byte* bytes = source().take(length * step.size);
-  const Address text = abi::build_string(at, length, step.size, on_heap);
+  const Address text = abi::build_string(at, length, step.size, on_heap, format::spare_in(word));
   abi::copy(abi::storage_at(text), bytes, length * step.size);
   if (on_heap) owned({text, text + ((length + 1) * step.size)});
 }
 
-void Reader::read_elements(const Step& step, const Plan& element, const abi::Block& block) {
+void Reader::read_elements(const Step& step, const Plan& element, const abi::Block& block, bool allocated) {
   const std::uint64_t size = block.count * element.size;
-  owned({block.begin, block.elements + size});
+  if (allocated) owned({block.begin, block.elements + size});
   if (element.plain) return source().copy(abi::storage_at(block.elements), size);
   if (block.count > 0) descend({&steps_.inside(step, element), block.elements, block.count, element.size, guarded_});
 }
@@ -71,7 +70,7 @@ void Reader::read_container(const Step& step, Address at) {
   const std::uint64_t count = word & format::kLow;
 
   if (abi::owns_one_buffer(layout.storage)) {
-    const Address data = abi::build_buffer(layout, at, count, shape);
+    const Address data = abi::build_buffer(layout, at, count, shape, format::spare_in(word));
     const std::uint64_t units = layout.storage == Storage::bits ? (count + 7) / 8 : count;
     if (count > 0 || layout.storage == Storage::vector) read_elements(step, element, {data, data, units});
   } else if (layout.storage == Storage::deque) {
@@ -134,6 +133,8 @@ void Reader::read_erased(const Step& step, Address at) {
   switch (step.kind) {
     case Kind::container:
       return read_container(step, at);
+    case Kind::collection:
+      return read_collection(step, at);
     case Kind::view:
       return read_view(step, at);
     case Kind::pointer:
@@ -188,7 +189,9 @@ void Reader::read_erased(const Step& step, Address at) {
       reject_payload("this process has " + step.plan->declaration + ", and the sender did not");
     case Kind::refused:
       reject_contents();
-    default:
+    case Kind::bytes:  // read() has taken these two.
+    case Kind::string:
+    case Kind::handle:
       return;
   }
 }

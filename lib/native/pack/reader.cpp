@@ -83,7 +83,7 @@ void Reader::read_tables() {
 
 void Reader::read_contents() {
   const auto read_outer = [this](const Values& values) {
-    for (waiting_.push_back(values); !waiting_.empty(); waiting_.pop_front()) descend(waiting_.front());
+    descent_.finish_at_once([&] { descend(values); }, [this](const Values& deeper) { descend(deeper); });
   };
   for (const AllocatedRegion& region : graph_.arena->regions) {
     if (region.plan == nullptr || region.plan->plain) {
@@ -187,7 +187,7 @@ void Reader::construct_the_rest(const Links& links) {
   }
   for (const Unmade& value : coded_) {
     const detail::Codec& codec = *value.step->shape<shape::Coded>().codec;
-    codec.load(abi::storage_at(value.at), abi::storage_at(value.from));
+    codec.load({abi::storage_at(value.at), value.step->plan->size, value.step->plan}, abi::storage_at(value.from));
     codec.stand_in.destroy(abi::storage_at(value.from));
     abi::release(value.from, codec.stand_in.alignment);
   }

@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +13,7 @@
 
 #include "native/abi/libstdcxx_build.hpp"
 #include "native/pack/checked_payload.hpp"
+#include "native/pack/descent.hpp"
 #include "native/pack/links.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/steps.hpp"
@@ -90,7 +90,7 @@ class Reader {
   // read_values.cpp
   void descend(const Values& values);
   void read(const Steps& steps, Address object);
-  void read_elements(const Step& step, const Plan& element, const abi::Block& block);
+  void read_elements(const Step& step, const Plan& element, const abi::Block& block, bool allocated = true);
   void read_string(const Step& step, Address at);
   void read_container(const Step& step, Address at);
   void read_view(const Step& step, Address at);
@@ -98,13 +98,16 @@ class Reader {
   void read_erased(const Step& step, Address at);
   void read_other(const Step& step, Address at, Address holder);
 
+  // collections.cpp
+  void read_collection(const Step& step, Address at);
+  void read_keyed(const Step& step, Address at, std::uint64_t count, bool in_place);
+
   CheckedPayload checked_;
   UnpackedGraph& graph_;
   Planner& planner_;
   std::optional<int> gpu_;
   StepCache steps_;
-  std::deque<Values> waiting_;
-  int depth_ = 0;
+  Descent<Values> descent_;
   bool guarded_ = false;
   std::uint32_t current_ = 0;  // The region or block that is being read. Blocks are numbered after the regions.
 
@@ -115,6 +118,7 @@ class Reader {
   std::vector<Pending> pending_;
   std::vector<Link> links_;
   std::vector<Unordered> unordered_;
+  std::vector<Address> shared_buffers_;  // For each, the first collection that has it.
   std::vector<Unmade> coded_;
   std::vector<Unmade> rebuilt_;
 

@@ -1,7 +1,6 @@
 #include "native/pack/steps.hpp"
 
 #include <algorithm>
-#include <type_traits>
 #include <variant>
 
 namespace shipscan::native {
@@ -16,51 +15,67 @@ struct Position {
   bool is_base;
 };
 
-Kind kind_of(const Plan& plan) {
-  if (const auto* container = plan.as<shape::Container>()) {
-    if (container->kind == shape::Container::Kind::string) return Kind::string;
-    return container->kind == shape::Container::Kind::view ? Kind::view : Kind::container;
+// NOLINTBEGIN(misc-no-recursion): as deep as types are nested by value
+class Flattener {
+ public:
+  static void flatten(const Plan& plan, Position at, Steps& steps) {
+    Flattener flattener(plan, at, steps);
+    if (plan.plain) return flattener.add(Kind::bytes, 0, plan.data_size);
+    if (!plan.declaration.empty()) flattener.add(Kind::declared, 0, 0);
+    flattener.at_.guarded = at.guarded || plan.written_destructor;
+    std::visit(flattener, plan.shape);
   }
-  if (const auto* pointer = plan.as<shape::Pointer>()) {
-    return pointer->kind == shape::Pointer::Kind::unique ? Kind::unique : Kind::pointer;
-  }
-  if (plan.as<shape::Array>() != nullptr) return Kind::array;
-  if (plan.as<shape::Choice>() != nullptr) return Kind::choice;
-  if (plan.as<shape::Code>() != nullptr) return Kind::code;
-  if (plan.as<shape::Shared>() != nullptr) return Kind::shared;
-  if (plan.as<shape::Erased>() != nullptr) return Kind::erased;
-  if (plan.as<shape::Text>() != nullptr) return Kind::text;
-  if (plan.as<shape::Coded>() != nullptr) return Kind::coded;
-  if (plan.as<shape::Rebuilt>() != nullptr) return Kind::rebuilt;
-  if (plan.as<shape::Adapted>() != nullptr) return Kind::adapted;
-  return plan.as<shape::Refused>() != nullptr ? Kind::refused : Kind::bytes;
-}
 
-// NOLINTNEXTLINE(misc-no-recursion): as deep as types are nested by value
-void flatten(const Plan& plan, Position at, Steps& steps) {
-  const auto add = [&](Kind kind, std::size_t offset, std::size_t size) {
-    if (kind != Kind::bytes || size > 0)
-      steps.push_back({kind, at.guarded, at.offset + offset, size, at.holder, &plan});
-  };
-  if (plan.plain) return add(Kind::bytes, 0, plan.data_size);
-  if (!plan.declaration.empty()) add(Kind::declared, 0, 0);
-  at.guarded = at.guarded || plan.written_destructor;
-
-  if (const auto* record = plan.as<shape::Record>()) {
-    for (const abi::Range& run : record->runs) add(Kind::bytes, run.begin, run.size());
-    for (const Field& field : record->steps) {
-      flatten(*field.plan, {at.offset + field.offset, at.offset, at.guarded, field.is_base}, steps);
+  void operator()(const shape::Record& record) {
+    for (const abi::Range& run : record.runs) add(Kind::bytes, run.begin, run.size());
+    for (const Field& field : record.steps) {
+      flatten(*field.plan, {at_.offset + field.offset, at_.offset, at_.guarded, field.is_base}, steps_);
     }
-    if (!at.is_base && !record->virtual_bases.empty()) add(Kind::virtual_bases, 0, 0);
-  } else if (const auto* handle = plan.as<shape::Handle>()) {
-    add(Kind::handle, 0, 0);
-    if (handle->closed != nullptr) return flatten(*handle->closed, at, steps);
-    add(Kind::bytes, 0, plan.size);
-  } else {
-    const Kind kind = kind_of(plan);
-    add(kind, 0, kind == Kind::string ? plan.as<shape::Container>()->element->get().size : plan.size);
+    if (!at_.is_base && !record.virtual_bases.empty()) add(Kind::virtual_bases, 0, 0);
   }
-}
+
+  void operator()(const shape::Handle& handle) {
+    add(Kind::handle, 0, 0);
+    if (handle.closed != nullptr) return flatten(*handle.closed, at_, steps_);
+    add(Kind::bytes);
+  }
+
+  void operator()(const shape::Container& container) {
+    if (container.kind == shape::Container::Kind::string) return add(Kind::string, 0, container.element->get().size);
+    add(container.kind == shape::Container::Kind::view ? Kind::view : Kind::container);
+  }
+
+  void operator()(const shape::Pointer& pointer) {
+    add(pointer.kind == shape::Pointer::Kind::unique ? Kind::unique : Kind::pointer);
+  }
+
+  void operator()(const OneOf<shape::Bytes, shape::Descriptor, shape::Union> auto& /*bytes*/) { add(Kind::bytes); }
+  void operator()(const shape::Collection& /*collection*/) { add(Kind::collection); }
+  void operator()(const shape::Array& /*array*/) { add(Kind::array); }
+  void operator()(const shape::Choice& /*choice*/) { add(Kind::choice); }
+  void operator()(const shape::Code& /*code*/) { add(Kind::code); }
+  void operator()(const shape::Shared& /*shared*/) { add(Kind::shared); }
+  void operator()(const shape::Erased& /*erased*/) { add(Kind::erased); }
+  void operator()(const shape::Text& /*text*/) { add(Kind::text); }
+  void operator()(const shape::Coded& /*coded*/) { add(Kind::coded); }
+  void operator()(const shape::Rebuilt& /*rebuilt*/) { add(Kind::rebuilt); }
+  void operator()(const shape::Adapted& /*adapted*/) { add(Kind::adapted); }
+  void operator()(const shape::Refused& /*refused*/) { add(Kind::refused); }
+
+ private:
+  Flattener(const Plan& plan, Position at, Steps& steps) : plan_(plan), at_(at), steps_(steps) {}
+
+  void add(Kind kind) { add(kind, 0, plan_.size); }
+  void add(Kind kind, std::size_t offset, std::size_t size) {
+    if (kind != Kind::bytes || size > 0)
+      steps_.push_back({kind, at_.guarded, at_.offset + offset, size, at_.holder, &plan_});
+  }
+
+  const Plan& plan_;
+  Position at_;
+  Steps& steps_;
+};
+// NOLINTEND(misc-no-recursion)
 
 void join_bytes(Steps& steps) {
   const auto others =
@@ -82,7 +97,7 @@ void join_bytes(Steps& steps) {
 const Steps& StepCache::of(const Plan& plan, bool as_base) {
   const auto [entry, added] = steps_.try_emplace({&plan, as_base});
   if (added) {
-    flatten(plan, {0, 0, false, as_base}, entry->second);
+    Flattener::flatten(plan, {0, 0, false, as_base}, entry->second);
     join_bytes(entry->second);
   }
   return entry->second;

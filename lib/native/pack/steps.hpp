@@ -16,10 +16,12 @@ struct Step;
 using Steps = std::vector<Step>;
 
 struct Step {
+  /// No switch over these has a default, and the build makes a missing case an error.
   enum class Kind : std::uint8_t {
     bytes,
     string,
     container,
+    collection,
     view,
     array,
     choice,

@@ -6,6 +6,7 @@
 #include "native/abi/itanium.hpp"
 #include "native/abi/libstdcxx_build.hpp"
 #include "native/plan/adapter.hpp"
+#include "native/walk/collection_contents.hpp"
 
 namespace shipscan::native {
 
@@ -34,6 +35,9 @@ bool Teardown::run() {
   }
   if (has_thread_) return false;
   for (const auto& [step, at] : objects_) destroy(*step, at);
+  for (auto inner = collections_.rbegin(); inner != collections_.rend(); ++inner) {
+    inner->first->destroy(abi::storage_at(inner->second));
+  }
   for (const Memory& memory : memory_) abi::release_with(memory.allocator, memory.at, memory.alignment);
   return true;
 }
@@ -45,6 +49,8 @@ void Teardown::visit(const Step& step, Address at) {
       return;
     case Kind::container:
       return visit_container(step.shape<shape::Container>(), at);
+    case Kind::collection:
+      return visit_collection(step.shape<shape::Collection>(), at);
     case Kind::array:
       return add(*step.shape<shape::Array>().element, at, step.shape<shape::Array>().count);
     case Kind::choice:
@@ -72,9 +78,28 @@ void Teardown::visit(const Step& step, Address at) {
     case Kind::adapted:
       objects_.emplace_back(&step, at);
       return;
-    default:
+    case Kind::bytes:
+    case Kind::view:
+    case Kind::code:
+    case Kind::pointer:
+    case Kind::declared:
+    case Kind::refused:
       return;
   }
+}
+
+void Teardown::visit_collection(const shape::Collection& collection, Address at) {
+  if (collection.borrows(at)) return add(*collection.members, at, 1);
+  const detail::Collection& access = *collection.access;
+  collections_.emplace_back(&access, at);
+  const Plan& element = collection.element->get();
+  const Field whole{&element};
+  const Field* rest = access.has_keys() ? key_and_mapped(element, access).mapped : &whole;
+  if (rest == nullptr || rest->plan->plain) return;
+  access.list(abi::pointer_to<void>(at), [&](const void* first, std::size_t count) {
+    add(*rest->plan, abi::address_of(first) + rest->offset, count);
+    return true;
+  });
 }
 
 void Teardown::visit_container(const shape::Container& container, Address at) {
@@ -131,7 +156,7 @@ void Teardown::destroy(const Step& step, Address at) {
   } else if (const auto* text = step.plan->as<shape::Text>()) {
     text->destroy(object);
   } else if (const auto* coded = step.plan->as<shape::Coded>()) {
-    coded->codec->value.destroy(object);
+    coded->codec->value.destroy(abi::storage_at(at + coded->base_offset));
   } else if (const auto* rebuilt = step.plan->as<shape::Rebuilt>()) {
     rebuilt->rebuild->member.destroy(object);
   } else if (const auto* adapted = step.plan->as<shape::Adapted>()) {

@@ -38,6 +38,7 @@ class Teardown {
 
   void visit(const Step& step, abi::Address at);
   void visit_container(const shape::Container& container, abi::Address at);
+  void visit_collection(const shape::Collection& collection, abi::Address at);
   void visit_unique(const Plan& target, abi::Address address);
   static void destroy(const Step& step, abi::Address at);
 
@@ -49,6 +50,7 @@ class Teardown {
 
   // Nothing is released until all has been read, and no memory until all destructors have run.
   std::vector<std::pair<const Step*, abi::Address>> objects_;
+  std::vector<std::pair<const detail::Collection*, abi::Address>> collections_;  // Each before those in it.
   std::vector<Memory> memory_;
 };
 

@@ -26,7 +26,8 @@ AllocatedRegion allocate_region(const Plan* plan, std::uint64_t size, Made made,
   const std::size_t placed = made != Made::as_placed ? 1 : placement == kHalf ? kHalf : Region::kPlacement;
   const std::size_t alignment = std::max(plan != nullptr ? plan->alignment : 1, placed);
   AllocatedRegion region{0, alignment, {0, size}, plan, made, false};
-  const std::uint64_t whole = region.count() * (plan != nullptr ? plan->size : 1);
+  const bool terminated = is_text(plan, made);  // For a `const char*` beside a view.
+  const std::uint64_t whole = (region.count() * (plan != nullptr ? plan->size : 1)) + (terminated ? 1 : 0);
   std::size_t before = 0;
   if (made == Made::by_new_array) {
     if (plan != nullptr && plan->counted_in_arrays) before = abi::array_cookie(alignment);
@@ -41,6 +42,7 @@ AllocatedRegion allocate_region(const Plan* plan, std::uint64_t size, Made made,
     region.memory = abi::allocate(before + whole, alignment);
   }
   region.range = {region.memory + before, region.memory + before + size};
+  if (terminated) abi::store<char>(region.range.end, 0);
   return region;
 }
 

@@ -64,15 +64,14 @@ std::uint64_t write_flat(std::span<const Step> steps, Run run, Sink& sink) {
 // NOLINTBEGIN(misc-no-recursion): descend() bounds it
 
 void Writer::descend(const Values& values) {
-  if (depth_ == format::kDeepest) return waiting_.push_back(values);
-  ++depth_;
+  if (!descent_.enter(values)) return;
   const bool flat = values.count > 1 && !manifest_.has_inner_pointers && is_flat(*values.steps);
   for (std::uint64_t i = 0; i < values.count; ++i) {
     if (flat)
       i += write_flat(*values.steps, {values.at + (i * values.stride), values.count - i - 1, values.stride}, sink_);
     write(*values.steps, values.at + (i * values.stride));
   }
-  --depth_;
+  descent_.leave();
 }
 
 void Writer::part(const Plan& plan, const void* object) {
@@ -84,7 +83,8 @@ void Writer::part(const Plan& plan, const void* object) {
 [[gnu::always_inline]] inline void Writer::write_string(const Step& step, Address at) {
   const Address text = abi::load_word(at);
   const std::uint64_t length = abi::load_word(at + abi::kWord);
-  sink_.put(length_word(at));
+  const bool keeps_room = manifest_.has_inner_pointers && text != abi::local_text(at);
+  sink_.put(length_word(at) | (keeps_room ? format::spare_bits(abi::load_word(abi::local_text(at)) - length) : 0));
   sink_.append(abi::pointer_to<void>(text), length * step.size);
   if (text != abi::local_text(at)) owned({text, text + ((length + 1) * step.size)});
 }
@@ -102,9 +102,9 @@ void Writer::write(const Steps& steps, Address object) {
   }
 }
 
-void Writer::write_elements(const Step& step, const Plan& element, const abi::Block& block) {
+void Writer::write_elements(const Step& step, const Plan& element, const abi::Block& block, bool allocated) {
   const std::uint64_t size = block.count * element.size;
-  owned({block.begin, block.elements + size});
+  if (allocated) owned({block.begin, block.elements + size});
   if (element.plain) return sink_.append(abi::pointer_to<void>(block.elements), size);
   if (block.count > 0) descend({&steps_.inside(step, element), block.elements, block.count, element.size});
 }
@@ -126,7 +126,10 @@ void Writer::write_container(const Step& step, Address at) {
     for (abi::BlockCursor cursor = start; const auto block = cursor.next(memory);) count += block->count;
   }
   const std::uint64_t skip = layout.storage == Storage::deque && !empty ? abi::deque_skip(layout, at, element.size) : 0;
-  sink_.put(count | (skip << format::kLowBits));
+  // Code that points into a vector may rely on reserve() to keep the pointer valid.
+  const bool keeps_room = manifest_.has_inner_pointers && element.size > 0;
+  sink_.put(count | (skip << format::kLowBits) |
+            (keeps_room ? format::spare_bits(abi::spare_bytes(layout, at) / element.size) : 0));
   std::optional<abi::NodeHashes> hashes;
   if (layout.storage == Storage::hash) {
     sink_.put(abi::hash_table_of(layout, at));
@@ -187,6 +190,8 @@ void Writer::write_erased(const Step& step, Address at) {
   switch (step.kind) {
     case Kind::container:
       return write_container(step, at);
+    case Kind::collection:
+      return write_collection(step, at);
     case Kind::view:
       return write_view(step, at);
     case Kind::pointer:
@@ -242,7 +247,11 @@ void Writer::write_erased(const Step& step, Address at) {
     case Kind::refused:
       throw std::logic_error("shipscan: pack() met a value that inspect() did not: " +
                              step.shape<shape::Refused>().problem.message);
-    default:
+    case Kind::bytes:  // write() has taken these two.
+    case Kind::string:
+    case Kind::rebuilt:
+    case Kind::declared:
+    case Kind::handle:
       return;
   }
 }

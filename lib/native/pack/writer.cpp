@@ -89,7 +89,7 @@ void Writer::write_tables() {
 
 void Writer::write_contents() {
   const auto write_outer = [this](const Values& values) {
-    for (waiting_.push_back(values); !waiting_.empty(); waiting_.pop_front()) descend(waiting_.front());
+    descent_.finish_at_once([&] { descend(values); }, [this](const Values& deeper) { descend(deeper); });
   };
   for (const auto& [range, plan, made, has_deleter, row] : manifest_.regions) {
     if (plan == nullptr || plan->plain) {

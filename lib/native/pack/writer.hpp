@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <memory>
 #include <optional>
@@ -11,10 +10,12 @@
 #include <vector>
 
 #include "native/inspect.hpp"
+#include "native/pack/descent.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/sink.hpp"
 #include "native/pack/steps.hpp"
 #include "native/plan/adapter.hpp"
+#include "native/walk/collection_contents.hpp"
 
 namespace shipscan::native {
 
@@ -62,7 +63,7 @@ class Writer {
   // write_values.cpp
   void descend(const Values& values);
   void write(const Steps& steps, Address object);
-  void write_elements(const Step& step, const Plan& element, const abi::Block& block);
+  void write_elements(const Step& step, const Plan& element, const abi::Block& block, bool allocated = true);
   void write_string(const Step& step, Address at);
   void write_container(const Step& step, Address at);
   void write_view(const Step& step, Address at);
@@ -70,18 +71,21 @@ class Writer {
   void write_erased(const Step& step, Address at);
   void write_other(const Step& step, Address at);
 
+  // collections.cpp
+  void write_collection(const Step& step, Address at);
+
   Inspected& inspected_;
   const Manifest& manifest_;
   Planner& planner_;
   Sink sink_;
   StepCache steps_;
-  std::deque<Values> waiting_;
-  int depth_ = 0;
+  Descent<Values> descent_;
 
   Places places_;
   std::vector<Allocation> outer_;  // Regions and control blocks, by address.
   std::vector<Allocation> inner_;
   std::vector<Pending> pending_;
+  std::map<SharedBuffer, std::uint64_t> shared_buffers_;  // To their numbers.
 
   std::unordered_map<Address, const Plan*> by_code_;  // The types behind virtual tables and managers.
   std::map<const AdapterRule*, std::unique_ptr<AdapterWriter>> adapters_;

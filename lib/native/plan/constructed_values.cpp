@@ -40,6 +40,12 @@ struct Positions : std::basic_stringbuf<Char> {
     settings.write_at = (buffer.*&Positions::pptr)() - (buffer.*&Positions::pbase)();
     settings.mode = buffer.*&Positions::_M_mode;
   }
+
+  // Compared as a word: a copy would follow the pointer in it.
+  static bool has_locale(const std::basic_stringbuf<Char>& buffer, const std::locale& locale) {
+    return abi::load_word(abi::address_of(&(buffer.*&Positions::_M_buf_locale))) ==
+           abi::load_word(abi::address_of(&locale));
+  }
 };
 
 template <typename T>
@@ -81,6 +87,16 @@ void save(const void* object, void* bytes) {
   std::memcpy(bytes, &settings, sizeof settings);
 }
 
+template <typename T>
+bool has_own_locale([[maybe_unused]] const void* object) {
+  if constexpr (kHasText<T>) {
+    const auto& buffer = buffer_of(*static_cast<const T*>(object));
+    using Buffer = Positions<typename T::char_type>;
+    return !Buffer::has_locale(buffer, std::locale::classic()) && !Buffer::has_locale(buffer, std::locale());
+  }
+  return false;
+}
+
 template <typename Char>
 void refill(std::basic_stringbuf<Char>& buffer, std::string_view bytes, const Settings& settings) {
   std::basic_string<Char> text(bytes.size() / sizeof(Char), Char{});
@@ -116,7 +132,7 @@ Plan plan_of() {
   const auto destroy = [](void* object) { std::destroy_at(static_cast<T*>(object)); };
   const std::size_t settings = kIsStream<T> || kHasText<T> ? sizeof(Settings) : 0;
   return {.type = {},
-          .shape = shape::Text{&text_of<T>, settings, &save<T>, &construct<T>, destroy},
+          .shape = shape::Text{&text_of<T>, settings, &save<T>, &construct<T>, destroy, &has_own_locale<T>},
           .size = sizeof(T),
           .data_size = sizeof(T),
           .alignment = alignof(T),

@@ -22,7 +22,9 @@ struct Declarations {
   std::map<std::pair<std::string, std::string>, detail::Extent> extents;  ///< By class and member.
   std::set<std::string> singles;
   std::map<std::string, detail::Codec> codecs;
-  std::map<std::pair<std::string, std::string>, detail::Rebuild> rebuilt;  ///< By class and member.
+  std::map<std::string, detail::Codec> base_codecs;
+  std::map<std::string, std::map<detail::Anchor, detail::Support>> supports;  ///< By the class's bare name.
+  std::map<std::pair<std::string, std::string>, detail::Rebuild> rebuilt;     ///< By class and member.
   std::vector<const AdapterRule*> adapters;
 
   /// Each Plan::declaration that those above give rise to.
@@ -35,6 +37,8 @@ struct Declarations {
 // How declarations are named in a payload, and to a user whose receiver lacks one.
 inline std::string handle_declaration(const std::string& type) { return "register_handle for " + type; }
 inline std::string codec_declaration(const std::string& type) { return "a codec for " + type; }
+inline std::string base_codec_declaration(const std::string& type) { return "declare_base_codec for " + type; }
+inline std::string support_declaration(const std::string& name) { return "a header that covers " + name; }
 inline std::string rebuilt_declaration(const std::string& type, const std::string& member) {
   return "declare_rebuilt for " + member + " of " + type;
 }

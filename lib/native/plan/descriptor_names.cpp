@@ -1,34 +1,12 @@
 #include "native/plan/descriptor_names.hpp"
 
 #include <algorithm>
-#include <initializer_list>
 #include <string>
-#include <vector>
+
+#include "native/plan/name_words.hpp"
 
 namespace shipscan::native {
 namespace {
-
-using Words = std::vector<std::string>;
-
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, word) != 0;
-}
-
-// Lower-case words, split at underscores, digits and camel-case humps, without a member prefix.
-Words words_of(std::string_view name) {
-  Words words(1);
-  bool after_lower = false;
-  for (const char c : name) {
-    const bool upper = c >= 'A' && c <= 'Z';
-    const bool lower = c >= 'a' && c <= 'z';
-    if (((upper && after_lower) || (!upper && !lower)) && !words.back().empty()) words.emplace_back();
-    if (upper || lower) words.back() += upper ? static_cast<char>(c - 'A' + 'a') : c;
-    after_lower = lower;
-  }
-  if (words.back().empty()) words.pop_back();
-  if (words.size() > 1 && words.front() == "m") words.erase(words.begin());
-  return words;
-}
 
 // "fd", or a word run together with it: "sockfd", "epfd".
 bool is_fd_word(std::string_view word) {

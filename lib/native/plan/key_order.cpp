@@ -1,8 +1,6 @@
 #include "native/plan/key_order.hpp"
 
-#include <unordered_set>
-#include <vector>
-
+#include "native/plan/parts.hpp"
 #include "native/plan/plan.hpp"
 
 namespace shipscan::native {
@@ -18,27 +16,6 @@ bool is_address(const Plan& plan) {
   if (const auto* pointer = plan.as<shape::Pointer>()) return !pointer->target->get().singleton;
   return is_function_pointer(plan) || plan.as<shape::Shared>() != nullptr || plan.as<shape::Erased>() != nullptr ||
          plan.as<shape::Adapted>() != nullptr;
-}
-
-bool holds_address(const Plan& key) {
-  std::unordered_set<const Plan*> seen;
-  for (std::vector<const Plan*> open{&key}; !open.empty();) {
-    const Plan* plan = open.back();
-    open.pop_back();
-    if (plan == nullptr || plan->plain || !seen.insert(plan).second) continue;
-    if (is_address(*plan)) return true;
-    if (const auto* record = plan->as<shape::Record>()) {
-      for (const Field& field : record->steps) open.push_back(field.plan);
-      for (const auto& base : record->virtual_bases) open.push_back(base.plan);
-    } else if (const auto* choice = plan->as<shape::Choice>()) {
-      for (const Field& field : choice->alternatives) open.push_back(field.plan);
-    } else if (const auto* array = plan->as<shape::Array>()) {
-      open.push_back(array->element);
-    } else if (const auto* container = plan->as<shape::Container>()) {
-      open.push_back(&container->element->get());
-    }
-  }
-  return false;
 }
 
 // A std::reference_wrapper is compared by its target's value, and so is not among these.
@@ -59,7 +36,7 @@ KeyOrder::Fate KeyOrder::fate() const {
   } else if (functor_ != Functor::other && compares_as_address(key)) {
     fate = Fate::redone;
   } else {
-    fate = holds_address(key) ? Fate::lost : Fate::kept;
+    fate = any_part(key, is_address) ? Fate::lost : Fate::kept;
   }
   fate_.store(fate, std::memory_order_relaxed);
   return fate;

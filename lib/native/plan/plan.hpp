@@ -4,6 +4,7 @@
 
 #include <shipscan/codec.hpp>
 #include <shipscan/declare.hpp>
+#include <shipscan/detail/collection.hpp>
 
 #include <atomic>
 #include <cstddef>
@@ -55,6 +56,27 @@ struct Field {
   bool is_base = false;
 };
 
+/// Words that a plan copies as they are, but that could hold an address.
+struct AddressSlot {
+  enum class Kind : std::uint8_t {
+    nested,        ///< Those of `count` values of another plan. For the other kinds, `count` is that of the words.
+    address_type,  ///< Declared as uintptr_t or intptr_t.
+    address_name,  ///< An integer that is named like a pointer.
+    number,        ///< Any other 64-bit integer.
+    storage,       ///< Bytes that are aligned for a pointer.
+    bytes,         ///< A library's other bytes,
+    text,          ///< and its characters.
+  };
+
+  Kind kind;
+  std::size_t offset;
+  std::uint64_t count;
+  const Plan* plan;
+  const core::Edge* edge;  ///< Null if paths pass through it.
+  bool in_library = false;
+  bool for_arguments = false;  ///< A template may keep values without pointers there, and leave the rest unset.
+};
+
 namespace shape {
 
 /// Numbers, and anything else whose bytes are its whole value and that has no parts worth naming.
@@ -99,6 +121,18 @@ struct Container {
   std::shared_ptr<const KeyOrder> keys{};  ///< Of a map or a set.
 };
 
+/// A library's container, which says by itself where its elements are.
+struct Collection {
+  const detail::Collection* access;
+  const LazyPlan* element;
+  const core::Edge* edge;
+  const Plan* members;  ///< The plan that it would have otherwise, for a value that borrows its elements.
+
+  [[nodiscard]] bool borrows(abi::Address at) const {
+    return access->borrows != nullptr && access->borrows(abi::pointer_to<void>(at));
+  }
+};
+
 struct Pointer {
   enum class Kind : std::uint8_t {
     reference,  ///< Also a captured `this`: one object, never null.
@@ -108,6 +142,7 @@ struct Pointer {
     unique_array,  ///< Owns an unknown number, from new[].
     buffer,        ///< Owns an unknown number, from malloc().
     custom,        ///< Has a deleter of the user's: one object if it is a class, else unknown.
+    custom_free,   ///< The same, with a deleter that takes a `void*` and is named after free().
   };
   Kind kind;
   const LazyPlan* target;
@@ -160,12 +195,14 @@ struct Text {
   void (*save_settings)(const void* object, void* settings);
   void (*construct)(void* object, std::string_view text, const void* settings);
   void (*destroy)(void* object);
+  bool (*has_own_locale)(const void* object);
 };
 
-/// A class with a codec of the user's.
+/// A class with a codec.
 struct Coded {
   const detail::Codec* codec;
   const LazyPlan* stand_in;
+  std::size_t base_offset = 0;  ///< Of the class that the codec is for.
 };
 
 /// A member that is left behind, and made anew on the receiver.
@@ -191,9 +228,12 @@ struct Refused {
 
 }  // namespace shape
 
-using Shape = std::variant<shape::Bytes, shape::Record, shape::Array, shape::Choice, shape::Container, shape::Pointer,
-                           shape::Shared, shape::Erased, shape::Code, shape::Descriptor, shape::Handle, shape::Text,
-                           shape::Coded, shape::Rebuilt, shape::Union, shape::Adapted, shape::Refused>;
+/// Whatever follows plans visits this with one overload for each shape, so a new one does not compile until all have
+/// it.
+using Shape =
+    std::variant<shape::Bytes, shape::Record, shape::Array, shape::Choice, shape::Container, shape::Collection,
+                 shape::Pointer, shape::Shared, shape::Erased, shape::Code, shape::Descriptor, shape::Handle,
+                 shape::Text, shape::Coded, shape::Rebuilt, shape::Union, shape::Adapted, shape::Refused>;
 
 /// Names a plan to another process of the same build.
 struct Origin {
@@ -213,14 +253,16 @@ struct Plan {
   bool hinted = false;  ///< It is a descriptor, or a container of them, by the name that it was reached under.
   bool plain = false;   ///< Copying `data_size` bytes is all there is to shipping it.
   bool is_class = false;
-  bool polymorphic = false;         ///< It has a virtual table, so a pointer to it may lead to a derived class.
-  bool single = false;              ///< A raw pointer to it means one object.
-  bool singleton = false;           ///< Each process has its own in its image, as with std::type_info.
-  bool raw_storage = false;         ///< Plain, but with a byte array in which other objects could have been built.
-  bool written_destructor = false;  ///< The user's own destructor may free what its pointers lead to.
-  bool counted_in_arrays = false;   ///< `new T[n]` keeps the count in front of the elements.
-  bool own_allocation = false;      ///< It has an operator delete of its own.
-  bool holds_constructed = false;   ///< By value, something that has a codec, is rebuilt, or is made from its text.
+  bool polymorphic = false;          ///< It has a virtual table, so a pointer to it may lead to a derived class.
+  bool single = false;               ///< A raw pointer to it means one object.
+  bool singleton = false;            ///< Each process has its own in its image, as with std::type_info.
+  bool raw_storage = false;          ///< Plain, but with a byte array in which other objects could have been built.
+  bool written_destructor = false;   ///< The user's own destructor may free what its pointers lead to.
+  bool counted_in_arrays = false;    ///< `new T[n]` keeps the count in front of the elements.
+  bool own_allocation = false;       ///< It has an operator delete of its own.
+  bool holds_constructed = false;    ///< By value, something that has a codec, is rebuilt, or is made from its text.
+  bool scanned_in_bulk = false;      ///< Its slots are worth reading in each of many elements.
+  std::vector<AddressSlot> slots{};  ///< Among its plain bytes.
   Origin origin{};
   std::string declaration{};  ///< The user's declaration that shaped it, which the receiver must have made too.
 
@@ -229,6 +271,9 @@ struct Plan {
     return std::get_if<Kind>(&shape);
   }
 };
+
+template <typename Kind, typename... Kinds>
+concept OneOf = (std::is_same_v<Kind, Kinds> || ...);
 
 /// Whether the receiver makes such a value with a constructor.
 [[nodiscard]] inline bool is_constructed(const Plan& plan) {

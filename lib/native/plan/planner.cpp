@@ -75,6 +75,8 @@ std::shared_ptr<Planner> Planner::without_codecs() {
   if (!without_codecs_) {
     Declarations others = declarations_;
     others.codecs.clear();
+    others.base_codecs.clear();
+    others.supports.clear();
     others.rebuilt.clear();
     without_codecs_ = std::make_shared<Planner>(this, std::move(others));
   }
@@ -159,6 +161,15 @@ const LazyPlan* Planner::lazy(const dwarf::Die& type, Hint hint) {
 
 const LazyPlan* Planner::lazy(abi::Address anchor) {
   return &lazy_plans_.emplace_back([this, anchor]() -> const Plan& { return for_anchor(anchor); });
+}
+
+const Planner::AnchoredClass& Planner::anchored_class(abi::Address anchor) {
+  const auto [known, added] = anchored_classes_.try_emplace(anchor);
+  if (added && program_.module_at(anchor) != nullptr) {
+    const dwarf::Die type = dwarf::anchored_type(program_, anchor).type.stripped();
+    known->second = {type, type.is_class() ? dwarf::identity(type) : ""};
+  }
+  return known->second;
 }
 
 const core::Type& Planner::label_of(const dwarf::Die& type) {

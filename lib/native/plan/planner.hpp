@@ -71,6 +71,13 @@ class Planner {
   [[nodiscard]] const Plan* keep(Plan plan) { return &plans_.emplace_back(std::move(plan)); }
   [[nodiscard]] const core::Edge* keep(core::Edge edge) { return &edges_.emplace_back(std::move(edge)); }
 
+  /// What an anchor stands for. Nothing if its library has been unloaded, or has no debug info.
+  struct AnchoredClass {
+    dwarf::Die type;
+    std::string identity;
+  };
+  [[nodiscard]] const AnchoredClass& anchored_class(abi::Address anchor);
+
   /// A class's name and origin; one object for each class, since the recorder tells recursion by its address.
   [[nodiscard]] const core::Type& label_of(const dwarf::Die& type);
 
@@ -83,6 +90,7 @@ class Planner {
   std::deque<core::Edge> edges_;
   std::map<std::pair<const void*, Hint>, const Plan*> by_type_;
   std::map<abi::Address, const Plan*> by_anchor_;
+  std::map<abi::Address, AnchoredClass> anchored_classes_;
   std::map<abi::Address, const Plan*> by_vtable_;
   std::map<std::pair<abi::Address, std::string_view>, const Plan*> by_manager_;
   std::map<abi::Address, ControlBlock> control_blocks_;

@@ -10,6 +10,7 @@
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/adapter.hpp"
+#include "native/plan/address_slots.hpp"
 #include "native/plan/descriptor_names.hpp"
 #include "native/plan/known_types.hpp"
 #include "native/plan/refusals.hpp"
@@ -71,6 +72,7 @@ class RecordBuilder {
       if (dwarf::is_data_member(child)) add_member(child);
     }
     Plan plan = plan_of_fields(fields_, type_.number(DW_AT_byte_size).value_or(0));
+    for (const std::optional<AddressSlot>& slot : slots_) add_slot(plan, slot);
     auto& record = std::get<Record>(plan.shape);
     for (const abi::Range& bits : bit_fields_) {
       add_run(record.runs, bits);
@@ -132,6 +134,7 @@ class RecordBuilder {
     } else {
       offset = dwarf::offset_of(inheritance);
       fields_.push_back({.plan = &base, .offset = offset, .is_base = true});
+      if (base.plain) slots_.push_back(nested_slot(fields_.back()));
     }
     if (const auto* record = base.as<Record>()) {
       for (const Record::VirtualBase& inherited : record->virtual_bases) {
@@ -154,6 +157,8 @@ class RecordBuilder {
     if (member.has(DW_AT_bit_size)) {
       const auto [begin, end] = dwarf::bit_field_bytes(member);
       bit_fields_.push_back({begin, end});
+      note_slot(member, {&planner_->plan_of(member.type()), begin / abi::kWord * abi::kWord,
+                         edge_of(member, std::string(member.name()))});
       return;
     }
     const std::size_t offset = dwarf::offset_of(member);
@@ -166,6 +171,11 @@ class RecordBuilder {
     }
     const std::string name = dwarf::member_name(member, closure_);
     fields_.push_back({plan_of_member(member, name), offset, edge_of(member, name), extent_of(name)});
+    note_slot(member, fields_.back());
+  }
+
+  void note_slot(const Die& member, const Field& field) {
+    if (field.plan->plain) slots_.push_back(slot_of_member(type_, planner_->label_of(type_), member, field));
   }
 
   const Plan* plan_of_member(const Die& member, const std::string& name) {
@@ -240,6 +250,7 @@ class RecordBuilder {
   bool unreadable_base_ = false;
   std::vector<Field> fields_;
   std::vector<abi::Range> bit_fields_;
+  std::vector<std::optional<AddressSlot>> slots_;
   std::vector<Record::VirtualBase> virtual_bases_;
 };
 
@@ -251,6 +262,7 @@ Plan union_plan(Planner& planner, const Die& type) {
     const Plan& inner = planner.plan_of(member.type(), Hint::ignore_names);
     plan.plain = plan.plain && inner.plain;
     plan.raw_storage = plan.raw_storage || inner.raw_storage;
+    if (inner.plain) add_slot(plan, slot_of_member(type, planner.label_of(type), member, {&inner}));
   }
   // std::aligned_storage is there to hold an object of some other type.
   if (dwarf::template_name(type) == "std::aligned_storage::type") plan.plain = false;

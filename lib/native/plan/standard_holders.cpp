@@ -6,6 +6,7 @@
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/known_template.hpp"
+#include "native/plan/name_words.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/plan/type_plans.hpp"
@@ -28,14 +29,35 @@ std::optional<Part> tuple_element(const Part& tuple, char index) {
   return std::nullopt;
 }
 
-PointerKind kind_by_deleter(const Die& deleter, bool array) {
-  const std::string name = dwarf::spelled(deleter.stripped());
+bool takes_void_pointer(const Die& functor) {
+  return std::ranges::any_of(functor.children(), [](const Die& call) {
+    return call.name() == "operator()" && std::ranges::any_of(call.children(), [](const Die& parameter) {
+             const Die type = parameter.type().stripped();
+             return type.tag() == DW_TAG_pointer_type && !type.type().stripped();
+           });
+  });
+}
+
+// `ArrayDeleter` and `checked_array_deleter` say so, unless the class that they delete is called an array itself.
+bool is_named_for_arrays(const Die& deleter, const Die& target) {
+  const auto says_array = [](const Die& type) {
+    return has_word(type.name().substr(0, type.name().find('<')), {"array"});
+  };
+  return says_array(deleter) && !says_array(target) && !says_array(target.stripped());
+}
+
+PointerKind kind_by_deleter(const Die& declared, const Die& target, bool array) {
+  const Die deleter = declared.stripped();
+  const std::string name = dwarf::spelled(deleter);
   const bool standard = name.starts_with("std::default_delete<");
   // Whatever goes to free() came from malloc(), which is for buffers.
-  const bool frees = name.starts_with("void(*)(void*)") || name.starts_with("void(&)(void*)");
-  if (frees) return PointerKind::buffer;
-  if (array || (standard && name.ends_with("[]>"))) return PointerKind::unique_array;
-  return standard ? PointerKind::unique : PointerKind::custom;
+  if (name.starts_with("void(*)(void*)") || name.starts_with("void(&)(void*)")) return PointerKind::buffer;
+  const bool frees = has_word(deleter.name(), {"free", "freer"}) && takes_void_pointer(deleter);
+  if (array && frees) return PointerKind::buffer;
+  if (array || (standard ? name.ends_with("[]>") : is_named_for_arrays(deleter, target)))
+    return PointerKind::unique_array;
+  if (standard) return PointerKind::unique;
+  return frees ? PointerKind::custom_free : PointerKind::custom;
 }
 
 bool holds_array(const KnownTemplate& type) { return argument_of(type.die, 0).stripped().tag() == DW_TAG_array_type; }
@@ -52,7 +74,7 @@ Plan unique_pointer(const KnownTemplate& type) {
     const Plan& handle = type.planner->plan_of(pointer->type, type.hint);
     return type.with_extras(plan_of_fields({{&handle}}, handle.size), pointer->offset, extras);
   }
-  const PointerKind kind = kind_by_deleter(argument_of(type.die, 1), holds_array(type));
+  const PointerKind kind = kind_by_deleter(argument_of(type.die, 1), pointee_of(*pointer), holds_array(type));
   return type.with_extras(pointer_plan(*type.planner, kind, pointee_of(*pointer), type.hint), pointer->offset, extras);
 }
 
@@ -83,7 +105,8 @@ Plan block_with_deleter(const KnownTemplate& type) {
   std::vector<Part> deleters = parts_of_type(type.member("_M_impl"), deleter);
   std::erase_if(deleters, [&](const Part& part) { return part.offset >= pointer.offset; });
   if (deleters.empty() && !dwarf::is_empty_class(deleter)) throw UnknownLayout{};
-  return type.with_extras(owned_pointer(type, kind_by_deleter(deleter, false), pointer), pointer.offset, deleters);
+  return type.with_extras(owned_pointer(type, kind_by_deleter(deleter, pointer.type.stripped().type(), false), pointer),
+                          pointer.offset, deleters);
 }
 
 Plan block_in_place(const KnownTemplate& type) {
@@ -104,7 +127,9 @@ Plan choice(const KnownTemplate& type, const Part& index, const std::vector<Fiel
   // A small one of plain types is cheaper to copy than to look into.
   constexpr std::size_t kLargestCopied = 64;
   Plan plan = type.plan(shape::Choice{index.offset, type.planner->plan_of(index.type).size, alternatives});
-  const auto plain = [](const Field& field) { return field.plan == nullptr || field.plan->plain; };
+  const auto plain = [](const Field& field) {
+    return field.plan == nullptr || (field.plan->plain && !field.plan->scanned_in_bulk);
+  };
   plan.plain = plan.size <= kLargestCopied && std::ranges::all_of(alternatives, plain);
   if (plan.plain) plan.shape = shape::Bytes{};
   return plan;

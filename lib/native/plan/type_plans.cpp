@@ -12,9 +12,11 @@
 #include "native/dwarf/type_search.hpp"
 #include "native/dwarf/type_text.hpp"
 #include "native/plan/adapter.hpp"
+#include "native/plan/address_slots.hpp"
 #include "native/plan/descriptor_names.hpp"
 #include "native/plan/known_types.hpp"
 #include "native/plan/library_plans.hpp"
+#include "native/plan/library_support.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/plan/standard_plans.hpp"
@@ -64,7 +66,8 @@ Plan typedef_plan(Planner& planner, const Die& type, Hint hint) {
     if (planner.declarations().handles_by_name.contains(name)) plan.declaration = handle_declaration(name);
     plan.origin = {};
     plan.shape = std::move(*handle);
-    plan.plain = plan.raw_storage = false;
+    plan.plain = plan.raw_storage = plan.scanned_in_bulk = false;
+    plan.slots.clear();
   }
   plan.type.name = dwarf::spelled(type);
   return plan;
@@ -87,6 +90,7 @@ Plan array_plan(Planner& planner, const Die& type, Hint hint) {
                  count * element->size);
     plan.type.name = name.insert(brackets, "[" + std::to_string(count) + "]");
     plan.plain = element->plain;
+    if (plan.plain) add_slot(plan, nested_slot({element, 0, plan.as<shape::Array>()->edge}, count));
     plan.counted_in_arrays = element->counted_in_arrays;
     plan.holds_constructed = has_constructed(*element);
     plan.raw_storage = element->raw_storage || (element->plain && element->size == 1 && count >= kSmallestStorage);
@@ -123,13 +127,7 @@ std::optional<Plan> declared_plan(Planner& planner, const Die& type) {
   if (declarations.handles_by_type.empty() && declarations.codecs.empty()) return std::nullopt;
   const std::string identity = dwarf::identity(type);
   if (const auto found = declarations.codecs.find(identity); found != declarations.codecs.end()) {
-    const detail::Codec& codec = found->second;
-    return Plan{.type = {},
-                .shape = shape::Coded{&codec, planner.lazy(abi::address_of(codec.stand_in.type))},
-                .size = codec.value.size,
-                .data_size = codec.value.size,
-                .polymorphic = codec.polymorphic,
-                .declaration = codec_declaration(identity)};
+    return coded_plan(planner, found->second, codec_declaration(identity));
   }
   const auto handle = declarations.handles_by_type.find(identity);
   if (handle == declarations.handles_by_type.end()) return std::nullopt;
@@ -164,7 +162,9 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
     if (type.is_declaration()) {
       plan.reset();
     } else {
-      handle->closed = planner.keep(record_plan(planner, type, Hint::ignore_names));
+      Plan closed = record_plan(planner, type, Hint::ignore_names);
+      closed.slots.clear();
+      handle->closed = planner.keep(std::move(closed));
     }
   }
   if (!plan && type.is_declaration()) {
@@ -173,6 +173,8 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
     const bool incomplete = definition.outcome == dwarf::Lookup::Outcome::undescribed;
     plan = Plan{.type = {}, .shape = shape::Refused{problem_of(definition, name), incomplete}};
   }
+  if (!plan) plan = inherited_codec_plan(planner, type);
+  const bool by_members = !plan;
   if (plan && !type.is_declaration()) {
     plan->size = plan->data_size = size_of(type);
     plan->polymorphic = plan->polymorphic || type.has(DW_AT_containing_type);
@@ -195,6 +197,7 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
     plan->written_destructor = dwarf::has_written_destructor(type);
     plan->own_allocation = dwarf::has_own_operator_delete(type);
   }
+  if (by_members) apply_library_support(planner, type, hint, *plan);
   return std::move(*plan);
 }
 

@@ -32,7 +32,6 @@ const core::Type& mapped_type(const Plan& pair) {
 }
 
 bool has_few_keys(const shape::Container& container, abi::Address at) {
-  constexpr std::uint64_t kFewKeys = 32;
   return container.kind == shape::Container::Kind::map && abi::associative_size(container.layout, at) <= kFewKeys;
 }
 

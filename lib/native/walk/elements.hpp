@@ -13,7 +13,8 @@ namespace shipscan::native {
 /// A map's element is a pair, but the user thinks of its second half.
 [[nodiscard]] const core::Type& mapped_type(const Plan& pair);
 
-/// Whether a container is a map that is taken for a record, so that each key gets a row.
+/// A map with no more is taken for a record, so that each key gets a row.
+inline constexpr std::uint64_t kFewKeys = 32;
 [[nodiscard]] bool has_few_keys(const shape::Container& container, abi::Address at);
 
 /// The entry at `at`, with its key if that is text.

@@ -14,6 +14,7 @@
 #include "native/abi/memory.hpp"
 #include "native/plan/adapter.hpp"
 #include "native/plan/planner.hpp"
+#include "native/walk/edge_pointers.hpp"
 #include "native/walk/pointer_ledger.hpp"
 
 namespace shipscan::native {
@@ -28,9 +29,11 @@ struct Inspection {
   host::MemoryProbe memory{};
   PointerLedger ledger{};
   std::map<const AdapterRule*, std::unique_ptr<Adapter>> adapters{};
-  std::unordered_set<abi::Address> tangled{};  ///< Loans that an earlier pass found to fit into no allocation.
+  EdgePointers edge_pointers{};
+  abi::Range returned_frames{};  ///< The part of this thread's stack that is below the user's call.
 
-  std::set<std::pair<abi::Address, abi::Address>> hidden{};  ///< And those that it found inside a constructed object.
+  std::unordered_set<abi::Address> unplaceable{};  ///< Loans that an earlier pass found to fit into no allocation,
+  std::set<std::pair<abi::Address, abi::Address>> inside_constructed{};  ///< or inside a constructed object.
 
   /// What the codecs have returned, by value. Each is called once, and pack() writes what was walked.
   std::map<std::pair<abi::Address, const detail::Codec*>, std::shared_ptr<const void>> stand_ins{};

@@ -17,6 +17,11 @@ bool PointerLedger::is_buried(abi::Address address, const Plan& target) {
   return buried_.contains({address, objects_.back().size()});
 }
 
+bool PointerLedger::is_in_buried_object(abi::Address address) const {
+  const auto after = buried_.upper_bound({address, SIZE_MAX});
+  return after != buried_.begin() && address - std::prev(after)->first < std::prev(after)->second;
+}
+
 void PointerLedger::note_owner(abi::Range range) {
   if (!blamed_.empty()) owned_.add(range);
 }
@@ -27,15 +32,19 @@ bool PointerLedger::lands(const Pointer& pointer, const Claims& claims) {
     owned_.collect({pointer.address, pointer.address + 1}, parts);
     return !parts.empty();
   }
-  if (claims.holds(pointer.address, *pointer.target)) return true;
-  const auto address_of = &std::pair<abi::Address, const Plan*>::first;
-  if (!std::exchange(ends_sorted_, true)) std::ranges::sort(ends_, {}, address_of);
-  // Another allocation may start where a vector ends, so the types must agree too.
-  const auto first = std::ranges::lower_bound(ends_, pointer.address, {}, address_of);
-  const auto last = std::ranges::upper_bound(ends_, pointer.address, {}, address_of);
-  return std::any_of(first, last, [&](const auto& end) {
-    return end.second == nullptr || end.second->identity == pointer.target->identity;
-  });
+  return claims.holds(pointer.address, *pointer.target) || array_ending_at(pointer.address, *pointer.target) != nullptr;
+}
+
+// Another allocation may start where a vector ends, so the types must agree too.
+const ArrayEnd* PointerLedger::array_ending_at(abi::Address address, const Plan& element) {
+  if (!std::exchange(ends_sorted_, true)) std::ranges::sort(ends_, {}, &ArrayEnd::address);
+  const ArrayEnd* found = nullptr;
+  for (auto end = std::ranges::lower_bound(ends_, address, {}, &ArrayEnd::address);
+       end != ends_.end() && end->address == address; ++end) {
+    const bool fits = end->element == nullptr || end->element->identity == element.identity;
+    if (fits && (found == nullptr || end->allocation > found->allocation)) found = &*end;
+  }
+  return found;
 }
 
 bool PointerLedger::find_buried() {

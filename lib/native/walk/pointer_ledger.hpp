@@ -15,6 +15,13 @@
 
 namespace shipscan::native {
 
+/// A pointer just past the elements of a vector or a view belongs to that.
+struct ArrayEnd {
+  abi::Address address;
+  const Plan* element;     ///< Null if it has none.
+  std::size_t allocation;  ///< The size of the allocation that ends there too, or 0.
+};
+
 class PointerLedger {
  public:
   /// Whether a pointer that owns nothing is to be reported.
@@ -24,10 +31,15 @@ class PointerLedger {
   /// ships that array as it is, so nothing has looked into the object.
   [[nodiscard]] bool is_buried(abi::Address address, const Plan& target);
 
+  /// Whether an earlier pass has found such an object around `address`.
+  [[nodiscard]] bool is_in_buried_object(abi::Address address) const;
+
   void note_byte_array(abi::Range range) { byte_arrays_.push_back(range); }
 
-  /// A pointer just past a vector's elements belongs to the vector. `element` is null if it has none.
-  void note_end(abi::Address end, const Plan* element) { ends_.emplace_back(end, element); }
+  void note_end(const ArrayEnd& end) { ends_.push_back(end); }
+
+  /// Once the pass has noted them all.
+  [[nodiscard]] const ArrayEnd* array_ending_at(abi::Address address, const Plan& element);
 
   /// The class behind an outside pointer is walked all the same. These say so, and that an owner turned up later.
   void note_guess() { blamed_.back().guessed = true; }
@@ -61,7 +73,7 @@ class PointerLedger {
   std::vector<Pointer> blamed_;
   std::vector<abi::Range> objects_;
   Ranges byte_arrays_;
-  std::vector<std::pair<abi::Address, const Plan*>> ends_;
+  std::vector<ArrayEnd> ends_;
   bool ends_sorted_ = false;
   Coverage owned_;
 };

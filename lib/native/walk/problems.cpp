@@ -12,6 +12,8 @@ constexpr std::string_view kLibraryHelp =
     "shipscan does not know this library's type: give it a codec with shipscan::declare_codec, or ship what it is made "
     "from (for an iterator, the container and an index); if it wraps a resource, say so with shipscan::register_handle";
 
+constexpr std::string_view kEdgeHelp = "say which in its name, with `begin` or `end`, or ship an index or a std::span";
+
 std::string extent_help(const core::Edge& edge, const Plan& target) {
   const std::string& type = target.type.name;
   const bool text = target.identity == "char";
@@ -48,12 +50,69 @@ core::Problem buried_object() {
           "hold the object in a std::optional, a std::vector or a smart pointer instead"};
 }
 
-core::Problem tangled() {
+core::Problem unplaceable() {
   return {Code::unsupported_type, "this overlaps other shipped data in a way that cannot be rebuilt",
           "keep the view within its container's elements and of their type, or ship a copy"};
 }
 
-core::Problem two_owners() {
+core::Problem owns_itself() {
+  return {Code::unsupported_type, "this owns the object that owns it, so the receiver has nowhere to start",
+          "let a raw pointer or a reference close the ring"};
+}
+
+core::Problem refused_by_library(std::string_view why) {
+  return {Code::unsupported_type, std::string(why),
+          "do that before shipping, or give the type a codec with shipscan::declare_codec"};
+}
+
+core::Problem own_locale() {
+  return {Code::value_changed, "this stream has a locale of its own, and arrives with the receiver's",
+          "call imbue() on the worker, or ship its text"};
+}
+
+core::Problem end_or_neighbour() {
+  return {Code::raw_pointer, "this points just past a shipped array, where another that is not shipped may start",
+          "if it marks the end, name it `end` or ship an index; if not, ship the array that it points at"};
+}
+
+core::Problem taken_for_end() {
+  return {Code::guessed_extent, "one array ends here and another may start; this is taken for the end",
+          std::string(kEdgeHelp)};
+}
+
+core::Problem taken_for_start() {
+  return {Code::guessed_extent, "one shipped array ends here and another starts; this is taken for the start",
+          std::string(kEdgeHelp)};
+}
+
+core::Problem cut_text() {
+  return {Code::guessed_extent, "this text goes on past the view that ships it, and arrives cut there",
+          "hold a std::string or a std::string_view instead"};
+}
+
+core::Problem perhaps_array(const core::Recorder& recorder, const Plan& target) {
+  const std::string single = "if it is one object, call shipscan::declare_single<" + target.type.name + ">()";
+  return {Code::guessed_extent, "this deleter may own an array, of which only the first element would travel",
+          single + (recorder.in_library() ? "; if not, give the library's type a codec with shipscan::declare_codec"
+                                          : "; if not, use a std::vector, or shipscan::declare_extent")};
+}
+
+core::Problem hidden_address(const core::Recorder& recorder, bool sure, bool in_bytes) {
+  const std::string help = recorder.in_library() ? std::string(kLibraryHelp)
+                           : in_bytes ? "hold the object in a std::optional, a std::variant or a smart pointer"
+                                      : "make it a pointer, a reference or an index";
+  return {sure ? Code::opaque_pointer : Code::stored_address,
+          std::string(in_bytes ? "this keeps an address in an array of bytes" : "this keeps an address in an integer") +
+              ", where it would mean nothing to another process",
+          help + "; if it is never used as an address, silence this path"};
+}
+
+core::Problem two_owners(const core::Recorder& recorder) {
+  if (recorder.steps().back().type->library && !recorder.steps().back().type->name.starts_with("std::")) {
+    return {Code::dangling_pointer,
+            "something else that is shipped has this memory too, and the two would arrive apart",
+            "ship only the one that owns it, and take the other from that on the worker"};
+  }
   return {Code::dangling_pointer, "something else owns this memory too, so one of the two is stale",
           "let one of them own it, or share it with std::shared_ptr"};
 }

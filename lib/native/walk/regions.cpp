@@ -70,6 +70,10 @@ bool take_in(Region& region, const Loan& loan) {
 
 }  // namespace
 
+bool is_text(const Plan* plan, Made made) {
+  return made != Made::by_new && (plan == nullptr || plan->identity == "char");
+}
+
 Settlement settle_loans(std::vector<Loan> loans, const Coverage& owned) {
   // Outer ones first; of equals, objects before their bytes, and then whichever the walker charged.
   std::ranges::stable_sort(
@@ -85,7 +89,7 @@ Settlement settle_loans(std::vector<Loan> loans, const Coverage& owned) {
     if (!parts.empty()) {
       normalise(parts);
       const std::size_t padding = loan.plan != nullptr ? loan.plan->size - loan.plan->data_size : 0;
-      if (bytes_within(parts, range) + padding < range.size()) settled.tangled.push_back(range.begin);
+      if (bytes_within(parts, range) + padding < range.size()) settled.unplaceable.push_back(range.begin);
       settled.any_within_owned = true;
       continue;
     }
@@ -100,7 +104,7 @@ Settlement settle_loans(std::vector<Loan> loans, const Coverage& owned) {
                                  has_deleter(loan.reach), loan.row});
       views_only = loan.reach == ReachedBy::view;
     } else if (loan.range.size() > 0 && !take_in(*last, loan)) {
-      settled.tangled.push_back(range.begin);
+      settled.unplaceable.push_back(range.begin);
     }
   }
   return settled;

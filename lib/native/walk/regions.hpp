@@ -37,9 +37,12 @@ struct Region {
   core::RowId row;
 };
 
+/// Whether it is an array of characters, behind which the receiver puts a terminator.
+[[nodiscard]] bool is_text(const Plan* plan, Region::Made made);
+
 struct Settlement {
-  std::vector<Region> regions;        ///< By address.
-  std::vector<abi::Address> tangled;  ///< Where loans start that fit into no one allocation.
+  std::vector<Region> regions;            ///< By address.
+  std::vector<abi::Address> unplaceable;  ///< Where loans start that fit into no one allocation.
   bool any_within_owned = false;
 };
 

@@ -30,6 +30,7 @@ std::optional<Sweep> Sweep::of(const Plan& element) {
 
 // NOLINTBEGIN(misc-no-recursion): as deep as types are nested by value
 bool Sweep::add_buffers(const Plan& plan, std::size_t offset) {
+  if (plan.scanned_in_bulk) return false;
   if (plan.plain) return !plan.raw_storage;
   if (plan.hinted || !plan.declaration.empty()) return false;
   if (const auto* record = plan.as<shape::Record>()) {
@@ -45,7 +46,7 @@ bool Sweep::add_buffers(const Plan& plan, std::size_t offset) {
   const Plan& element = container->element->get();
   buffers_.push_back({offset, offset + container->layout.first, offset + container->layout.second, plan.size,
                       element.size, string ? nullptr : &element});
-  return element.plain && element.size > 0;
+  return element.plain && element.size > 0 && !element.scanned_in_bulk;
 }
 
 void Sweep::record(const Plan& plan, Recording& recording) {
@@ -100,7 +101,8 @@ bool Sweep::take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& roo
     return false;
   }
   if (buffer.element != nullptr && range.begin != 0) {
-    tools.ledger.note_end(range.end, range.size() > 0 ? buffer.element : nullptr);
+    const bool full = abi::load_word(element + buffer.second + abi::kWord) == range.end;
+    tools.ledger.note_end({range.end, range.size() > 0 ? buffer.element : nullptr, full ? range.size() : 0});
     if (range.size() > 0) tools.ledger.note_byte_array(range);
   }
   room -= contents->bytes;

@@ -1,7 +1,7 @@
 // Turns an object or closure into bytes, and those into a copy in another process of the same build.
 #pragma once
 
-#include <shipscan/detail/anchor.hpp>
+#include <shipscan/detail/root.hpp>
 #include <shipscan/options.hpp>
 #include <shipscan/report.hpp>
 

@@ -3,7 +3,7 @@
 
 #include <shipscan/codec.hpp>
 #include <shipscan/declare.hpp>
-#include <shipscan/detail/anchor.hpp>
+#include <shipscan/detail/root.hpp>
 #include <shipscan/options.hpp>
 #include <shipscan/pack.hpp>
 #include <shipscan/report.hpp>

@@ -8,7 +8,6 @@
 #error "shipscan needs C++20: compile with -std=c++20, or link the CMake target shipscan::shipscan"
 #endif
 
-#include <shipscan/detail/eigen.hpp>
 #include <type_traits>
 
 #ifndef __GLIBCXX__
@@ -22,21 +21,11 @@ namespace shipscan::detail {
 template <typename T>
 [[gnu::visibility("hidden")]] inline T* anchor = nullptr;
 
-// The same for a type that is inspected or shipped as a whole. `shipscan check` finds these variables by their name.
-template <typename T>
-[[gnu::visibility("hidden")]] inline T* shipped_root = nullptr;
-
 using Anchor = const void*;
 
 template <typename T>
 Anchor anchor_of() {
   return static_cast<Anchor>(&anchor<std::remove_cv_t<T>>);
-}
-
-template <typename T>
-Anchor root_anchor() {
-  look_for_eigen<T>();
-  return static_cast<Anchor>(&shipped_root<std::remove_cv_t<T>>);
 }
 
 }  // namespace shipscan::detail

@@ -1,0 +1,265 @@
+// Access to containers that follow the standard's requirements. Not part of the public interface.
+//
+// It is instantiated for every instance of a watched template, shipped or not, so it must compile for all of them:
+// with elements that cannot be copied, moved or, in this file, even destroyed. So it works on a twin of the container,
+// whose elements are cells of the same size and alignment. Only keys keep their type, and only those known to be
+// harmless.
+#pragma once
+
+#include <shipscan/detail/collection.hpp>
+
+#include <array>
+#include <concepts>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace shipscan::detail {
+
+template <std::size_t Size, std::size_t Alignment>
+struct alignas(Alignment) Cell {
+  std::array<unsigned char, Size> bytes;
+};
+
+template <typename T>
+inline constexpr bool kIsCell = false;
+template <std::size_t Size, std::size_t Alignment>
+inline constexpr bool kIsCell<Cell<Size, Alignment>> = true;
+
+template <typename T>
+using CellFor =
+    std::conditional_t<std::is_arithmetic_v<T>, T, Cell<sizeof(T), alignof(T)>>;  // NOLINT(bugprone-sizeof-expression)
+
+template <typename T>
+inline constexpr bool kIsComplete = requires { sizeof(T); };  // NOLINT(bugprone-sizeof-expression)
+
+// A template may claim to be copyable whatever its arguments are.
+template <typename T>
+constexpr bool is_harmless_key();
+template <typename T>
+inline constexpr bool kHasHarmlessArguments = true;
+template <template <typename...> typename Template, typename... Arguments>
+inline constexpr bool kHasHarmlessArguments<Template<Arguments...>> = (is_harmless_key<Arguments>() && ...);
+
+template <typename T>
+constexpr bool is_harmless_key() {
+  if constexpr (!std::is_object_v<T> || !kIsComplete<T>) {
+    return false;
+  } else if constexpr (std::is_trivially_copyable_v<T>) {
+    return true;
+  } else if constexpr (kHasHarmlessArguments<T>) {
+    return std::is_copy_constructible_v<T> && std::is_nothrow_move_constructible_v<T>;
+  } else {
+    return false;
+  }
+}
+
+/// The receiver makes its own, so it must have no state.
+template <typename T>
+constexpr bool is_stateless() {
+  if constexpr (kIsComplete<T>) {
+    return std::is_empty_v<T> && std::is_default_constructible_v<T>;
+  } else {
+    return false;
+  }
+}
+
+/// Boost writes `void` for its default.
+template <typename Allocator>
+constexpr bool is_stateless_allocator() {
+  if constexpr (std::is_void_v<Allocator>) {
+    return true;
+  } else if constexpr (is_stateless<Allocator>() && requires(Allocator allocator) { allocator.allocate(1); }) {
+    using Traits = std::allocator_traits<Allocator>;
+    return Traits::is_always_equal::value && std::is_pointer_v<typename Traits::pointer>;
+  } else {
+    return false;
+  }
+}
+
+template <typename Allocator, typename T>
+struct Rebind {
+  using Type = typename std::allocator_traits<Allocator>::template rebind_alloc<T>;
+};
+template <typename T>
+struct Rebind<void, T> {
+  using Type = void;
+};
+
+/// std::less<T> and std::equal_to<T> claim to take any T.
+template <typename Functor, typename Key>
+constexpr bool can_apply() {
+  if constexpr (!is_stateless<Functor>()) {
+    return false;
+  } else if constexpr (std::is_same_v<Functor, std::less<Key>> || std::is_same_v<Functor, std::greater<Key>>) {
+    return requires(const Key& key) { Functor()(key, key), key < key; };  // NOLINT(misc-redundant-expression)
+  } else if constexpr (std::is_same_v<Functor, std::equal_to<Key>>) {
+    return requires(const Key& key) { key == key; };  // NOLINT(misc-redundant-expression)
+  } else {
+    return std::is_invocable_v<const Functor&, const Key&> ||
+           std::is_invocable_v<const Functor&, const Key&, const Key&>;
+  }
+}
+
+template <typename Container>
+bool list_one_by_one(const Container& container, const BlockSink& sink) {
+  auto element = container.begin();
+  for (std::size_t left = container.size(); left > 0; --left, ++element) {
+    if (element == container.end() || !sink(std::addressof(*element), 1)) return false;
+  }
+  return true;
+}
+
+template <typename Twin>
+struct SequenceAccess {
+  using Type = Twin;
+  using Element = typename Twin::value_type;
+  static constexpr bool kContiguous = requires(const Twin& twin) { twin.data(); };
+  static constexpr Collection::Kind kKind = kContiguous ? Collection::Kind::buffer : Collection::Kind::sequence;
+
+  static bool list(const Twin& twin, const BlockSink& sink) {
+    if constexpr (kContiguous) {
+      return sink(twin.data(), twin.size());
+    } else {
+      return list_one_by_one(twin, sink);
+    }
+  }
+
+  static void construct(void* object, std::size_t count) { ::new (object) Twin(count, Element()); }
+};
+
+template <typename Twin>
+struct KeyedAccess {
+  using Type = Twin;
+  using Element = typename Twin::value_type;
+  using Key = typename Twin::key_type;
+  static constexpr bool kIsMap = requires { typename Twin::mapped_type; };
+  static constexpr bool kIsHashed = requires { typename Twin::hasher; };
+  static constexpr Collection::Kind kKind = kIsMap ? Collection::Kind::map : Collection::Kind::set;
+
+  static bool list(const Twin& twin, const BlockSink& sink) { return list_one_by_one(twin, sink); }
+
+  // A hash table with enough room moves no element. The others keep the sender's order.
+  static void insert(void* object, std::size_t count, void* keys, void** elements) {
+    Twin& twin = *::new (object) Twin();
+    const auto address = [](const Element& element) {
+      return const_cast<void*>(static_cast<const void*>(std::addressof(element)));
+    };
+    if constexpr (requires { twin.reserve(count); }) twin.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      Key* key = static_cast<Key*>(
+          static_cast<void*>(static_cast<char*>(keys) + (i * sizeof(Element))));  // NOLINT(bugprone-*)
+      if constexpr (kIsMap) {
+        elements[i] = address(*twin.emplace_hint(twin.end(), std::move(*key), typename Twin::mapped_type()));
+      } else {
+        elements[i] = address(*twin.emplace_hint(twin.end(), std::move(*key)));
+      }
+      std::destroy_at(key);
+    }
+    if (twin.size() != count) throw std::runtime_error("shipscan: keys that differed on the sender are equal here");
+    if constexpr (!kIsHashed) {
+      for (const Element& element : twin) *elements++ = address(element);
+    }
+  }
+};
+
+/// `With` is the container with another element and another allocator.
+template <typename T, typename Allocator, template <typename...> typename With,
+          template <typename> typename Access = SequenceAccess>
+void support_sequence() {
+  if constexpr (!kIsCell<T> && kIsComplete<T>) {
+    if constexpr (is_stateless_allocator<Allocator>()) {
+      using Twin = With<CellFor<T>, typename Rebind<Allocator, CellFor<T>>::Type>;
+      support_collection<With<T, Allocator>, T, Access<Twin>>();
+    }
+  }
+}
+
+template <typename Key, typename Allocator, typename... Functors>
+constexpr bool can_insert_keys() {
+  if constexpr (is_harmless_key<Key>()) {
+    return std::is_move_constructible_v<Key> && is_stateless_allocator<Allocator>() &&
+           (can_apply<Functors, Key>() && ...);
+  } else {
+    return false;
+  }
+}
+
+/// For templates whose parameters are the element, the allocator and any options.
+template <typename Container>
+struct SupportSequence;
+template <template <typename...> typename Template, typename T, typename Allocator, typename... Options>
+struct SupportSequence<Template<T, Allocator, Options...>> {
+  template <typename Element, typename Other>
+  using With = Template<Element, Other, Options...>;
+  static void add() { support_sequence<T, Allocator, With>(); }
+};
+
+/// For those with a capacity after the element.
+template <typename Container>
+struct SupportSmallSequence;
+template <template <typename, std::size_t, typename...> typename Template, typename T, std::size_t N,
+          typename Allocator, typename... Options>
+struct SupportSmallSequence<Template<T, N, Allocator, Options...>> {
+  template <typename Element, typename Other>
+  using With = Template<Element, N, Other, Options...>;
+  static void add() { support_sequence<T, Allocator, With>(); }
+};
+
+/// Its characters are numbers, so it is its own twin.
+template <typename String, typename Allocator>
+struct SupportString {
+  static void add() {
+    using Char = typename String::value_type;
+    if constexpr (is_stateless_allocator<Allocator>()) support_collection<String, Char, SequenceAccess<String>>();
+  }
+};
+
+template <typename Set, typename Allocator, typename... Functors>
+struct SupportSet {
+  static void add() {
+    using Key = typename Set::key_type;
+    if constexpr (can_insert_keys<Key, Allocator, Functors...>()) support_collection<Set, Key, KeyedAccess<Set>>();
+  }
+};
+
+/// `Template` takes the key, the value, the functors and the allocator.
+template <template <typename...> typename Template, typename Key, typename Value, typename Allocator,
+          typename... Functors>
+struct SupportMap {
+  static void add() {
+    if constexpr (!kIsCell<Value> && kIsComplete<Value> && std::is_object_v<Value>) {
+      if constexpr (can_insert_keys<Key, Allocator, Functors...>()) {
+        using Map = Template<Key, Value, Functors..., Allocator>;
+        using Element = typename Map::value_type;
+        using Pair = std::pair<typename Element::first_type, CellFor<Value>>;
+        using Twin = Template<Key, CellFor<Value>, Functors..., typename Rebind<Allocator, Pair>::Type>;
+        support_collection<Map, Element, KeyedAccess<Twin>>();
+      }
+    }
+  }
+};
+
+}  // namespace shipscan::detail
+
+// The usual lists of parameters. `when` is SHIPSCAN_DETAIL_WATCH, or a macro that takes the same.
+// clang-format off
+#define SHIPSCAN_DETAIL_SEQUENCE(when, name) \
+  when((typename T, typename A), (name<T, A>), ::shipscan::detail::SupportSequence<name<T, A>>)
+#define SHIPSCAN_DETAIL_SMALL_SEQUENCE(when, name) \
+  when((typename T, std::size_t N, typename A), (name<T, N, A>), ::shipscan::detail::SupportSmallSequence<name<T, N, A>>)
+#define SHIPSCAN_DETAIL_STRING(when, name) \
+  when((typename C, typename T, typename A), (name<C, T, A>), ::shipscan::detail::SupportString<name<C, T, A>, A>)
+#define SHIPSCAN_DETAIL_SORTED_SET(when, name) \
+  when((typename K, typename C, typename A), (name<K, C, A>), ::shipscan::detail::SupportSet<name<K, C, A>, A, C>)
+#define SHIPSCAN_DETAIL_SORTED_MAP(when, name) \
+  when((typename K, typename V, typename C, typename A), (name<K, V, C, A>), ::shipscan::detail::SupportMap<name, K, V, A, C>)
+#define SHIPSCAN_DETAIL_HASH_SET(when, name) \
+  when((typename K, typename H, typename E, typename A), (name<K, H, E, A>), ::shipscan::detail::SupportSet<name<K, H, E, A>, A, H, E>)
+#define SHIPSCAN_DETAIL_HASH_MAP(when, name) \
+  when((typename K, typename V, typename H, typename E, typename A), (name<K, V, H, E, A>), ::shipscan::detail::SupportMap<name, K, V, A, H, E>)
+// clang-format on

@@ -1,0 +1,34 @@
+#include "native/walk/hidden_arrays.hpp"
+
+#include <cstdint>
+
+#include "host/heap.hpp"
+#include "host/stack.hpp"
+#include "native/abi/allocation.hpp"
+
+namespace shipscan::native {
+namespace {
+
+// `new T[n]` puts the count in front of elements that have a destructor, which moves them off the allocation's start.
+bool follows_count(const Plan& target, abi::Address address, host::MemoryProbe& memory) {
+  const abi::Address start = address - abi::array_cookie(target.alignment);
+  if (start % abi::kDefaultAlignment != 0 || !memory.readable(start, address - start)) return false;
+  const std::uint64_t count = abi::load_word(address - abi::kWord);
+  if (count < 2 || count > UINT32_MAX) return false;
+  const auto size = host::allocation_size(start, memory);
+  return size ? *size >= address - start + (count * target.size) : address % abi::kDefaultAlignment != 0;
+}
+
+}  // namespace
+
+bool may_start_array(const Plan& target, abi::Address address, host::MemoryProbe& memory,
+                     const dwarf::Program& program) {
+  if (target.polymorphic || target.single || target.data_size == 0 || !memory.readable(address, 1)) return false;
+  const host::Stack stack = host::stack_around(abi::address_of(__builtin_frame_address(0)));
+  if ((stack.begin <= address && address < stack.end) || program.module_at(address) != nullptr) return false;
+  if (target.counted_in_arrays && follows_count(target, address, memory)) return true;
+  const auto size = host::allocation_size(address, memory);
+  return size ? *size >= 2 * target.size : !target.counted_in_arrays;
+}
+
+}  // namespace shipscan::native
