@@ -122,7 +122,12 @@ std::string Die::file() const {
   }
   const char* name = dwarf_filesrc(files, number, nullptr, nullptr);
   if (name == nullptr) return {};
-  return (std::filesystem::path(Die(top, module_).text(DW_AT_comp_dir)) / name).lexically_normal().string();
+  const Die unit(top, module_);
+  const std::string_view folder = unit.text(DW_AT_comp_dir);
+  // -ffile-prefix-map=ROOT=., as distributions build, makes absolute paths relative to ROOT and not to that folder.
+  const bool mapped =
+      folder.starts_with("./") && unit.name().starts_with("./") && std::string_view(name).starts_with("./");
+  return (std::filesystem::path(mapped ? "" : folder) / name).lexically_normal().string();
 }
 
 }  // namespace shipscan::dwarf
