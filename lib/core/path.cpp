@@ -145,6 +145,14 @@ bool PathPattern::covers(std::span<const std::string> path) const {
   return is_prefix_of(path) || (!path.empty() && is_prefix_of(path.subspan(1)));
 }
 
+bool PathPattern::may_cover_below(std::span<const std::string> path) const {
+  const auto goes_on = [this](std::span<const std::string> start) {
+    return start.size() < segments_.size() &&
+           std::ranges::equal(std::span(segments_).first(start.size()), start, matches);
+  };
+  return goes_on(path) || (!path.empty() && goes_on(path.subspan(1)));
+}
+
 bool PathPattern::is_prefix_of(std::span<const std::string> path) const {
   return path.size() >= segments_.size() && std::equal(segments_.begin(), segments_.end(), path.begin(), matches);
 }

@@ -54,6 +54,9 @@ class PathPattern {
   /// Whether the path, whose first segment is the root, lies at or below this pattern.
   [[nodiscard]] bool covers(std::span<const std::string> path) const;
 
+  /// Whether the pattern matches the path as far as that goes, and goes further.
+  [[nodiscard]] bool may_cover_below(std::span<const std::string> path) const;
+
  private:
   [[nodiscard]] bool is_prefix_of(std::span<const std::string> path) const;
 

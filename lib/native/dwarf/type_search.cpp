@@ -58,7 +58,8 @@ std::string outline(const Die& type) {
   return text;
 }
 
-// Whether the class, or a template argument of it at any depth, belongs to one unit.
+}  // namespace
+
 bool involves_local(const Die& root) {
   std::set<const void*> seen;
   for (std::vector<Die> open{root}; !open.empty();) {
@@ -72,8 +73,6 @@ bool involves_local(const Die& root) {
   }
   return false;
 }
-
-}  // namespace
 
 Lookup only_type(std::vector<Die> candidates, Module& module) {
   if (candidates.empty()) return {Outcome::undescribed, {}, &module};

@@ -34,6 +34,9 @@ struct Lookup {
 /// The type that a std::function or a std::any holds, from its manager function, which must have this name.
 [[nodiscard]] Lookup managed_type(const Program& program, abi::Address manager, std::string_view name);
 
+/// Whether the class, or a template argument of it at any depth, belongs to one unit.
+[[nodiscard]] bool involves_local(const Die& root);
+
 /// The one type among `candidates`, which may describe it several times over.
 [[nodiscard]] Lookup only_type(std::vector<Die> candidates, Module& module);
 
