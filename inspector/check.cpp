@@ -18,7 +18,7 @@
 namespace shipscan::inspector {
 namespace {
 
-Report check_program(const Arguments& arguments, const std::string& file) {
+Report check_program(const Arguments& arguments, [[maybe_unused]] const Policy& policy, const std::string& file) {
   if (arguments.operands.size() > 1) throw UsageError("a program is not run, so it takes no arguments");
   if (!arguments.serializer.empty() || !arguments.python.empty() || arguments.max_bytes) {
     throw UsageError("--serializer, --python and --max-bytes are for Python: a program is checked by its types alone");
@@ -26,7 +26,7 @@ Report check_program(const Arguments& arguments, const std::string& file) {
   if (!arguments.user_folders.empty()) throw UsageError("--user-folder is for Python");
 #ifdef SHIPSCAN_WITH_NATIVE
   const Progress progress("reading the debug info");
-  return static_check::check_program(file, {arguments.types, arguments.lambdas});
+  return static_check::check_program(file, {arguments.types, arguments.lambdas}, policy.paths());
 #else
   throw std::runtime_error(file +
                            ": this shipscan was built without libdw, and so cannot check C++; install its wheel, or "
@@ -52,7 +52,7 @@ int check(const Arguments& arguments) {
   const Target target = target_of(arguments.operands.front());
   std::optional<Report> report;
   if (target.kind == Target::Kind::program) {
-    report = check_program(arguments, target.file);
+    report = check_program(arguments, policy, target.file);
   } else {
     if (!arguments.types.empty() || !arguments.lambdas.empty()) {
       throw UsageError("--type and --lambda are for C++ programs; name a Python object as script.py:NAME");

@@ -22,6 +22,9 @@ class Policy {
   /// The same without --max-bytes.
   [[nodiscard]] Report filter(const Report& report) const { return filter(report, report.findings()); }
 
+  /// The paths that --silence names.
+  [[nodiscard]] const std::vector<core::PathPattern>& paths() const { return paths_; }
+
  private:
   [[nodiscard]] Report filter(const Report& report, std::vector<Finding> findings) const;
   [[nodiscard]] bool silences(const Finding& finding, const std::string& root) const;

@@ -39,6 +39,20 @@ def plain(compiler, tmp_path_factory):
     return program
 
 
+@pytest.fixture(scope="module")
+def server(compiler, tmp_path_factory):
+    """Two units, each compiled in a folder of its own and with relative paths, as a distribution builds them."""
+    root = tmp_path_factory.mktemp("server")
+    shutil.copytree(SOURCES, root / "src")
+    objects = [root / "build" / part / "unit.o" for part in ("first", "second")]
+    for each in objects:
+        each.parent.mkdir(parents=True)
+        flags = [*FULL[compiler], "-fPIC", f"-ffile-prefix-map={root}=."]
+        run(compiler, *flags, "-c", root / "src/many_ways.cpp", "-o", each, cwd=each.parent)
+    run(compiler, "-shared", *objects, "-o", root / "server.so")
+    return root / "server.so"
+
+
 def line_with(text, file):
     [number] = [number for number, line in enumerate(file.read_text().splitlines(), 1) if text in line]
     return number
@@ -48,6 +62,10 @@ def placed(report):
     return {
         (each["code"], each["path"], each["location"]["file"], each["location"]["line"]) for each in report["findings"]
     }
+
+
+def ways(report):
+    return [(each["path"], each["count"]) for each in report["findings"]]
 
 
 def test_it_finds_what_a_run_finds_when_every_handle_is_open(compiler, prefix, check, tmp_path):
@@ -93,6 +111,54 @@ def test_what_depends_on_values_is_said_and_fails_nothing(plain, check):
     members = ["hook", "guard", "rows", "context", "plugin", "pipe"]
     report = check(plain, "--type=Undecided", status=0)
     assert findings(report) == [("needs-run", f"Undecided.{member}") for member in members]
+
+
+def test_each_place_is_reported_once_and_the_surest_first(server, check):
+    report = check(server, "--type=Daemon", "--type=Monitor", status=1, cwd=server.parent)
+    assert ways(report) == [
+        ("Daemon.last.value.value.bytes", 1),
+        ("Monitor.layers.left.left.log.file", 2**6 + 2**2 + 1),  # Longer than Daemon.store.journal.file, but surer.
+        ("Daemon.store.lock_fd", 1),
+        ("Daemon.hook", 1),
+    ]
+    log = report["findings"][1]
+    assert any(note.startswith("reached in 69 ways, from 2 of the checked types") for note in log["notes"])
+    assert (log["location"]["file"], log["location"]["source"].strip()) == ("src/many_ways.hpp", "std::FILE* file;")
+
+
+def test_a_templates_member_is_one_place_for_each_cause(server, check):
+    report = check(server, "--type=Slots", status=1)
+    assert sorted(ways(report)) == [("Slots.both[0]", 2), ("Slots.hook.value", 1), ("Slots.one.value", 2)]
+    rest = check(server, "--type=Slots", "--silence=both[0]", "--silence=one", status=1)
+    assert sorted(ways(rest)) == [("Slots.both[1]", 1), ("Slots.hook.value", 1), ("Slots.many.value[*]", 1)]
+
+
+def test_ways_too_many_to_list_are_still_one_finding(server, check):
+    [finding] = check(server, "--type=Layer<60>", "--silence=left", status=1, timeout=60)["findings"]
+    assert finding["path"].startswith("Layer.right.left.")
+    assert any(note.startswith("reached in 1,000 or more ways") for note in finding["notes"])
+
+
+def test_a_place_stands_until_every_way_to_it_is_silenced(server, check):
+    def silencing(*paths, status):
+        return check(server, "--type=Monitor", *(f"--silence={path}" for path in paths), status=status)
+
+    paths = [f"Monitor.layers.{a}.{b}.log.file" for a in ("left", "right") for b in ("left", "right")]
+    for silenced, path in enumerate(paths):
+        report = silencing(*paths[:silenced], status=1)
+        assert (ways(report), report["silenced"]) == ([(path, len(paths) - silenced)], [])
+    assert ways(silencing("layers.*.left", status=1)) == [(paths[1], 2)]
+    for all_ways in (paths, ["layers"], ["layers.*.*.log"], ["Monitor"], ["file-handle"]):
+        assert [(each["path"], each["count"]) for each in silencing(*all_ways, status=0)["silenced"]] == [(paths[0], 4)]
+
+
+def test_a_way_does_not_go_round_a_circle_of_classes(server, check):
+    assert ways(check(server, "--type=Session", status=1)) == [("Session.trace", 1)]
+    assert findings(check(server, "--type=Session", "--silence=trace", status=0)) == []
+    assert findings(check(server, "--type=Writer", "--silence=out.file", status=0)) == []
+    first, second = "Cluster.session.trace", "Cluster.peer.session.trace"
+    assert ways(check(server, "--type=Cluster", f"--silence={first}", status=1)) == [(second, 1)]
+    assert findings(check(server, "--type=Cluster", f"--silence={first}", f"--silence={second}", status=0)) == []
 
 
 def test_what_cannot_be_checked_is_never_called_clean(plain, check, tmp_path):

@@ -2,14 +2,12 @@
 
 #include <gelf.h>
 
-#include <algorithm>
 #include <memory>
 #include <set>
 #include <stdexcept>
-#include <tuple>
+#include <string_view>
 #include <utility>
 
-#include "core/recorder.hpp"
 #include "native/inspect.hpp"
 #include "native/plan/planner.hpp"
 #include "native/plan/refusals.hpp"
@@ -17,6 +15,7 @@
 #include "native/static_check/roots.hpp"
 #include "native/static_check/type_catalog.hpp"
 #include "native/static_check/type_walker.hpp"
+#include "native/static_check/way_search.hpp"
 
 namespace shipscan::static_check {
 namespace {
@@ -46,36 +45,22 @@ void require_debug_info(dwarf::Module& module) {
   throw std::runtime_error(problem.message + "; " + problem.help);
 }
 
-// Every unit that uses a type describes it again, so the same findings come up many times.
-class Results {
- public:
-  explicit Results(std::string program) { tree_.name = std::move(program); }
-
-  void add(const Report& report, const std::string& type, bool one_of_several) {
-    const auto same = [&](const SizeNode& root) { return root.type == type; };
-    if (std::ranges::none_of(tree_.children, same)) {
-      SizeNode& root = tree_.children.emplace_back();
-      root.name = report.tree().name;
-      root.type = type;
-    }
-    for (Finding finding : report.findings()) {
-      if (!seen_.emplace(type, finding.code, finding.path, finding.location ? finding.location->line : 0).second)
-        continue;
-      if (one_of_several && type != report.tree().name)
-        finding.notes.push_back("`" + report.tree().name + "` is " + (type.starts_with("lambda") ? "the " : "") + type);
-      findings_.push_back(std::move(finding));
-    }
+// Several units may describe one root.
+SizeNode tree_of(std::string program, std::span<const Link> roots) {
+  SizeNode tree;
+  tree.name = std::move(program);
+  std::set<std::string_view> seen;
+  for (const Link& root : roots) {
+    if (!seen.insert(root.type->name).second) continue;
+    SizeNode& child = tree.children.emplace_back();
+    child.name = root.edge->name;
+    child.type = root.type->name;
   }
+  return tree;
+}
 
-  Report finish() && { return {"shipscan", std::move(tree_), std::move(findings_), {}, Report::Subject::types}; }
-
- private:
-  SizeNode tree_;
-  std::vector<Finding> findings_;
-  std::set<std::tuple<std::string, Code, std::string, int>> seen_;
-};
-
-Report check_module(const std::shared_ptr<dwarf::Module>& module, const Selection& selection) {
+Report check_module(const std::shared_ptr<dwarf::Module>& module, const Selection& selection,
+                    std::span<const core::PathPattern> silenced) {
   const TypeCatalog catalog = catalog_of(*module);
   const std::vector<dwarf::Die> roots = roots_of(catalog, selection);
   Declared declared = declared_in(catalog);
@@ -84,20 +69,33 @@ Report check_module(const std::shared_ptr<dwarf::Module>& module, const Selectio
 
   native::Planner planner(dwarf::Program(module), declared.declarations);
   DerivedClasses derived(catalog, planner);
-  Results results(module->name());
-  const Options options;
+  ClassNumbers numbers(catalog);
+  TypeWalker walker(declared, derived, numbers);
+  std::vector<Link> links;
+  std::set<std::pair<const Node*, std::string_view>> seen;
   for (const dwarf::Die& root : roots) {
     const native::Plan& plan = planner.plan_of(root);
-    core::Recorder recorder(options, "shipscan", native::root_name(plan), plan.type);
-    TypeWalker(recorder, declared, derived).walk(plan);
-    results.add(recorder.finish(), plan.type.name, roots.size() > 1);
+    const Node& node = walker.walk(plan);
+    if (!seen.emplace(&node, plan.type.name).second) continue;
+    links.push_back({&node, planner.keep(core::Edge{native::root_name(plan)}), &plan.type});
   }
-  return std::move(results).finish();
+
+  MemberFindings members(declared);
+  const auto places_outside = [&](std::span<const core::PathPattern> paths) {
+    Places places(links.size() > 1);
+    for (const Link& root : links) add_ways(walker.graph(), root, paths, members, places);
+    return places;
+  };
+  const Places standing = places_outside(silenced);
+  Places covered = silenced.empty() ? standing : places_outside({});
+  covered.remove_those_in(standing);
+  return {"shipscan", tree_of(module->name(), links), standing.findings(), covered.findings(), Report::Subject::types};
 }
 
 }  // namespace
 
-Report check_program(const std::filesystem::path& file, const Selection& selection) {
+Report check_program(const std::filesystem::path& file, const Selection& selection,
+                     std::span<const core::PathPattern> silenced) {
   const auto module = std::make_shared<dwarf::Module>(file);
   const auto about_file = [&file](const auto& step) {
     try {
@@ -108,7 +106,7 @@ Report check_program(const std::filesystem::path& file, const Selection& selecti
   };
   about_file([&] { require_linked_program(file); });
   require_debug_info(*module);
-  return about_file([&] { return check_module(module, selection); });
+  return about_file([&] { return check_module(module, selection, silenced); });
 }
 
 }  // namespace shipscan::static_check

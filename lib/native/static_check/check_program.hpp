@@ -4,8 +4,11 @@
 #include <shipscan/report.hpp>
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
+
+#include "core/path.hpp"
 
 namespace shipscan::static_check {
 
@@ -15,7 +18,9 @@ struct Selection {
   std::vector<std::string> lambdas;  ///< "FILE:LINE".
 };
 
+/// Has one finding for each member at fault, the surest first. It is silenced if `silenced` covers every way to it.
 /// Throws std::runtime_error, whose one line names the file and the cause, if there is nothing that it can check.
-[[nodiscard]] Report check_program(const std::filesystem::path& file, const Selection& selection);
+[[nodiscard]] Report check_program(const std::filesystem::path& file, const Selection& selection,
+                                   std::span<const core::PathPattern> silenced);
 
 }  // namespace shipscan::static_check

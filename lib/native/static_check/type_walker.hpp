@@ -2,50 +2,85 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "core/recorder.hpp"
 #include "native/plan/plan.hpp"
+#include "native/static_check/class_numbers.hpp"
 #include "native/static_check/declared.hpp"
 #include "native/static_check/derived_classes.hpp"
+#include "native/static_check/type_graph.hpp"
 
 namespace shipscan::static_check {
 
 /// A member that can hold a handle is an error. One that is fine or not by its value alone is `needs-run`.
 class TypeWalker {
  public:
-  TypeWalker(core::Recorder& recorder, const Declared& declared, DerivedClasses& derived)
-      : recorder_(&recorder), declared_(&declared), derived_(&derived) {}
+  TypeWalker(const Declared& declared, DerivedClasses& derived, ClassNumbers& numbers)
+      : declared_(&declared), derived_(&derived), numbers_(&numbers) {}
 
-  void walk(const native::Plan& plan) { visit(plan, nullptr); }
+  /// Adds what a value of this type can reach to the graph. Each type is walked once, however many roots reach it.
+  [[nodiscard]] const Node& walk(const native::Plan& plan);
+
+  [[nodiscard]] const TypeGraph& graph() const { return graph_; }
 
  private:
   // The classes whose own members have been looked at for one object, so that derived classes do not repeat them.
   using Covered = std::set<std::string>;
 
-  void visit(const native::Plan& plan, Covered* covered);
-  void visit_shape(const native::Plan& plan, Covered* covered);
-  void visit_record(const native::Plan& plan, const native::shape::Record& record, Covered& covered);
-  void visit_field(const native::Field& field, Covered& covered);
-  void visit_part(const core::Edge& edge, const native::Plan& plan);
-  void visit_handle(const native::Plan& plan, const native::shape::Handle& handle);
-  void visit_descriptor(const native::shape::Descriptor& descriptor);
-  void visit_pointer(const native::shape::Pointer& pointer);
-  void follow(const native::Plan& target, bool one_object);
+  struct Value {
+    const native::Plan& plan;
+    Node& node;
+    Covered& covered;
+  };
 
-  void report(const core::Problem& problem);
-  void can_hold(const core::Problem& handle);
-  void needs_run(const std::string& question, const std::string& help = {});
+  // A target is what a pointer to the type leads to, which may be of a derived class.
+  enum class Role : bool { value, target };
+  struct Task {
+    const native::Plan* plan;
+    Node* node;
+    Role role;
+  };
 
-  core::Recorder* recorder_;
+  [[nodiscard]] Node& add_node();
+  [[nodiscard]] const Node& node_of(const native::Plan& plan, Role role = Role::value);
+  void visit(const Value& value);
+  void visit_target(const Value& target);
+
+  // One for each shape, and none for the rest: a new shape does not compile until it is decided on here.
+  void visit(const Value& value, const native::shape::Record& record);
+  void visit(const Value& value, const native::shape::Array& array);
+  void visit(const Value& value, const native::shape::Choice& choice);
+  void visit(const Value& value, const native::shape::Container& container);
+  void visit(const Value& value, const native::shape::Pointer& pointer);
+  void visit(const Value& value, const native::shape::Shared& shared);
+  void visit(const Value& value, const native::shape::Handle& handle);
+  static void visit(const Value& value, const native::shape::Descriptor& descriptor);
+  static void visit(const Value& value, const native::shape::Refused& refused);
+  static void visit(const Value& value, const native::shape::Erased& erased);
+  static void visit(const Value& value, const native::shape::Union& shape);
+  static void visit(const Value& value, const native::shape::Coded& coded);
+  static void visit(const Value& value, const native::shape::Adapted& adapted);
+  static void visit(const Value& /*value*/, const native::shape::Bytes& /*bytes*/) {}
+  static void visit(const Value& /*value*/, const native::shape::Code& /*code*/) {}
+  static void visit(const Value& /*value*/, const native::shape::Text& /*text*/) {}
+  static void visit(const Value& /*value*/, const native::shape::Rebuilt& /*rebuilt*/) {}
+
+  void add_field(const Value& holder, const native::Field& field);
+  void add_part(Node& holder, const core::Edge* edge, const native::Plan& plan);
+  void add_class(const Value& object, const native::Plan& plan, const core::Type* supposed = nullptr);
+  void follow(Node& pointer, const native::Plan& target, bool one_object);
+
   const Declared* declared_;
   DerivedClasses* derived_;
-  std::vector<const void*> open_;          // The classes that enclose the current value.
-  std::vector<std::string> suppositions_;  // The derived classes that pointers on the way are taken to lead to.
-  std::map<const void*, std::size_t> visits_;
+  ClassNumbers* numbers_;
+  TypeGraph graph_;
+  std::map<std::pair<const native::Plan*, Role>, const Node*> by_plan_;
+  std::map<std::pair<std::size_t, Role>, const Node*> by_class_;
+  std::deque<Task> tasks_;
 };
 
 }  // namespace shipscan::static_check
