@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 set(SHIPSCAN_TEST_BUILDS "" CACHE STRING
-    "Build only the walker's tests, once in each of these ways (see tests/native/CMakeLists.txt), or no_asan")
+    "Build only the walker's tests, once in each of these ways (see tests/native/CMakeLists.txt), no_asan or mpich")
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(sanitized ON)
@@ -46,6 +46,11 @@ if(SHIPSCAN_TEST_BUILDS STREQUAL "no_asan")
   return()
 endif()
 
+if(SHIPSCAN_TEST_BUILDS STREQUAL "mpich")
+  add_subdirectory(handles)
+  return()
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(native)
 
@@ -67,6 +72,7 @@ if(NOT SHIPSCAN_TEST_BUILDS OR (sanitized AND CMAKE_CXX_COMPILER_ID STREQUAL "Cl
   else()
     shipscan_skip("the tests of the cereal and Boost adapters" "cereal or Boost.Serialization")
   endif()
+  add_subdirectory(handles)
   add_subdirectory(libraries)
 endif()
 if(SHIPSCAN_TEST_BUILDS)

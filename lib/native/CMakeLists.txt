@@ -41,7 +41,9 @@ shipscan_add_part(shipscan_native
   plan/key_order.cpp
   plan/known_types.cpp
   plan/library_plans.cpp
+  plan/library_state.cpp
   plan/library_support.cpp
+  plan/mpi_handles.cpp
   plan/name_words.cpp
   plan/parts.cpp
   plan/planner.cpp

@@ -12,9 +12,12 @@
 #include <stop_token>
 #include <thread>
 #include <type_traits>
+#include <utility>
 
 #include "host/memory_probe.hpp"
 #include "native/abi/memory.hpp"
+#include "native/plan/library_state.hpp"
+#include "native/plan/mpi_handles.hpp"
 
 namespace shipscan::native {
 namespace {
@@ -76,7 +79,7 @@ constexpr std::string_view kOpenStream = "an open stream cannot leave its proces
 constexpr std::string_view kSharedState = "this shares its state with another thread, and cannot leave its process";
 
 std::vector<HandleRow> make_table() {
-  return {
+  std::vector<HandleRow> rows = {
       // OpenSSL, GnuTLS
       {{"ssl_ctx_st"}, Code::tls_context},
       {{"ssl_st", "ssl_session_st", "gnutls_session_int"}, Code::tls_context, "a TLS session cannot leave its process"},
@@ -131,6 +134,12 @@ std::vector<HandleRow> make_table() {
        Code::file_handle,
        "a random device cannot leave its process",
        "draw a seed from it and ship the seed"},
+      {{"hid_t"},
+       Code::file_handle,
+       "an HDF5 identifier is valid only in the process that opened or created it",
+       "ship the file's path and the object's name, and open it on the worker; after closing one, set it to "
+       "H5I_INVALID_HID",
+       test<std::int64_t>([](std::int64_t id) { return is_hdf5_object(id); })},
 
       // Locks
       {{"pthread_mutex_t", "std::mutex", "std::recursive_mutex", "std::timed_mutex", "std::recursive_timed_mutex"},
@@ -150,6 +159,11 @@ std::vector<HandleRow> make_table() {
        if_held<pthread_cond_t>()},
       {{"std::lock_guard", "std::scoped_lock"}, Code::lock},
       {{"std::unique_lock", "std::shared_lock"}, Code::lock, {}, {}, if_owns_lock()},
+      {{"omp_lock_t", "omp_nest_lock_t"},
+       Code::lock,
+       "an OpenMP lock that is held, or that LLVM's or Intel's runtime keeps, cannot leave its process",
+       "call omp_init_lock on the worker, in the task or through shipscan::declare_rebuilt; or use a std::mutex",
+       test<std::uint32_t>([](const std::uint32_t& word) { return is_openmp_lock_bound(peek(word)); })},
 
       // Threads
       {{"std::thread"}, Code::thread, {}, {}, test<std::thread>([](const auto& thread) { return thread.joinable(); })},
@@ -220,7 +234,7 @@ std::vector<HandleRow> make_table() {
        "ship the ncclUniqueId, and call ncclCommInitRank() on the worker"},
 
       // Values whose insides must not be read
-      {{"at::Tensor", "at::TensorBase", "torch::nn::Module", "torch::optim::Optimizer"},
+      {{"at::Tensor", "at::TensorBase", "torch::nn::Module", "torch::optim::Optimizer", "torch::jit::Module"},
        Code::unsupported_type,
        "LibTorch's types need shipscan's adapter",
        "include <shipscan/torch.hpp> and link shipscan::torch"},
@@ -242,6 +256,8 @@ std::vector<HandleRow> make_table() {
          return abi::address_of(facets) != abi::load_word(abi::address_of(&std::locale::classic()));
        })},
   };
+  for (HandleRow& row : mpi_handle_rows()) rows.push_back(std::move(row));
+  return rows;
 }
 
 }  // namespace

@@ -30,6 +30,7 @@ struct HandleRow {
   HandleTest test{};
 
   std::uintptr_t last_constant = 0;  ///< Pointers up to this value are constants, not handles.
+  bool predefined_in_image = false;  ///< So are pointers to the library's own globals, as MPI_COMM_WORLD is.
 };
 
 [[nodiscard]] std::span<const HandleRow> handle_table();

@@ -36,7 +36,8 @@ std::optional<Plan> handle_class(const Declarations& declarations, const std::st
                   .shape = shape::Handle{problem_in(*row), row->test.is_live, row->last_constant, row->test.has_members,
                                          constructed_value(key)},
                   .size = row->test.size,
-                  .polymorphic = row->test.polymorphic};
+                  .polymorphic = row->test.polymorphic,
+                  .singleton = row->predefined_in_image};
     }
   }
   return std::nullopt;

@@ -187,7 +187,8 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
   plan->identity = dwarf::comparable(name);
   plan->alignment = dwarf::alignment_of(type);
   plan->is_class = true;
-  plan->singleton = name == "std::type_info" || name == "std::error_category" || name == "std::source_location::__impl";
+  plan->singleton |=
+      name == "std::type_info" || name == "std::error_category" || name == "std::source_location::__impl";
   if (!plan->polymorphic && !plan->type.library) find_derived(planner, type, *plan);
   const auto& singles = planner.declarations().singles;
   plan->single =

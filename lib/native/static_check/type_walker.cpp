@@ -120,8 +120,8 @@ void TypeWalker::visit(const Value& value, const shape::Shared& shared) {
 }
 
 void TypeWalker::follow(Node& pointer, const Plan& target, bool one_object) {
-  if (target.singleton || (one_object && is_text(target))) return;
   const auto* handle = target.as<shape::Handle>();
+  if ((target.singleton && handle == nullptr) || (one_object && is_text(target))) return;
   if (target.as<shape::Refused>() != nullptr && target.size == 0) {
     return needs_run(pointer, target.is_class ? "what this points at: the binary does not define " + target.type.name
                                               : "what this points at, if it is not null");
