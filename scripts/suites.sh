@@ -1,7 +1,7 @@
 # The suites of `./dev test`, which reads this file from the project's root and inside its environment.
 
 default_suites=(python command files cpp)
-further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan demo installs versions)
+further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich demo installs versions)
 
 # What the suites need of the machine, all of it said before anything is fetched or built.
 check_system_tools() {
@@ -86,6 +86,14 @@ run_with_versions() {
     --ignore=tests/python/libraries/test_{advice,clients,more_frameworks,reported_failures,training_libraries,true_paths}.py
 }
 
+# MPICH's headers and libraries have the names of Open MPI's, so it gets an environment of its own.
+run_with_mpich() {
+  create mpich "{channels: [conda-forge], dependencies: ['mpich>=5.0,<5.1']}"
+  cmake --preset gcc-builds -B build/mpich -DSHIPSCAN_TEST_BUILDS=mpich "-DMPICH_ROOT=$state/mpich" --log-level=WARNING >/dev/null
+  cmake --build build/mpich --parallel "$(job_count)"
+  ctest --test-dir build/mpich --output-on-failure --no-tests=error --timeout 900
+}
+
 run_suite() {
   case $1 in
     python) run_once tests/python with_asan_in_python ;;
@@ -112,6 +120,7 @@ run_suite() {
       done
       SHIPSCAN_DEV_DIR=$state pytest -q tests/installs "${pytest_arguments[@]}"
       ;;
+    mpich) run_with_mpich ;;
     oldest | newest) run_with_versions "$1" ;;
     *)
       "$root/scripts/fetch-fashion-mnist" "$SHIPSCAN_FASHION_MNIST"
