@@ -13,6 +13,7 @@ shipscan_add_part(shipscan_native
   dwarf/layout.cpp
   dwarf/lifetime.cpp
   dwarf/module.cpp
+  dwarf/nvcc_lambdas.cpp
   dwarf/program.cpp
   dwarf/source_origin.cpp
   dwarf/storage.cpp
@@ -45,6 +46,8 @@ shipscan_add_part(shipscan_native
   plan/library_support.cpp
   plan/mpi_handles.cpp
   plan/name_words.cpp
+  plan/nvcc_plans.cpp
+  plan/nvcc_wrapper_codec.cpp
   plan/parts.cpp
   plan/planner.cpp
   plan/record_plans.cpp

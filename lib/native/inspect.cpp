@@ -44,6 +44,8 @@ bool is_packable(const core::Recorder& recorder, const Walker& walker) {
 // The variable's name is not known, so a user's class lends its own.
 std::string root_name(const Plan& root) {
   if (root.identity == "lambda" || root.identity.starts_with("std::function<")) return "task";
+  if (root.identity.starts_with("__nv_dl_wrapper_t<") || root.identity.starts_with("__nv_hdl_wrapper_t<"))
+    return "task";
   const std::string name = dwarf::without_arguments(root.type.name);
   if (!root.is_class || root.type.library || name.empty() || name.ends_with(')')) return "object";
   return std::string(dwarf::split_scopes(name).back());

@@ -13,4 +13,13 @@ find_library(CUDA_STUB cuda PATHS ${CUDAToolkit_LIBRARY_DIR} ${CUDAToolkit_TARGE
              NO_DEFAULT_PATH REQUIRED)
 target_compile_definitions(cuda_test PRIVATE CUDA_STUB="${CUDA_STUB}" STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>")
 
-shipscan_add_test(nvcc_test nvcc_test.cu)
+if(sanitized)  # The other builds optimise.
+  set(CMAKE_CUDA_FLAGS_RELEASE -O0)
+endif()
+shipscan_add_test(nvcc_test nvcc_test.cu extended_lambdas_test.cu)
+target_compile_options(nvcc_test PRIVATE --extended-lambda)
+
+if(TARGET shipscan_command)
+  add_test(NAME nvcc_static_check COMMAND shipscan_command check $<TARGET_FILE:nvcc_test>)
+  set_tests_properties(nvcc_static_check PROPERTIES PASS_REGULAR_EXPRESSION "path: task\\.inner\\.stream ")
+endif()

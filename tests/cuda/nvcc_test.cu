@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "cuda/gpu.hpp"
 #include "support/reports.hpp"
 #include "support/resources.hpp"
 
@@ -38,14 +39,6 @@ TEST(Nvcc, ALambdasCapturesAreNamedWithTheirLine) {
   EXPECT_TRUE(location.file.ends_with("nvcc_test.cu")) << location.file;
   EXPECT_EQ(location.line, line);
 }
-
-class Gpu : public testing::Test {
-  void SetUp() override {
-    int devices = 0;
-    const cudaError_t status = cudaGetDeviceCount(&devices);
-    if (devices == 0 || status != cudaSuccess) GTEST_SKIP() << "needs a GPU: " << cudaGetErrorString(status);
-  }
-};
 
 TEST_F(Gpu, DeviceAndManagedMemoryAreHandlesAndPinnedMemoryIsNot) {
   float* device = nullptr;

@@ -5,6 +5,7 @@
 
 #include "native/abi/itanium.hpp"
 #include "native/dwarf/layout.hpp"
+#include "native/dwarf/nvcc_lambdas.hpp"
 #include "native/dwarf/type_text.hpp"
 
 namespace shipscan::dwarf {
@@ -81,6 +82,7 @@ std::string spelled(const Die& type) {
     }
     default:
       if (is_qualifier(type.tag())) return spelled(type.type());
+      if (is_device_lambda(type) || is_host_device_lambda(type)) return nvcc_lambda_name(type);
       if (!is_closure(type)) return familiar(qualified_name(type));
       return "lambda at " + std::filesystem::path(type.file()).filename().string() + ":" +
              std::to_string(type.number(DW_AT_decl_line).value_or(0));

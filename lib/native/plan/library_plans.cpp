@@ -6,6 +6,7 @@
 #include "core/path.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/plan/known_template.hpp"
+#include "native/plan/nvcc_plans.hpp"
 #include "native/plan/record_plans.hpp"
 #include "native/plan/type_plans.hpp"
 
@@ -80,6 +81,8 @@ constexpr auto kLibraryTypes = std::to_array<TemplateRow>({
     {"Eigen::DenseStorage", eigen_storage},
     {"nlohmann::basic_json", json_value},
     {"boost::optional", boost_optional},
+    {"__nv_dl_wrapper_t", device_lambda_plan},
+    {"__nv_hdl_wrapper_t", host_device_lambda_plan},
 });
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "native/plan/standard_plans.hpp"
+#include "native/dwarf/nvcc_lambdas.hpp"
 
 #include <utility>
 
@@ -27,7 +28,8 @@ Plan KnownTemplate::plan(Shape shape) const {
 Plan KnownTemplate::with_extras(Plan main, std::size_t offset, const std::vector<Part>& extras) const {
   std::vector<Field> fields;
   for (const Part& extra : extras) {
-    if (!dwarf::is_empty_class(extra.type)) fields.push_back({&planner->plan_of(extra.type), extra.offset});
+    if (dwarf::is_empty_class(extra.type) && !dwarf::is_host_device_lambda(extra.type.stripped())) continue;
+    fields.push_back({&planner->plan_of(extra.type), extra.offset});
   }
   if (fields.empty() && offset == 0) return plan(std::move(main.shape));
   fields.insert(fields.begin(), {planner->keep(std::move(main)), offset});
