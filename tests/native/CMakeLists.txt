@@ -37,6 +37,7 @@ foreach(build IN LISTS builds)
     deep_structures_test.cpp
     dynamic_types_test.cpp
     handles_test.cpp
+    hidden_addresses_test.cpp
     pointers_test.cpp
     sizes_test.cpp
     smart_pointers_test.cpp
@@ -45,7 +46,8 @@ foreach(build IN LISTS builds)
     fixtures/twin_second.cpp)
   # The other builds still pack and unpack whatever their tests inspect.
   if(build MATCHES "dwarf5|lto_icf")
-    target_sources(${name} PRIVATE pack_graphs_test.cpp pack_refusals_test.cpp pack_values_test.cpp sweeps_test.cpp)
+    target_sources(${name} PRIVATE
+      extents_test.cpp family_codecs_test.cpp pack_graphs_test.cpp pack_refusals_test.cpp pack_values_test.cpp sweeps_test.cpp)
   endif()
   target_link_libraries(${name} PRIVATE described_library bare_library OpenSSL::SSL)
   set(compile_flags ${flags_${build}})

@@ -22,6 +22,7 @@ struct Pooled : std::allocator<T> {
   struct rebind {
     using other = Pooled<U>;
   };
+  int pool = 0;
 };
 
 struct OwnNew {
@@ -30,7 +31,7 @@ struct OwnNew {
   int value = 1;
 };
 
-TEST(PackRefusals, OtherAllocatorsAreRefused) {
+TEST(PackRefusals, AllocatorsWithStateAreRefused) {
   EXPECT_EQ(findings(std::vector<int, Pooled<int>>(3)), "unsupported-type object");
   EXPECT_EQ(findings(std::allocate_shared<int>(Pooled<int>())), "unsupported-type object");
   EXPECT_EQ(findings(std::make_unique<OwnNew>()), "unsupported-type object");

@@ -84,7 +84,8 @@ def test_members_with_a_declared_way_out_fail_nothing(compiler, prefix, check, t
     flags = ["-std=c++20", "-O2", *FULL[compiler], "-I", prefix / "include", "-shared", "-fPIC"]
     run(compiler, *flags, SOURCES / "declared.cpp", "-o", tmp_path / "declared.so")
     report = check(tmp_path / "declared.so", status=1)
-    assert findings(report) == [("file-handle", "task.reader.trace"), ("needs-run", "task.logger")]
+    undecided = ["task.cache.disk", "task.cache.entry", "task.cache.loggers[*]", "task.logger"]
+    assert sorted(findings(report)) == [("file-handle", "task.reader.trace")] + [("needs-run", at) for at in undecided]
 
 
 def test_a_type_is_checked_in_a_program_that_never_linked_shipscan(plain, check):

@@ -28,9 +28,22 @@ HandleTest test(IsLive /*stateless*/) {
           std::is_polymorphic_v<T>};
 }
 
+// A closed stream may have been given another's buffer. Its base is found through the virtual table, if that is the
+// usual one.
+template <typename Stream>
+bool is_redirected(const Stream& stream) {
+  if constexpr (std::is_base_of_v<std::ios_base, Stream>) {
+    static const auto* const usual = new Stream;
+    const std::basic_ios<typename Stream::char_type>* base = nullptr;
+    if (abi::load_word(abi::address_of(&stream)) == abi::load_word(abi::address_of(usual))) base = &stream;
+    return base != nullptr && base->rdbuf() != stream.rdbuf();
+  }
+  return false;
+}
+
 template <typename Stream>
 HandleTest if_open() {
-  return test<Stream>([](const Stream& stream) { return stream.is_open(); });
+  return test<Stream>([](const Stream& stream) { return stream.is_open() || is_redirected(stream); });
 }
 
 template <typename Stream>
@@ -244,6 +257,11 @@ std::vector<HandleRow> make_table() {
        kShipWhat,
        always<std::runtime_error>()},
       {{"std::exception_ptr"}, Code::unsupported_type, kException, kShipWhat, if_not_null()},
+      {{"boost::interprocess::offset_ptr"},
+       Code::opaque_pointer,
+       "this holds the distance to its target, which does not travel with it",
+       "ship the name of the segment and a handle from it, or give its holder a codec with shipscan::declare_codec",
+       test<std::uintptr_t>([](std::uintptr_t distance) { return distance != 1; })},  // 1 stands for null.
       {{"std::basic_regex"},
        Code::unsupported_type,
        "a compiled regular expression cannot be shipped",

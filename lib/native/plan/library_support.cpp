@@ -46,19 +46,6 @@ constexpr std::string_view kIncludeHelp =
 
 std::string bare_name_of(const Die& type) { return std::string(type.name().substr(0, type.name().find('<'))); }
 
-// Two such types can have one name.
-bool depends_on_local_type(const Die& root) {
-  for (std::vector<Die> open{root}; !open.empty();) {
-    const Die type = open.back().stripped();
-    open.pop_back();
-    const bool named = type.is_class() || type.tag() == DW_TAG_enumeration_type;
-    if (named && type.text(DW_AT_linkage_name).empty() && dwarf::is_local(type)) return true;
-    if (type.is_class()) std::ranges::copy(dwarf::template_arguments(type), std::back_inserter(open));
-    if (!named && type) open.push_back(type.type());
-  }
-  return false;
-}
-
 const detail::Support* support_for(Planner& planner, const Die& type, bool for_derived) {
   const auto& supports = planner.declarations().supports;
   const auto named = supports.find(bare_name_of(type));
@@ -72,7 +59,7 @@ const detail::Support* support_for(Planner& planner, const Die& type, bool for_d
     const bool nearer = alike == nullptr || (own.type && &own.type.module() == &type.module());
     if (own.identity == identity && nearer) alike = &support;
   }
-  return alike != nullptr && !depends_on_local_type(type) ? alike : nullptr;
+  return alike != nullptr && !dwarf::involves_local(type) ? alike : nullptr;  // Two such types can have one name.
 }
 
 }  // namespace

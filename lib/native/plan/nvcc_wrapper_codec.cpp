@@ -87,8 +87,8 @@ class WrapperCodec {
         .stand_in = {{}, stand_in_.size, stand_in_.alignment, leave},
         .polymorphic = false,
         .save = [layout](const void* wrapper) { return save_wrapper(layout, abi::address_of(wrapper)); },
-        .load = [layout](void* wrapper,
-                         void* saved) { load_wrapper(layout, abi::address_of(wrapper), abi::address_of(saved)); }};
+        .load = [layout](const detail::Storage& wrapper,
+                         void* saved) { load_wrapper(layout, abi::address_of(wrapper.at), abi::address_of(saved)); }};
   }
   WrapperCodec(const WrapperCodec&) = delete;
   WrapperCodec& operator=(const WrapperCodec&) = delete;

@@ -70,7 +70,7 @@ Report check_module(const std::shared_ptr<dwarf::Module>& module, const Selectio
   native::Planner planner(dwarf::Program(module), declared.declarations);
   DerivedClasses derived(catalog, planner);
   ClassNumbers numbers(catalog);
-  TypeWalker walker(declared, derived, numbers);
+  TypeWalker walker(planner, declared, derived, numbers);
   std::vector<Link> links;
   std::set<std::pair<const Node*, std::string_view>> seen;
   for (const dwarf::Die& root : roots) {

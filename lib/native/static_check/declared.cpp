@@ -36,8 +36,8 @@ Declared declared_in(const TypeCatalog& catalog) {
   Declared declared;
   declared.tensors_travel = catalog.has_torch_adapter;
   std::vector<Die> holders;
-  for (const auto& [function, argument] : catalog.calls) {
-    Die type = argument.stripped();
+  for (const auto& [function, arguments] : catalog.calls) {
+    Die type = arguments.front().stripped();
     if (function == "register_handle") {
       if (type.tag() == DW_TAG_pointer_type) type = type.type().stripped();
       declared.declarations.handles_by_type[dwarf::identity(type)].problem = {
@@ -46,9 +46,14 @@ Declared declared_in(const TypeCatalog& catalog) {
     }
     if (function == "declare_single") declared.declarations.singles.insert(dwarf::identity(type));
     if (function == "declare_extent") declared.with_extents.insert(dwarf::spelled(type));
-    if (function == "declare_codec" || function == "use_cereal" || function == "use_boost") {
+    if (function == "declare_codec" || function == "support_codec" || function == "use_cereal" ||
+        function == "use_boost") {
       declared.coded.insert(canonical(type));
     }
+    if (function == "declare_base_codec" || function == "support_derived") {
+      declared.declarations.base_codecs.try_emplace(dwarf::identity(type));
+    }
+    if (function == "support_collection") declared.collections.emplace(canonical(type), arguments.at(1));
     if (function == "declare_rebuilt") holders.push_back(type);
   }
   std::set<std::string> anchored;

@@ -28,7 +28,7 @@ void add_own(const Die& die, TypeCatalog& catalog) {
     if (name == "kTorchRegistered") catalog.has_torch_adapter = true;
   } else if (die.tag() == DW_TAG_subprogram) {
     const std::vector<Die> arguments = dwarf::template_arguments(die);
-    if (!arguments.empty()) catalog.calls.emplace_back(name, arguments.front());
+    if (!arguments.empty()) catalog.calls.emplace_back(name, arguments);
   }
 }
 

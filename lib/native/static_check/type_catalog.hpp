@@ -17,8 +17,8 @@ struct TypeCatalog {
   std::vector<dwarf::Die> closures;
   std::vector<dwarf::Die> polymorphic;  ///< Definitions of classes with a virtual table.
 
-  /// The instances of function templates in shipscan's namespace: the name, and the first type argument.
-  std::vector<std::pair<std::string_view, dwarf::Die>> calls;
+  /// The instances of function templates in shipscan's namespace: the name, and the type arguments.
+  std::vector<std::pair<std::string_view, std::vector<dwarf::Die>>> calls;
 
   bool has_torch_adapter = false;
 };

@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "core/path.hpp"
+
 namespace shipscan::static_check {
 namespace {
 
@@ -16,6 +18,17 @@ bool is_text(const Plan& plan) { return plan.identity == "std::string" || plan.i
 bool is_from_libtorch(const Plan& plan) {
   return plan.identity.starts_with("at::") || plan.identity.starts_with("torch::");
 }
+
+// Whether it has a uintptr_t among its plain bytes. Any other integer is too seldom an address to ask about.
+bool declares_address(const Plan& plan) {  // NOLINT(misc-no-recursion): as deep as types are nested by value
+  for (const native::AddressSlot& slot : plan.slots) {
+    if (slot.kind == native::AddressSlot::Kind::address_type) return true;
+    if (slot.kind == native::AddressSlot::Kind::nested && declares_address(*slot.plan)) return true;
+  }
+  return false;
+}
+
+bool is_harmless(const Plan& plan) { return plan.plain ? !declares_address(plan) : plan.as<shape::Code>() != nullptr; }
 
 void needs_run(Node& node, const std::string& question, const std::string& help = {},
                Fault::Kind kind = Fault::Kind::always) {
@@ -55,11 +68,16 @@ const Node& TypeWalker::node_of(const Plan& plan, Role role) {
 // NOLINTBEGIN(misc-no-recursion): only into bases, so as deep as a class hierarchy
 void TypeWalker::visit(const Value& value) {
   if (declared_->coded.contains(value.plan.identity)) return visit(value, shape::Coded{});
+  if (const auto element = declared_->collections.find(value.plan.identity); element != declared_->collections.end()) {
+    const core::Edge* edge = planner_->keep(core::Edge{std::string(core::kAnyElement)});
+    return visit(value, shape::Collection{nullptr, planner_->lazy(element->second), edge, &value.plan});
+  }
   std::visit([&](const auto& shape) { this->visit(value, shape); }, value.plan.shape);
 }
 
 void TypeWalker::visit(const Value& value, const shape::Record& record) {
   value.node.class_number = numbers_->of(value.plan, record);
+  for (const native::AddressSlot& slot : value.plan.slots) add_slot(value.node, slot);
   for (const native::Field& field : record.steps) add_field(value, field);
   for (const shape::Record::VirtualBase& base : record.virtual_bases) add_class(value, *base.plan);
 }
@@ -81,15 +99,23 @@ void TypeWalker::add_field(const Value& holder, const native::Field& field) {
 
 // The node is this object's alone, since it leaves out the bases that the object has shown already.
 void TypeWalker::add_class(const Value& object, const Plan& plan, const core::Type* supposed) {
-  if (plan.plain || !object.covered.insert(key_of(plan)).second) return;
+  if (is_harmless(plan) || !object.covered.insert(key_of(plan)).second) return;
   Node& node = add_node();
   object.node.links.push_back({.to = &node, .supposed = supposed});
   visit({plan, node, object.covered});
 }
 // NOLINTEND(misc-no-recursion)
 
+void TypeWalker::add_slot(Node& holder, const native::AddressSlot& slot) {
+  if (slot.kind == native::AddressSlot::Kind::nested) return add_part(holder, slot.edge, *slot.plan);
+  if (slot.kind != native::AddressSlot::Kind::address_type) return;
+  Node& integer = add_node();
+  needs_run(integer, "whether this integer holds an address");
+  holder.links.push_back({&integer, slot.edge, &slot.plan->type});
+}
+
 void TypeWalker::add_part(Node& holder, const core::Edge* edge, const Plan& plan) {
-  if (!plan.plain && plan.as<shape::Code>() == nullptr) holder.links.push_back({&node_of(plan), edge, &plan.type});
+  if (!is_harmless(plan)) holder.links.push_back({&node_of(plan), edge, &plan.type});
 }
 
 void TypeWalker::visit(const Value& value, const shape::Array& array) {
@@ -106,12 +132,16 @@ void TypeWalker::visit(const Value& value, const shape::Container& container) {
   add_part(value.node, container.edge, container.element->get());
 }
 
+void TypeWalker::visit(const Value& value, const shape::Collection& collection) {
+  add_part(value.node, collection.edge, collection.element->get());
+}
+
 void TypeWalker::visit(const Value& value, const shape::Pointer& pointer) {
   using Kind = shape::Pointer::Kind;
   const Plan& target = pointer.target->get();
   follow(value.node, target,
          pointer.kind == Kind::reference || pointer.kind == Kind::unique ||
-             (pointer.kind == Kind::custom && target.is_class) ||
+             ((pointer.kind == Kind::custom || pointer.kind == Kind::custom_free) && target.is_class) ||
              (pointer.kind == Kind::raw && (target.polymorphic || target.single)));
 }
 

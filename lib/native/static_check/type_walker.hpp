@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "native/plan/plan.hpp"
+#include "native/plan/planner.hpp"
 #include "native/static_check/class_numbers.hpp"
 #include "native/static_check/declared.hpp"
 #include "native/static_check/derived_classes.hpp"
@@ -19,8 +20,8 @@ namespace shipscan::static_check {
 /// A member that can hold a handle is an error. One that is fine or not by its value alone is `needs-run`.
 class TypeWalker {
  public:
-  TypeWalker(const Declared& declared, DerivedClasses& derived, ClassNumbers& numbers)
-      : declared_(&declared), derived_(&derived), numbers_(&numbers) {}
+  TypeWalker(native::Planner& planner, const Declared& declared, DerivedClasses& derived, ClassNumbers& numbers)
+      : planner_(&planner), declared_(&declared), derived_(&derived), numbers_(&numbers) {}
 
   /// Adds what a value of this type can reach to the graph. Each type is walked once, however many roots reach it.
   [[nodiscard]] const Node& walk(const native::Plan& plan);
@@ -55,6 +56,7 @@ class TypeWalker {
   void visit(const Value& value, const native::shape::Array& array);
   void visit(const Value& value, const native::shape::Choice& choice);
   void visit(const Value& value, const native::shape::Container& container);
+  void visit(const Value& value, const native::shape::Collection& collection);
   void visit(const Value& value, const native::shape::Pointer& pointer);
   void visit(const Value& value, const native::shape::Shared& shared);
   void visit(const Value& value, const native::shape::Handle& handle);
@@ -70,10 +72,12 @@ class TypeWalker {
   static void visit(const Value& /*value*/, const native::shape::Rebuilt& /*rebuilt*/) {}
 
   void add_field(const Value& holder, const native::Field& field);
+  void add_slot(Node& holder, const native::AddressSlot& slot);
   void add_part(Node& holder, const core::Edge* edge, const native::Plan& plan);
   void add_class(const Value& object, const native::Plan& plan, const core::Type* supposed = nullptr);
   void follow(Node& pointer, const native::Plan& target, bool one_object);
 
+  native::Planner* planner_;
   const Declared* declared_;
   DerivedClasses* derived_;
   ClassNumbers* numbers_;

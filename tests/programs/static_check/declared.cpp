@@ -1,8 +1,10 @@
 // Each way out that a finding's help offers. Only `trace` is left without one.
+#include <cstdint>
 #include <cstdio>
 #include <memory>
 #include <shipscan/shipscan.hpp>
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -23,6 +25,28 @@ struct Rows {
   int count;
 };
 
+template <typename T>
+struct Pool : std::allocator<T> {
+  template <typename Other>
+  struct rebind {
+    using other = Pool<Other>;
+  };
+};
+
+struct Source {
+  virtual ~Source() = default;
+};
+
+struct Disk : Source {
+  File* file = nullptr;
+};
+
+struct Cache {
+  std::vector<Logger, Pool<Logger>> loggers;
+  Disk disk;
+  std::uintptr_t entry = 0;
+};
+
 }  // namespace
 
 std::size_t ship() {
@@ -30,5 +54,7 @@ std::size_t ship() {
                                   [](const std::string& path) { return Logger{path, nullptr}; });
   shipscan::declare_rebuilt<Reader>("file", [] { return Reader().file; });
   shipscan::declare_extent<Rows>("data", "count");
-  return shipscan::pack([logger = Logger{}, reader = Reader{}, rows = Rows{}] {}).size();
+  shipscan::declare_base_codec<Source>([](const Source&) { return 0; },
+                                       [](int, shipscan::Destination& to) { to.emplace<Disk>(); });
+  return shipscan::pack([logger = Logger{}, reader = Reader{}, rows = Rows{}, cache = Cache{}] {}).size();
 }
