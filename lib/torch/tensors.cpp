@@ -28,6 +28,15 @@ std::uint64_t shape_bytes(const at::TensorBase& tensor) {
   return sizeof(TensorHeader) + (kDimension * static_cast<std::uint64_t>(tensor.dim()));
 }
 
+// Newer releases of LibTorch have no named dimensions.
+bool has_named_dimensions(const auto& tensor) {
+  if constexpr (requires { tensor.has_names(); }) {
+    return tensor.has_names();
+  } else {
+    return false;
+  }
+}
+
 core::Problem unsupported(const std::string& what) {
   return {Code::unsupported_type, what + " cannot be shipped", "ship a dense tensor, and convert it on the worker"};
 }
@@ -82,8 +91,8 @@ const void* Tensors::record_new(const at::TensorBase& tensor, const native::Adap
     recorder.report(unsupported(tensor.is_nested() ? "a nested tensor" : "a quantized tensor"));
     return nullptr;
   }
-  if (tensor.has_names() || tensor._is_zerotensor()) {
-    recorder.report(unsupported(tensor.has_names() ? "a tensor with named dimensions" : "a zero tensor with no data"));
+  if (const bool named = has_named_dimensions(tensor); named || tensor._is_zerotensor()) {
+    recorder.report(unsupported(named ? "a tensor with named dimensions" : "a zero tensor with no data"));
     return nullptr;
   }
   recorder.set_detail(describe(tensor));
