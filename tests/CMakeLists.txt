@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_package(OpenSSL REQUIRED)
 
 set(SHIPSCAN_TEST_BUILDS "" CACHE STRING
-    "Build only the walker's tests, once in each of these ways (see tests/native/CMakeLists.txt), no_asan or mpich")
+    "Build only the walker's tests, in each of these ways (see tests/native/CMakeLists.txt); or no_asan, mpich or libtorch")
 
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(sanitized ON)
@@ -51,6 +51,11 @@ if(SHIPSCAN_TEST_BUILDS STREQUAL "mpich")
   return()
 endif()
 
+if(SHIPSCAN_TEST_BUILDS STREQUAL "libtorch")
+  add_subdirectory(torch)
+  return()
+endif()
+
 add_subdirectory(fuzz)
 add_subdirectory(native)
 
@@ -88,9 +93,7 @@ shipscan_add_test(unit_test
 target_link_libraries(unit_test PRIVATE nlohmann_json::nlohmann_json LibDw::LibDw)
 
 if(TARGET shipscan::torch)
-  shipscan_add_test(torch_test torch/torch_test.cpp)
-  target_link_libraries(torch_test PRIVATE shipscan::torch shipscan_files)
-  target_compile_options(torch_test PRIVATE -O0)  # The example covers an optimised build.
+  add_subdirectory(torch)
 
   # The package test builds this by itself; here it only gives clang-tidy its flags.
   add_library(torch_probe OBJECT EXCLUDE_FROM_ALL programs/consumer/torch_probe.cpp)

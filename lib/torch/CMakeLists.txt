@@ -1,6 +1,16 @@
 # Built apart from the target that users link, so that it does not get their debug flags: the adapter needs no debug
 # info of its own, and every program's first inspection would have to index it.
-add_library(shipscan_torch_objects OBJECT adapter.cpp reader.cpp tensors.cpp writer.cpp)
+add_library(shipscan_torch_objects OBJECT
+  adapter.cpp
+  reader.cpp
+  tensors.cpp
+  torchscript/decoder.cpp
+  torchscript/encoder.cpp
+  torchscript/holders.cpp
+  torchscript/linker.cpp
+  torchscript/printer.cpp
+  torchscript/values.cpp
+  writer.cpp)
 shipscan_own_code(shipscan_torch_objects)
 set_target_properties(shipscan_torch_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(shipscan_torch_objects PRIVATE shipscan_native torch)

@@ -24,7 +24,16 @@ using ModuleDict = torch::OrderedDict<std::string, std::shared_ptr<torch::nn::Mo
 using StateMap = ska::flat_hash_map<void*, std::unique_ptr<torch::optim::OptimizerParamState>>;
 
 /// In the order of the rule's types.
-enum class Adapted : std::uint8_t { tensor, tensor_base, tensor_dict, module_dict, state_map };
+enum class Adapted : std::uint8_t {
+  tensor,
+  tensor_base,
+  tensor_dict,
+  module_dict,
+  state_map,
+  script_module,
+  script_object,
+  script_value
+};
 
 // writer.cpp and reader.cpp
 [[nodiscard]] std::unique_ptr<native::AdapterWriter> make_writer();

@@ -1,8 +1,9 @@
 // Modules and optimizers go by plan, like any class. The adapter reads the two containers that give their tensors
-// names: a module's OrderedDicts, and an optimizer's map from parameter to state.
+// names: a module's OrderedDicts, and an optimizer's map from parameter to state. TorchScript is in torchscript/.
 #include "native/plan/adapter.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <initializer_list>
 #include <map>
 #include <memory>
@@ -19,6 +20,8 @@
 #include "torch/adapted_types.hpp"
 #include "torch/tensor_format.hpp"
 #include "torch/tensors.hpp"
+#include "torch/torchscript/holders.hpp"
+#include "torch/torchscript/values.hpp"
 
 namespace shipscan::torch_adapter {
 namespace {
@@ -38,6 +41,11 @@ class TorchAdapter : public native::Adapter {
         return entries_of<ModuleDict>(value, tools);
       case Adapted::state_map:
         return states_of(value, tools);
+      case Adapted::script_module:
+      case Adapted::script_object:
+      case Adapted::script_value:
+        record_script(static_cast<Adapted>(value.type_index), value.object, tools);
+        return {};
       default:
         return tensor(value, tools);
     }
@@ -46,6 +54,7 @@ class TorchAdapter : public native::Adapter {
   bool finish_pass(core::Recorder& recorder) override {
     tensors_.report_oversized_views(recorder);
     tensors_ = {};
+    scripts_.finish_pass();
     const auto named = [this](const void* identity) { return parameters_.contains(identity); };
     const bool again = std::ranges::any_of(met_nameless_, named);
     met_nameless_.clear();
@@ -73,6 +82,22 @@ class TorchAdapter : public native::Adapter {
     }
     const void* gradient = tensors_.record(value.object, tools);
     return gradient != nullptr ? Parts{{value.plan, gradient, &edge_named("grad")}} : Parts{};
+  }
+
+  void record_script(Adapted type, const void* holder, const AdapterTools& tools) {
+    core::Recorder& recorder = *tools.recorder;
+    if (!script::is_live(type, holder, *tools.memory)) {
+      return recorder.report(native::problems::dangling("not a live TorchScript value"));
+    }
+    scripts_.record(script::value_in(type, holder), recorder, [&](const at::Tensor& found, const std::string& name) {
+      const at::Tensor& tensor = script_tensors_.emplace_back(found);
+      if (!name.empty()) note_name(tensor, name);
+      const std::size_t depth = recorder.depth();
+      for (const void* next = &tensor; (next = tensors_.record(next, tools)) != nullptr;) {
+        recorder.enter(edge_named("grad"), tensor_type_);
+      }
+      while (recorder.depth() > depth) recorder.leave();
+    });
   }
 
   void note_name(const at::Tensor& tensor, const std::string& name) {
@@ -138,6 +163,9 @@ class TorchAdapter : public native::Adapter {
   std::unordered_map<const void*, Parameter> parameters_;
   std::unordered_map<const void*, std::string> prefixes_;  // By module.
   std::map<std::string, core::Edge> edges_;
+  core::Type tensor_type_{.name = "at::Tensor", .library = true};
+  script::Values scripts_;
+  std::deque<at::Tensor> script_tensors_;  // Some are temporaries, whose addresses must not be used again.
 };
 
 }  // namespace
@@ -152,7 +180,8 @@ bool register_torch(std::initializer_list<Anchor> /*types_to_describe*/) noexcep
   static const auto* const rule = new native::AdapterRule{
       .types = {"at::Tensor", "at::TensorBase", "torch::OrderedDict<std::string, at::Tensor>",
                 "torch::OrderedDict<std::string, std::shared_ptr<torch::nn::Module>>",
-                "ska::flat_hash_map<void*, std::unique_ptr<torch::optim::OptimizerParamState>"},
+                "ska::flat_hash_map<void*, std::unique_ptr<torch::optim::OptimizerParamState>", "torch::jit::Module",
+                "torch::jit::Object", "c10::IValue"},
       .open_members = {{"torch::nn::Module", "parameters_", ""},
                        {"torch::nn::Module", "buffers_", ""},
                        {"torch::nn::Module", "children_", ""},

@@ -6,14 +6,19 @@
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_strided.h>
 #include <ATen/ops/from_blob.h>
+#include <torch/csrc/jit/api/module.h>
 
 #include <deque>
+#include <exception>
+#include <new>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
 #include "torch/adapted_types.hpp"
 #include "torch/tensor_format.hpp"
+#include "torch/torchscript/decoder.hpp"
+#include "torch/torchscript/holders.hpp"
 
 namespace shipscan::torch_adapter {
 namespace {
@@ -36,6 +41,10 @@ class TorchReader : public native::AdapterReader {
         }
         return;
       }
+      case Adapted::script_module:
+      case Adapted::script_object:
+      case Adapted::script_value:
+        return read_script(static_cast<Adapted>(type.type_index), object, reader);
       default:
         return read_tensor(*new (object) at::Tensor, reader);
     }
@@ -53,6 +62,7 @@ class TorchReader : public native::AdapterReader {
       if (parameter != tensors_.end())
         state.map->emplace(parameter->second.unsafeGetTensorImpl(), std::move(state.value));
     }
+    decode_scripts();
   }
 
  private:
@@ -65,6 +75,11 @@ class TorchReader : public native::AdapterReader {
     c10::Storage storage;
     abi::Address data;
     std::shared_ptr<native::Arena> arena;
+  };
+  struct Script {
+    Adapted type;
+    void* holder;
+    script::Encoded encoded;
   };
   struct Shape {
     TensorHeader header;
@@ -85,6 +100,26 @@ class TorchReader : public native::AdapterReader {
     dict.reserve(count);  // So that no value moves before it has been read.
     for (std::uint64_t i = 0; i < count; ++i) {
       reader.part(type.arguments[1]->get(), static_cast<void*>(&dict.insert(read_text(reader), {})));
+    }
+  }
+
+  void read_script(Adapted type, void* holder, Reader& reader) {
+    script::construct(type, holder);
+    script::Encoded& encoded = scripts_.emplace_back(Script{type, holder, {read_text(reader)}}).encoded;
+    encoded.tensors.resize(reader.source().get<std::uint64_t>());
+    for (at::Tensor& tensor : encoded.tensors) read_tensor(tensor, reader);
+  }
+
+  // Last, since the compiler and a custom class may read the tensors' data.
+  void decode_scripts() {
+    if (scripts_.empty()) return;
+    try {
+      script::Decoder decoder;
+      for (const Script& each : scripts_) script::assign(each.type, each.holder, decoder.decode(each.encoded));
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      native::reject_payload(std::string("a TorchScript value cannot be rebuilt here: ") + error.what());
     }
   }
 
@@ -129,6 +164,7 @@ class TorchReader : public native::AdapterReader {
     tensor.unsafeGetTensorImpl()->set_sizes_and_strides(shape.sizes, shape.strides, std::int64_t{shape.header.offset});
     tensor._set_conj(shape.has(TensorHeader::kConjugated));
     tensor._set_neg(shape.has(TensorHeader::kNegated));
+    if (shape.has(TensorHeader::kWrappedNumber)) tensor.unsafeGetTensorImpl()->set_wrapped_number(true);
     return tensor;
   }
 
@@ -164,6 +200,7 @@ class TorchReader : public native::AdapterReader {
   std::unordered_map<Number, c10::Storage> storages_;
   std::deque<State> states_;
   std::deque<Borrowed> borrowed_;
+  std::deque<Script> scripts_;
 };
 
 }  // namespace
@@ -178,6 +215,12 @@ void destroy(std::size_t type_index, void* object) {
       return std::destroy_at(static_cast<ModuleDict*>(object));
     case Adapted::state_map:
       return std::destroy_at(static_cast<StateMap*>(object));
+    case Adapted::script_module:
+      return std::destroy_at(static_cast<torch::jit::Module*>(object));
+    case Adapted::script_object:
+      return std::destroy_at(static_cast<torch::jit::Object*>(object));
+    case Adapted::script_value:
+      return std::destroy_at(static_cast<c10::IValue*>(object));
     default:
       return std::destroy_at(static_cast<at::TensorBase*>(object));
   }

@@ -3,18 +3,16 @@
 #pragma once
 
 #include <ATen/core/Tensor.h>
+#include <c10/core/CPUAllocator.h>
 #include <c10/core/Storage.h>
 
 #include <cstdint>
 #include <utility>
 
 #include "native/abi/memory.hpp"
+#include "torch/numbers.hpp"
 
 namespace shipscan::torch_adapter {
-
-/// Tensors and storages count from 1. With kDefinition, this is the first holder.
-using Number = std::uint32_t;
-inline constexpr Number kDefinition = Number{1} << 31U;
 
 struct [[gnu::packed]] TensorHeader {
   static constexpr unsigned kRequiresGrad = 1U << 0U;
@@ -23,7 +21,8 @@ struct [[gnu::packed]] TensorHeader {
   static constexpr unsigned kNegated = 1U << 3U;
   static constexpr unsigned kSparse = 1U << 4U;  ///< Its indices and its values follow, each without a number.
   static constexpr unsigned kCoalesced = 1U << 5U;
-  static constexpr unsigned kBorrowed = 1U << 6U;  ///< A pointer stands for its storage's data.
+  static constexpr unsigned kBorrowed = 1U << 6U;       ///< A pointer stands for its storage's data.
+  static constexpr unsigned kWrappedNumber = 1U << 7U;  ///< A traced scalar, which does not widen a result's dtype.
 
   std::int8_t dtype;
   std::int8_t device_type;
@@ -36,9 +35,11 @@ struct [[gnu::packed]] TensorHeader {
 
 inline constexpr std::uint64_t kDimension = 2 * sizeof(std::int64_t);
 
-/// Whether it only wraps memory, as from_blob() does, which something else may ship too.
+/// Whether it only wraps memory, as from_blob() does, which something else may ship too. What
+/// torch::jit::load() reads has no allocator either, but is the storage's own, and must arrive as well aligned.
 [[nodiscard]] inline bool is_borrowed(const c10::Storage& storage) {
-  return storage.device().is_cpu() && storage.allocator() == nullptr && storage.nbytes() > 0;
+  return storage.device().is_cpu() && storage.allocator() == nullptr && storage.nbytes() > 0 &&
+         storage.data_ptr().get_deleter() != c10::GetCPUAllocator()->raw_deleter();
 }
 
 [[nodiscard]] inline abi::Range range_of(const c10::Storage& storage) {

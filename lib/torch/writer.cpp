@@ -5,31 +5,22 @@
 #include <torch/csrc/autograd/variable.h>
 
 #include <algorithm>
-#include <unordered_map>
-#include <utility>
+#include <stdexcept>
+#include <vector>
 
 #include "torch/adapted_types.hpp"
 #include "torch/tensor_format.hpp"
+#include "torch/torchscript/encoder.hpp"
+#include "torch/torchscript/holders.hpp"
 
 namespace shipscan::torch_adapter {
 namespace {
 
 using native::Writer;
 
-// Numbers are given at the first mention, which for an optimizer's key may come before the tensor itself.
-class Numbers {
- public:
-  Number mention(const void* identity) {
-    return numbers_.try_emplace(identity, static_cast<Number>(numbers_.size() + 1), false).first->second.first;
-  }
-
-  Number define(const void* identity) {
-    const Number number = mention(identity);
-    return std::exchange(numbers_.at(identity).second, true) ? number : number | kDefinition;
-  }
-
- private:
-  std::unordered_map<const void*, std::pair<Number, bool>> numbers_;
+// The inspection has met no refusal, so only a value that has changed since can cause one.
+class ThrowOnRefusal : public script::Listener {
+  void refuse(const core::Problem& problem) override { throw std::runtime_error("shipscan: " + problem.message); }
 };
 
 class TorchWriter : public native::AdapterWriter {
@@ -47,6 +38,10 @@ class TorchWriter : public native::AdapterWriter {
           writer.part(type.arguments[1]->get(), &state);
         }
         return;
+      case Adapted::script_module:
+      case Adapted::script_object:
+      case Adapted::script_value:
+        return write_script(script::value_in(static_cast<Adapted>(type.type_index), object), writer);
       default:
         return write_tensor(*static_cast<const at::TensorBase*>(object), writer);
     }
@@ -66,6 +61,14 @@ class TorchWriter : public native::AdapterWriter {
       write_text(item.key(), writer);
       writer.part(type.arguments[1]->get(), &item.value());
     }
+  }
+
+  void write_script(const c10::IValue& value, Writer& writer) {
+    ThrowOnRefusal listener;
+    const script::Encoded encoded = encoder_.encode(value, listener);
+    write_text(encoded.bytes, writer);
+    writer.sink().put(encoded.tensors.size());
+    for (const at::Tensor& tensor : encoded.tensors) write_tensor(script_tensors_.emplace_back(tensor), writer);
   }
 
   void write_tensor(const at::TensorBase& first, Writer& writer) {
@@ -94,6 +97,7 @@ class TorchWriter : public native::AdapterWriter {
   static void write_shape(const at::TensorBase& tensor, unsigned flags, Number storage, Writer& writer) {
     const bool dense = !tensor.is_sparse();
     flags |= (tensor.is_conj() ? TensorHeader::kConjugated : 0U) | (tensor.is_neg() ? TensorHeader::kNegated : 0U);
+    if (tensor.unsafeGetTensorImpl()->is_wrapped_number()) flags |= TensorHeader::kWrappedNumber;
     writer.sink().put(TensorHeader{static_cast<std::int8_t>(tensor.scalar_type()),
                                    static_cast<std::int8_t>(tensor.device().type()), tensor.device().index(),
                                    static_cast<std::uint8_t>(flags), static_cast<std::uint32_t>(tensor.dim()),
@@ -131,6 +135,8 @@ class TorchWriter : public native::AdapterWriter {
 
   Numbers tensors_;
   Numbers storages_;
+  script::Encoder encoder_;
+  std::vector<at::Tensor> script_tensors_;  // Some are temporaries, whose addresses must not be used again.
 };
 
 }  // namespace

@@ -1,4 +1,3 @@
-// One file, because each that includes LibTorch takes half a minute to compile.
 #include <gtest/gtest.h>
 #include <torch/cuda.h>
 #include <torch/nn.h>

@@ -1,5 +1,5 @@
-// Lets shipscan inspect and pack LibTorch's tensors, modules and optimizers. Include it in any one file of the program
-// and link shipscan::torch. An inspection never reads, copies or moves tensor data.
+// Lets shipscan inspect and pack LibTorch's tensors, modules, optimizers and TorchScript modules. Include it in any one
+// file of the program and link shipscan::torch. An inspection never copies or moves tensor data.
 #pragma once
 
 #include <torch/nn.h>
