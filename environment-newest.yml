@@ -10,6 +10,15 @@ dependencies:
   - nanobind>=2.12,<2.13
   - pytest>=9.1,<9.2
   - pytest-xdist>=3.8,<3.9
+  # What tests/torch is built with. The main environment's would bring its LibTorch onto the search paths.
+  - gxx>=14.4,<14.5
+  - elfutils>=0.194,<0.195
+  - zlib>=1.3,<1.4
+  - xxhash>=0.8,<0.9
+  - nlohmann_json>=3.12,<3.13
+  - openssl>=3.6,<3.7
+  - gtest>=1.18,<1.19
+  - openmpi>=5.0,<5.1
   - pip>=26.2,<26.3
   - pip:
       - boto3>=1.43,<1.44

@@ -94,6 +94,15 @@ run_with_mpich() {
   ctest --test-dir build/mpich --output-on-failure --no-tests=error --timeout 900
 }
 
+# The LibTorch adapter's tests, in the environment of this name. The runtime's tensors are only compiled.
+run_with_libtorch() {
+  local prefix=$state/$1 folder=build/$1-libtorch
+  CONDA_PREFIX=$prefix PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix CXX=$prefix/bin/g++ \
+    cmake --preset libtorch -B "$folder" --log-level=WARNING >/dev/null
+  cmake --build "$folder" --parallel "$(job_count)" --target torch_test shipscan_runtime_tensors
+  ctest --test-dir "$folder" --output-on-failure --no-tests=error
+}
+
 run_suite() {
   case $1 in
     python) run_once tests/python with_asan_in_python ;;
@@ -121,7 +130,11 @@ run_suite() {
       SHIPSCAN_DEV_DIR=$state pytest -q tests/installs "${pytest_arguments[@]}"
       ;;
     mpich) run_with_mpich ;;
-    oldest | newest) run_with_versions "$1" ;;
+    oldest) run_with_versions oldest ;;
+    newest)
+      run_with_versions newest
+      run_with_libtorch newest
+      ;;
     *)
       "$root/scripts/fetch-fashion-mnist" "$SHIPSCAN_FASHION_MNIST"
       build "$1"
