@@ -3,19 +3,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "host/heap.hpp"
+
 namespace shipscan::host {
 namespace {
 
-constexpr std::uintptr_t kLowestMapping = 0x10000;
-
 // Everything below it is ASan's shadow, which is mapped as a whole and covers such numbers as times in milliseconds.
 constexpr std::uintptr_t kAboveShadow = std::uintptr_t{1} << 45U;
-
-bool is_small(std::uintptr_t address) {
-  constexpr std::uintptr_t kLowHeap = std::uintptr_t{1} << 38U;
-  if (address <= UINT32_MAX) return true;
-  return address < kLowHeap && address < reinterpret_cast<std::uintptr_t>(sbrk(0));
-}
 
 // One of its bytes is unused, or all of the exponent's bits are set.
 bool is_likely_tag(std::uint64_t tag) {
@@ -25,11 +19,17 @@ bool is_likely_tag(std::uint64_t tag) {
 
 }  // namespace
 
+bool AddressTest::is_small(std::uintptr_t address) {
+  constexpr std::uintptr_t kLowHeap = std::uintptr_t{1} << 38U;
+  if (address <= UINT32_MAX) return true;
+  return address < kLowHeap && address < reinterpret_cast<std::uintptr_t>(sbrk(0));
+}
+
 std::uintptr_t AddressTest::address_in(std::uint64_t word, Trust trust) {
   constexpr int kQuestionsWorthAMap = 64;
   const std::uintptr_t address = word & ((std::uint64_t{1} << kAddressBits) - 1);
   const bool tagged = has_tag(word);
-  if (address < kLowestMapping || (is_small(address) && (!trust.small || tagged))) return 0;
+  if (address < kLowest) return 0;
   if (tagged && !trust.any_tag && (!is_likely_tag(word >> kAddressBits) || address % sizeof(void*) != 0)) return 0;
 
   if (++questions_ == kQuestionsWorthAMap) map_.emplace();
@@ -37,6 +37,9 @@ std::uintptr_t AddressTest::address_in(std::uint64_t word, Trust trust) {
   unsigned char resident = 0;
   const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   if (syscall(SYS_mincore, address / page * page, 1, &resident) != 0) return 0;
+  if (is_small(address) && (!trust.small || (tagged && !trust.any_tag))) {
+    return allocation_size(address / sizeof(void*) * sizeof(void*), memory_).value_or(0) != 0 ? address : 0;
+  }
   // Memory that is reserved and untouched can be terabytes, so it counts only where nothing else could be meant.
   const bool in_use = (resident & 1U) != 0 || memory_.device_memory(address);
   return in_use || (!tagged && address >= kAboveShadow) ? address : 0;

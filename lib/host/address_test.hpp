@@ -1,4 +1,4 @@
-// Tells whether a 64-bit word is an address in this process, and not a size, a time or a hash. It reads no memory.
+// Tells whether a 64-bit word is an address in this process, and not a size, a time or a hash.
 #pragma once
 
 #include <cstdint>
@@ -13,13 +13,18 @@ class AddressTest {
  public:
   /// What is believed only where a type or a name says that the word is an address.
   struct Trust {
-    bool small;    ///< The heap of a program that is not position-independent lies among everyday numbers.
+    bool small;    ///< Else a small one must be where an allocation starts.
     bool any_tag;  ///< Else the top 16 bits must look like flags, a small count or a boxed NaN.
   };
+
+  static constexpr std::uintptr_t kLowest = 0x10000;  ///< Linux maps nothing below.
 
   explicit AddressTest(MemoryProbe& memory) : memory_(memory) {}
 
   [[nodiscard]] static bool has_tag(std::uint64_t word) { return word >> kAddressBits != 0; }
+
+  /// Whether it lies among everyday numbers, as the heap of a program that is not position-independent does.
+  [[nodiscard]] static bool is_small(std::uintptr_t address);
 
   /// The address without its high tag, or 0. A low tag leaves it within its page.
   [[nodiscard]] std::uintptr_t address_in(std::uint64_t word, Trust trust);

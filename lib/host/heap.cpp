@@ -57,12 +57,18 @@ std::optional<std::size_t> allocation_size(std::uintptr_t address, MemoryProbe& 
   if (has_no_headers(kLargestTried)) return std::nullopt;
   // glibc keeps a block's size, with that word and three flags, in the word before it.
   constexpr std::size_t kFlags = 7;
+  constexpr std::size_t kMapped = 2;
+  constexpr std::size_t kPage = 4096;
   const std::uintptr_t header = address - sizeof(std::size_t);
   if (address % kGranule != 0 || !memory.readable(header, sizeof(std::size_t))) return 0;
   const std::size_t size = word_at(header) & ~kFlags;
-  const bool plausible =
-      size >= 2 * kGranule && size % kGranule == 0 && memory.readable(address + size - (2 * kGranule), 1);
-  return plausible ? size - sizeof(std::size_t) : 0;
+  if (size < 2 * kGranule || size % kGranule != 0) return 0;
+  // The next block's word says that this one is in use, unless it has a mapping to itself.
+  const bool mapped = (word_at(header) & kMapped) != 0;
+  const bool in_use = mapped
+                          ? address % kPage == kGranule && size % kPage == 0
+                          : memory.readable(header + size, sizeof(std::size_t)) && (word_at(header + size) & 1U) != 0;
+  return in_use ? size - sizeof(std::size_t) : 0;
 }
 
 }  // namespace shipscan::host

@@ -22,6 +22,13 @@ target_link_libraries(arrivals_test PRIVATE
   Boost::headers Eigen3::Eigen cereal::cereal opencv_core protobuf::libprotobuf ZLIB::ZLIB
   absl::btree absl::cord absl::flat_hash_map absl::random_random absl::statusor absl::time)
 
+add_library(arrivals_messages STATIC EXCLUDE_FROM_ALL shard.proto)
+protobuf_generate(TARGET arrivals_messages)
+target_compile_options(arrivals_messages PRIVATE -O0)
+target_include_directories(arrivals_messages SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(arrivals_messages PUBLIC protobuf::libprotobuf)
+target_link_libraries(arrivals_test PRIVATE arrivals_messages)
+
 add_test(NAME arrivals_under_jemalloc COMMAND arrivals_test --gtest_brief=1)
 set_tests_properties(arrivals_under_jemalloc PROPERTIES ENVIRONMENT "LD_PRELOAD=${JEMALLOC_LIBRARY};BLOCKS_TOUCH=1")
 

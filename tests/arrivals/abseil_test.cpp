@@ -105,7 +105,7 @@ TEST(Abseil, WhatKeepsAnAddressIsRefused) {
   is_refused(absl::AnyInvocable<std::size_t()>([numbers] { return numbers.size(); }));
   is_refused(absl::FunctionRef<std::size_t()>(call));
   is_refused(absl::MakeConstSpan(numbers));
-  is_refused(absl::flat_hash_set<const int*>{numbers.data()});
+  is_refused(absl::flat_hash_set<const char*>{"literal"});
   is_refused(absl::flat_hash_map<std::string_view, int>{{kLong, 1}});
 }
 

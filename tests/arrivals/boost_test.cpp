@@ -1,5 +1,4 @@
 #include <boost/align/aligned_allocator.hpp>
-#include <boost/any.hpp>
 #include <boost/circular_buffer.hpp>
 #include <boost/container/deque.hpp>
 #include <boost/container/devector.hpp>
@@ -111,8 +110,7 @@ TEST(Allocators, StateIsRefused) {
   std::pmr::monotonic_buffer_resource arena;
   is_refused(std::pmr::vector<int>({1, 2}, &arena));
   const auto by_remainder = [divisor = 7](int a, int b) { return a % divisor < b % divisor; };
-  is_refused(bc::flat_set<int, decltype(by_remainder)>({1, 2, 3}, by_remainder));
-  is_refused(boost::any(kLong));
+  is_refused(bc::set<int, decltype(by_remainder)>({1, 2, 3}, by_remainder));
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ TEST(OpenCv, AMatrixOverOtherMemoryTravelsOnlyWithThat) {
   };
   arrives([] { return std::make_unique<Frame>(); },
           [](auto& frame) { return text(cv::sum(frame->header += 1), frame->pixels[5]); });
-  is_refused(Frame().header);
+  is_refused(Frame().header, "ship what owns them");
   is_refused(cv::SparseMat(image()));
 }
 
@@ -97,7 +97,7 @@ TEST(Armadillo, MatricesArriveSmallAndLarge) {
 
 TEST(Armadillo, WhatPointsElsewhereIsRefused) {
   std::vector<double> memory(40);
-  is_refused(arma::mat(memory.data(), 5, 8, false));
+  is_refused(arma::mat(memory.data(), 5, 8, false), "ship what owns them");
   is_refused(arma::field<arma::vec>(20));
 }
 

@@ -8,6 +8,8 @@
 #include <google/protobuf/timestamp.pb.h>
 #include <google/protobuf/wrappers.pb.h>
 
+#include "shard.pb.h"
+
 namespace shipscan::test {
 namespace {
 
@@ -54,6 +56,17 @@ TEST(Protobuf, AMessageArrivesAsItsOwnClassBehindABase) {
   arrives([] { return std::unique_ptr<pb::Message>(new pb::Struct(config())); },
           [](auto& message) { return use(*pb::DynamicCastMessage<pb::Struct>(message.get())); });
   arrives([] { return std::make_shared<pb::Struct>(config()); }, [](auto& message) { return use(*message); });
+}
+
+TEST(Protobuf, ALiteMessageArrives) {
+  const auto shard = [] {
+    arrivals::Shard made;
+    made.set_path(kLong);
+    made.mutable_weights()->Resize(100, 0.5);
+    (*made.mutable_counts())["cat"] = 3;
+    return made;
+  };
+  arrives(shard, [](auto& one) { return text(one.path(), one.weights(99), ++(*one.mutable_counts())["cat"]); });
 }
 
 TEST(Protobuf, AMessageOnAnArenaArrives) {

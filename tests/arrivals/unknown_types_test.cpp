@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <cereal/external/rapidjson/document.h>
+#include <boost/any.hpp>
 #include <boost/dynamic_bitset.hpp>
 #include <boost/function.hpp>
 #include <boost/heap/d_ary_heap.hpp>
@@ -20,7 +21,6 @@
 #include <boost/random/splitmix64.hpp>
 #include <boost/rational.hpp>
 #include <boost/shared_array.hpp>
-#include <boost/smart_ptr/make_shared.hpp>
 #include <boost/static_string.hpp>
 #include <boost/system/error_code.hpp>
 #include <boost/uuid/name_generator_sha1.hpp>
@@ -60,6 +60,7 @@ TEST(UnknownTypes, RandomStateHashesAndTimesArrive) {
 
 TEST(UnknownTypes, WhatIsMadeOfStandardPartsArrives) {
   arrives([] { return boost::dynamic_bitset<>(200, 5); }, [](auto& bits) { return text(bits.flip().count()); });
+  arrives([] { return boost::any(kLong); }, [](auto& any) { return boost::any_cast<std::string>(any); });
   const auto heap = [] {
     boost::heap::d_ary_heap<int, boost::heap::arity<4>> made;
     for (const int number : {3, 9, 4}) made.push(number);

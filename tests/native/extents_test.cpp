@@ -53,7 +53,7 @@ TEST(Extents, ADeleterOverOneObjectIsNot) {
                      name = std::shared_ptr<std::string>(new std::string("a"), [](const std::string* one) {
                        delete one;
                      })] { return text(by_free->y, by_lambda->y, *name); };
-  EXPECT_EQ(findings(task), "");
+  EXPECT_EQ(warnings(task), "");
   EXPECT_EQ(run_elsewhere(task), "2 2 a");
   EXPECT_EQ(warnings(std::shared_ptr<Point>(&local, [](const Point*) {})), "");
 }

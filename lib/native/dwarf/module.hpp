@@ -35,6 +35,9 @@ class Module {
   Module& operator=(const Module&) = delete;
 
   [[nodiscard]] bool is_executable() const { return loader_name_.empty(); }
+  [[nodiscard]] bool is_system_library() const {
+    return loader_name_.starts_with("/lib") || loader_name_.starts_with("/usr/lib");
+  }
   [[nodiscard]] abi::Address bias() const { return bias_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
 

@@ -247,7 +247,8 @@ std::vector<HandleRow> make_table() {
        "ship the ncclUniqueId, and call ncclCommInitRank() on the worker"},
 
       // Values whose insides must not be read
-      {{"at::Tensor", "at::TensorBase", "torch::nn::Module", "torch::optim::Optimizer", "torch::jit::Module"},
+      {{"at::Tensor", "at::TensorBase", "torch::nn::Module", "torch::optim::Optimizer", "torch::jit::Module",
+        "torch::jit::Object", "c10::IValue"},
        Code::unsupported_type,
        "LibTorch's types need shipscan's adapter",
        "include <shipscan/torch.hpp> and link shipscan::torch"},

@@ -44,6 +44,9 @@ constexpr std::string_view kIncludeHelp =
     "allocator or comparator has state, or it is a GPU's or another's memory, ship a copy of the data, or give the "
     "type a codec with shipscan::declare_codec";
 
+constexpr std::string_view kBorrowedHelp =
+    "this only points at its elements: ship what owns them beside it, or a copy that has its own";
+
 std::string bare_name_of(const Die& type) { return std::string(type.name().substr(0, type.name().find('<'))); }
 
 const detail::Support* support_for(Planner& planner, const Die& type, bool for_derived) {
@@ -114,6 +117,7 @@ void apply_library_support(Planner& planner, const Die& type, Hint hint, Plan& p
   }
   if (plan.origin.module == nullptr) plan.origin = Planner::origin_of(type, hint);
   Plan members = plan;
+  members.type.help = kBorrowedHelp;
   const Die element = planner.anchored_class(abi::address_of(support->element)).type;
   plan.shape = shape::Collection{
       support->collection, planner.lazy(element, hint == Hint::ignore_names ? Hint::none : element_hint(hint)),

@@ -178,7 +178,9 @@ const core::Type& Planner::label_of(const dwarf::Die& type) {
     const std::string file = type.file();
     const auto [origin, first] = library_files_.try_emplace(file);
     if (first) origin->second = dwarf::is_library_file(file);
-    label->second = {dwarf::spelled(type), file, origin->second || is_standard(dwarf::template_name(type))};
+    // A distribution's debug file has the paths of its own build.
+    const bool library = origin->second || type.module().is_system_library() || is_standard(dwarf::template_name(type));
+    label->second = {dwarf::spelled(type), file, library};
   }
   return label->second;
 }

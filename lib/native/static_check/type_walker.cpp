@@ -16,7 +16,7 @@ std::string key_of(const Plan& plan) { return plan.type.name + "@" + plan.type.f
 bool is_text(const Plan& plan) { return plan.identity == "std::string" || plan.identity == "std::wstring"; }
 
 bool is_from_libtorch(const Plan& plan) {
-  return plan.identity.starts_with("at::") || plan.identity.starts_with("torch::");
+  return plan.identity.starts_with("at::") || plan.identity.starts_with("torch::") || plan.identity == "c10::IValue";
 }
 
 // Whether it has a uintptr_t among its plain bytes. Any other integer is too seldom an address to ask about.

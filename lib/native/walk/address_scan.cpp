@@ -61,35 +61,37 @@ void AddressScan::scan_words(const AddressSlot& slot, abi::Address at, const Con
     if (slot.kind == SlotKind::text && ends_text(word)) return;
     // Three or four letters and zeros are a small number, which a heap at a small address can hold.
     const bool short_text = is_bytes && word <= UINT32_MAX && ends_text(word) && (word & UINT8_MAX) != 0;
-    if (!short_text && holds_address(slot, word, context)) {
+    if (const abi::Address address = short_text ? 0 : address_in(slot, word, context)) {
       // The pointer to a buried object already has a finding.
-      if (!ledger_.is_in_buried_object(at) && reported_.insert(at).second) report(slot, word, context);
+      if (!ledger_.is_in_buried_object(at) && reported_.insert(at).second) report(slot, address, context);
       return;
     }
     if (slot.kind == SlotKind::text && has_zero_byte(word)) return;
   }
 }
 
-bool AddressScan::holds_address(const AddressSlot& slot, std::uint64_t word, const Context& context) {
-  // Among many random words, some would be an address under a tag.
-  constexpr int kMostTaggedTries = 64;
+abi::Address AddressScan::address_in(const AddressSlot& slot, std::uint64_t word, const Context& context) {
+  // Among many numbers, some would be an address under a tag, or the start of an allocation in a heap at small
+  // addresses.
+  constexpr int kMostWeakTries = 64;
   const bool typed = slot.kind == SlotKind::address_type || slot.kind == SlotKind::address_name;
-  const bool tagged = host::AddressTest::has_tag(word);
-  if (tagged && !typed && (!context.alone || ++tagged_tries_ > kMostTaggedTries)) return false;
-  const bool may_be_small = typed || (slot.kind == SlotKind::storage && word % abi::kWord == 0);
-  const abi::Address address = test_.address_in(word, {.small = may_be_small, .any_tag = typed});
+  const bool small = typed || (slot.kind == SlotKind::storage && word % abi::kWord == 0);
+  const bool weak = (host::AddressTest::has_tag(word) && !typed) || (host::AddressTest::is_small(word) && !small);
+  if (word < host::AddressTest::kLowest || (weak && (!context.alone || ++weak_tries_ > kMostWeakTries))) return 0;
+  const abi::Address address = test_.address_in(word, {.small = small, .any_tag = typed});
   // An executable that is not position-independent lies at the same address in every process.
   const dwarf::Module* module = address != 0 ? program_.module_at(address) : nullptr;
-  return address != 0 && (module == nullptr || module->bias() != 0);
+  return module == nullptr || module->bias() != 0 ? address : 0;
 }
 
-void AddressScan::report(const AddressSlot& slot, std::uint64_t word, const Context& context) {
+void AddressScan::report(const AddressSlot& slot, abi::Address address, const Context& context) {
   for (const Level& level : path_) recorder_.enter(*level.edge, *level.type, 0);
   const bool in_library = slot.in_library || recorder_.in_library();
   const bool loose_bytes = slot.kind == SlotKind::bytes || slot.kind == SlotKind::text;
-  const bool sure = slot.kind == SlotKind::address_type || (in_library && !loose_bytes) ||
+  const bool may_be_chance = loose_bytes || (slot.kind == SlotKind::number && host::AddressTest::is_small(address));
+  const bool sure = slot.kind == SlotKind::address_type || (in_library && !may_be_chance) ||
                     (context.owner && (in_library || slot.kind == SlotKind::storage));
-  if (const auto device = sure ? memory_.device_memory(word) : std::nullopt) {
+  if (const auto device = sure ? memory_.device_memory(address) : std::nullopt) {
     recorder_.report(problems::device_pointer(*device));
   } else {
     recorder_.report(problems::hidden_address(recorder_, sure, slot.kind == SlotKind::storage || loose_bytes));

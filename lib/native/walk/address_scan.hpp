@@ -46,8 +46,8 @@ class AddressScan {
 
   void scan_slots(const Plan& plan, abi::Address at, Context context);
   void scan_words(const AddressSlot& slot, abi::Address at, const Context& context);
-  [[nodiscard]] bool holds_address(const AddressSlot& slot, std::uint64_t word, const Context& context);
-  void report(const AddressSlot& slot, std::uint64_t word, const Context& context);
+  [[nodiscard]] abi::Address address_in(const AddressSlot& slot, std::uint64_t word, const Context& context);
+  void report(const AddressSlot& slot, abi::Address address, const Context& context);
 
   core::Recorder& recorder_;
   host::MemoryProbe& memory_;
@@ -57,7 +57,7 @@ class AddressScan {
   std::vector<Level> path_;  // From the recorder's current value, which is entered only for a finding.
   std::unordered_set<abi::Address> reported_;
   std::size_t errors_ = 0;
-  int tagged_tries_ = 0;
+  int weak_tries_ = 0;
 };
 
 }  // namespace shipscan::native

@@ -33,7 +33,7 @@ void CollectionWalker::visit(const Value& value, const shape::Collection& collec
     if (!added) return recorder.share(first->second);
   }
   if (access.has_keys() && !can_insert(*key_and_mapped(element, access).key)) {
-    recorder.report(problems::unrepeatable_order(KeyOrder::Functor::other));
+    recorder.report(problems::late_keys());
   }
 
   const bool is_map = access.kind == detail::Collection::Kind::map;

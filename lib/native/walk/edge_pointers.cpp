@@ -12,11 +12,12 @@ namespace shipscan::native {
 namespace {
 
 bool is_named_end(const core::Edge& member) {
-  return has_word(member.name, {"end", "ends", "finish", "sentinel", "past"});
+  return has_word(member.name, {"end", "ends", "finish", "sentinel", "past", "dataend", "datalimit"});
 }
 
 bool is_named_start(const core::Edge& member) {
-  return has_word(member.name, {"begin", "begins", "start", "starts", "first", "data", "base", "front", "head"});
+  return has_word(member.name,
+                  {"begin", "begins", "start", "starts", "first", "data", "base", "front", "head", "datastart"});
 }
 
 // A position that may well have come to the end.

@@ -35,13 +35,14 @@ bool PointerLedger::lands(const Pointer& pointer, const Claims& claims) {
   return claims.holds(pointer.address, *pointer.target) || array_ending_at(pointer.address, *pointer.target) != nullptr;
 }
 
-// Another allocation may start where a vector ends, so the types must agree too.
+// Another allocation may start where a vector ends, so the types must agree too, unless it points at mere bytes.
 const ArrayEnd* PointerLedger::array_ending_at(abi::Address address, const Plan& element) {
   if (!std::exchange(ends_sorted_, true)) std::ranges::sort(ends_, {}, &ArrayEnd::address);
   const ArrayEnd* found = nullptr;
   for (auto end = std::ranges::lower_bound(ends_, address, {}, &ArrayEnd::address);
        end != ends_.end() && end->address == address; ++end) {
-    const bool fits = end->element == nullptr || end->element->identity == element.identity;
+    const bool fits =
+        end->element == nullptr || (element.plain && element.size == 1) || end->element->identity == element.identity;
     if (fits && (found == nullptr || end->allocation > found->allocation)) found = &*end;
   }
   return found;

@@ -159,6 +159,7 @@ void PointerWalker::follow_dynamic(const Value& object, const Route& route, bool
 
 void PointerWalker::follow_exact(const Plan& plan, Address at, const Route& route, bool whole_row) {
   const std::size_t size = plan.data_size;
+  if (whole_row && !plan.type.help.empty()) pass_.recorder.set_type(plan.type);
   if (!(plan.plain ? pass_.memory.present(at, size) : pass_.memory.readable(at, size))) {
     return pass_.dead.report_unreadable(at);
   }

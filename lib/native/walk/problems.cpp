@@ -65,6 +65,13 @@ core::Problem refused_by_library(std::string_view why) {
           "do that before shipping, or give the type a codec with shipscan::declare_codec"};
 }
 
+core::Problem late_keys() {
+  return {Code::unsupported_type,
+          "the keys hold pointers, views or values with a codec, which are not ready when the table is filled",
+          "key it by std::string or a number, use a standard container, or give the type a codec with "
+          "shipscan::declare_codec"};
+}
+
 core::Problem own_locale() {
   return {Code::value_changed, "this stream has a locale of its own, and arrives with the receiver's",
           "call imbue() on the worker, or ship its text"};
@@ -148,9 +155,10 @@ core::Problem threw(std::string_view what) {
   return {.code = Code::reducer_raised, .message = "this value's serialization code threw: " + std::string(what)};
 }
 
-core::Problem unknown_union_member(const core::Recorder& recorder) {
+core::Problem unknown_union_member(const core::Recorder& recorder, const Plan* holder) {
+  const bool in_library = recorder.in_library() || (holder != nullptr && holder->type.library);  // It may have no name.
   return {Code::ambiguous_type, "nothing says what this union holds, and it may hold more than plain bytes",
-          recorder.in_library() ? std::string(kLibraryHelp) : "use std::variant or std::optional instead"};
+          in_library ? std::string(kLibraryHelp) : "use std::variant or std::optional instead"};
 }
 
 core::Problem generated_code() {

@@ -25,6 +25,7 @@ namespace shipscan::native::problems {
 [[nodiscard]] core::Problem generated_code();
 [[nodiscard]] core::Problem refused_by_library(std::string_view why);
 [[nodiscard]] core::Problem own_locale();
+[[nodiscard]] core::Problem late_keys();
 
 // For a pointer at the edge of shipped data.
 [[nodiscard]] core::Problem end_or_neighbour();
@@ -37,7 +38,7 @@ namespace shipscan::native::problems {
 [[nodiscard]] core::Problem two_owners(const core::Recorder& recorder);
 [[nodiscard]] core::Problem perhaps_array(const core::Recorder& recorder, const Plan& target);
 [[nodiscard]] core::Problem hidden_address(const core::Recorder& recorder, bool sure, bool in_bytes);
-[[nodiscard]] core::Problem unknown_union_member(const core::Recorder& recorder);
+[[nodiscard]] core::Problem unknown_union_member(const core::Recorder& recorder, const Plan* holder);
 [[nodiscard]] core::Problem opaque(const core::Recorder& recorder, const Plan& target);
 
 }  // namespace shipscan::native::problems

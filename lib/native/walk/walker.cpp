@@ -201,6 +201,7 @@ void Walker::visit(const Value& value, const shape::Collection& collection) {
   if (!collection.borrows(value.at)) return collections_.visit(value, collection);
   Value members = value;
   members.plan = collection.members;
+  if (value.whole_row && !value.is_base) pass_.recorder.set_type(members.plan->type);
   visit(members);
 }
 
@@ -222,7 +223,8 @@ void Walker::visit(const Value& value, const shape::Coded& coded) {
 void Walker::visit(const Value& value, const shape::Union& /*choice*/) {
   // All zero, whichever member is in use holds no address.
   pass_.recorder.add_bytes(value.plan->size);
-  if (!abi::all_zero(value.at, value.plan->size)) pass_.recorder.report(problems::unknown_union_member(pass_.recorder));
+  if (!abi::all_zero(value.at, value.plan->size))
+    pass_.recorder.report(problems::unknown_union_member(pass_.recorder, value.holder));
 }
 
 void Walker::visit(const Value& value, const shape::Adapted& adapted) {

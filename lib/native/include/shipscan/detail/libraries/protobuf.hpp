@@ -13,9 +13,9 @@
 
 namespace google::protobuf {
 class Arena;
-class DescriptorPool;
 class Message;
 class MessageFactory;
+class MessageLite;
 namespace io {
 class CodedInputStream;
 }  // namespace io
@@ -24,46 +24,50 @@ class CodedInputStream;
 namespace shipscan::detail {
 
 struct SavedMessage {
-  std::string type;
+  const char* virtual_table;  // It lies in constant memory, so it travels as a place in the program.
   std::string bytes;
 };
 
-template <typename Message, typename Pool = google::protobuf::DescriptorPool,
-          typename Factory = google::protobuf::MessageFactory, typename Input = google::protobuf::io::CodedInputStream>
-struct MessageCodec {
-  static const Message& prototype(const std::string& type) {
-    const auto* descriptor = Pool::generated_pool()->FindMessageTypeByName(type);
-    const Message* found = descriptor != nullptr ? Factory::generated_factory()->GetPrototype(descriptor) : nullptr;
-    if (found == nullptr) throw std::invalid_argument("this program has no generated class for " + type);
-    return *found;
-  }
-
-  static void parse(const SavedMessage& saved, Message& message) {
+template <typename Lite, typename Input = google::protobuf::io::CodedInputStream>
+struct LiteMessageCodec {
+  static void parse(const SavedMessage& saved, Lite& message) {
     Input input(reinterpret_cast<const std::uint8_t*>(saved.bytes.data()), static_cast<int>(saved.bytes.size()));
     input.SetRecursionLimit(INT_MAX);
     if (!message.MergePartialFromCodedStream(&input)) {
-      throw std::invalid_argument(saved.type + " cannot be parsed again, as when a string field is not UTF-8");
+      throw std::invalid_argument(std::string(message.GetTypeName()) +
+                                  " cannot be parsed again, as when a string field is not UTF-8");
     }
   }
 
-  static SavedMessage save(const Message& message) {
-    SavedMessage saved{std::string(message.GetDescriptor()->full_name()), {}};
-    const Message& generated = prototype(saved.type);
-    if (generated.GetReflection() != message.GetReflection()) {
-      throw std::invalid_argument("this " + saved.type + " is not of the generated class");
+  static SavedMessage save(const Lite& message) {
+    SavedMessage saved{};
+    std::memcpy(static_cast<void*>(&saved.virtual_table), static_cast<const void*>(&message), sizeof(void*));
+    if (!message.SerializePartialToString(&saved.bytes)) {
+      throw std::length_error(std::string(message.GetTypeName()) + " is over 2 GB");
     }
-    if (!message.SerializePartialToString(&saved.bytes)) throw std::length_error(saved.type + " is over 2 GB");
-    parse(saved, *std::unique_ptr<Message>(generated.New()));
+    parse(saved, *std::unique_ptr<Lite>(message.New()));
     return saved;
   }
 
-  // Nothing public constructs a message of a given type in place. An empty one points only at constants, so its bytes
-  // can be moved there.
+  // Nothing public constructs a message of a given class in place. But New() of a generated class needs only the
+  // virtual table, and an empty message points only at constants, so its bytes can be moved.
   static void load(SavedMessage&& saved, const Storage& storage) {
-    void* empty = prototype(saved.type).New();
+    std::memset(storage.at, 0, storage.size);
+    std::memcpy(storage.at, static_cast<const void*>(&saved.virtual_table), sizeof(void*));
+    void* empty = std::launder(static_cast<Lite*>(storage.at))->New();
     std::memcpy(storage.at, empty, storage.size);
     ::operator delete(empty);
-    parse(saved, *std::launder(static_cast<Message*>(storage.at)));
+    parse(saved, *std::launder(static_cast<Lite*>(storage.at)));
+  }
+};
+
+template <typename Message, typename Lite, typename Factory = google::protobuf::MessageFactory>
+struct MessageCodec : LiteMessageCodec<Lite> {
+  static SavedMessage save(const Message& message) {
+    if (message.GetReflection()->GetMessageFactory() != Factory::generated_factory()) {
+      throw std::invalid_argument("this " + std::string(message.GetTypeName()) + " is not of a generated class");
+    }
+    return LiteMessageCodec<Lite>::save(message);
   }
 };
 
@@ -75,18 +79,24 @@ struct ArenaCodec {
   static Arena load(Nothing /*saved*/) { return Arena(); }
 };
 
-template <typename Message, typename Arena = google::protobuf::Arena>
-struct SupportMessages {
+template <typename Lite, typename Arena = google::protobuf::Arena>
+struct SupportLiteMessages {
   static void add() {
-    support_derived<Message, MessageCodec<Message>>();
+    support_derived<Lite, LiteMessageCodec<Lite>>();
     SupportCodec<Arena, ArenaCodec<Arena>>::add();
   }
 };
 
+template <typename Message, typename Lite>
+struct SupportMessages {
+  static void add() { support_derived<Message, MessageCodec<Message, Lite>>(); }
+};
+
 /// The root's type puts the question off.
-template <typename Root, typename Message = google::protobuf::Message>
+template <typename Root, typename Message = google::protobuf::Message, typename Lite = google::protobuf::MessageLite>
 void look_for_protobuf() {
-  if constexpr (requires { sizeof(Message); }) register_and_refuse<SupportMessages<Message>>();
+  if constexpr (requires { sizeof(Lite); }) register_and_refuse<SupportLiteMessages<Lite>>();
+  if constexpr (requires { sizeof(Message); }) register_and_refuse<SupportMessages<Message, Lite>>();
 }
 
 }  // namespace shipscan::detail
