@@ -38,7 +38,7 @@ TEST_F(Neighbours, ANameSaysWhichArrayAPointerBelongsTo) {
 
 TEST_F(Neighbours, WithNoSuchNameItIsTakenForTheStartAndWarnedOf) {
   const auto task = [&a = first, &b = second, weights = second.data()] { return text(a.size(), weights == b.data()); };
-  EXPECT_EQ(findings(task), touch ? "guessed-extent task.weights" : "");
+  EXPECT_EQ(warnings(task), touch ? "guessed-extent task.weights" : "");
   EXPECT_EQ(run_elsewhere(task), "8 1");
 }
 
@@ -51,7 +51,7 @@ TEST_F(Neighbours, TheOtherValuesOfAMemberShowWhatItIsFor) {
   const auto ends = [&a = first, &b = second, bounds = std::vector{first.end(), second.end()}] {
     return text(bounds[0] == a.end(), bounds[1] == b.end());
   };
-  EXPECT_EQ(findings(ends), touch ? "guessed-extent task.bounds[*] x2" : "");
+  EXPECT_EQ(warnings(ends), touch ? "guessed-extent task.bounds[*] x2" : "");
   EXPECT_EQ(run_elsewhere(ends), "1 1");
 }
 

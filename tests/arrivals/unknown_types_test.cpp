@@ -60,7 +60,8 @@ TEST(UnknownTypes, RandomStateHashesAndTimesArrive) {
 
 TEST(UnknownTypes, WhatIsMadeOfStandardPartsArrives) {
   arrives([] { return boost::dynamic_bitset<>(200, 5); }, [](auto& bits) { return text(bits.flip().count()); });
-  arrives([] { return boost::any(kLong); }, [](auto& any) { return boost::any_cast<std::string>(any); });
+  arrives([] { return std::make_shared<boost::any>(kLong); },
+          [](auto& any) { return boost::any_cast<std::string>(*any); });
   const auto heap = [] {
     boost::heap::d_ary_heap<int, boost::heap::arity<4>> made;
     for (const int number : {3, 9, 4}) made.push(number);

@@ -17,12 +17,6 @@
 namespace shipscan::test {
 namespace {
 
-// Without the trip that findings() makes, since the copy would be broken.
-template <typename T>
-std::string warnings(const T& object) {
-  return summary(checked(shipscan::inspect(object)));
-}
-
 struct Point {
   double x = 1;
   double y = 2;

@@ -32,6 +32,12 @@ std::string findings(const T& object, const Options& options = {}) {
   return summary(scan(object, options));
 }
 
+/// The same without the trip, for a guess that leaves the copy broken, or that the copy does not repeat.
+template <typename T>
+std::string warnings(const T& object) {
+  return summary(checked(shipscan::inspect(object)));
+}
+
 /// The node with this path. Fails the test, and gives an empty node, if there is none.
 const SizeNode& node_at(const Report& report, std::string_view path);
 

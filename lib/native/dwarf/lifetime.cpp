@@ -10,8 +10,10 @@ namespace {
 
 bool is_destructor(const Die& die) { return die.tag() == DW_TAG_subprogram && die.name().starts_with('~'); }
 
+// In a local class, GCC lists a function's code beside its declaration, which alone says how it came about.
 bool is_written_destructor(const Die& die) {
-  return is_destructor(die) && !die.has(DW_AT_artificial) && die.number(DW_AT_defaulted) != DW_DEFAULTED_in_class;
+  return is_destructor(die) && !die.has(DW_AT_abstract_origin) && !die.has(DW_AT_artificial) &&
+         die.number(DW_AT_defaulted) != DW_DEFAULTED_in_class;
 }
 
 // Clang says this of a class whose copying and destruction are both trivial.

@@ -45,6 +45,12 @@ bool in_conda_environment(const std::string& file) {
 
 }  // namespace
 
+bool is_library_name(std::string_view name) {
+  constexpr auto kScopes = std::to_array<std::string_view>(
+      {"absl::", "arma::", "boost::", "cv::", "Eigen::", "google::protobuf::", "Kokkos::", "shipscan::detail::"});
+  return std::ranges::any_of(kScopes, [name](std::string_view scope) { return name.starts_with(scope); });
+}
+
 bool is_library_file(const std::string& file) {
   const auto holds = [&file](std::string_view folder) { return file.find(folder) != std::string::npos; };
   return std::ranges::any_of(kLibraryFolders, holds) || in_conda_environment(file);

@@ -179,7 +179,9 @@ const core::Type& Planner::label_of(const dwarf::Die& type) {
     const auto [origin, first] = library_files_.try_emplace(file);
     if (first) origin->second = dwarf::is_library_file(file);
     // A distribution's debug file has the paths of its own build.
-    const bool library = origin->second || type.module().is_system_library() || is_standard(dwarf::template_name(type));
+    const std::string name = dwarf::template_name(type);
+    const bool library =
+        origin->second || type.module().is_system_library() || is_standard(name) || dwarf::is_library_name(name);
     label->second = {dwarf::spelled(type), file, library};
   }
   return label->second;

@@ -10,3 +10,10 @@ add_executable(probe ../../programs/probe.cpp)
 target_link_libraries(probe PRIVATE shipscan::shipscan)
 add_executable(courier ../../programs/courier.cpp)
 target_link_libraries(courier PRIVATE shipscan::shipscan)
+
+# Debian has Kokkos as a part of Trilinos.
+find_path(KOKKOS_INCLUDE_DIR Kokkos_Core.hpp PATH_SUFFIXES trilinos REQUIRED)
+find_library(KOKKOS_LIBRARY trilinos_kokkoscore REQUIRED)
+add_executable(views kokkos_views.cpp)
+target_include_directories(views SYSTEM PRIVATE "${KOKKOS_INCLUDE_DIR}")
+target_link_libraries(views PRIVATE shipscan::shipscan "${KOKKOS_LIBRARY}")

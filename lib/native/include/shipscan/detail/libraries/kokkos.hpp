@@ -33,25 +33,32 @@ struct KokkosAccess {
 
   struct Settings {
     Layout layout;
+    std::size_t allocated;
     std::array<char, 128> label;
   };
 
-  // One that was never allocated is all zeros, and arrives as such.
-  static bool borrows(const View& view) { return view.use_count() == 0; }
+  static bool borrows(const View& view) { return view.data() != nullptr && view.use_count() == 0; }
 
   static Settings save(const View& view) {
     if (!kStrided && view.span() != view.size()) {
       throw std::invalid_argument("this view has gaps between its rows; deep_copy it into a view of its own");
     }
-    Settings settings{view.layout(), {}};
+    Settings settings{view.layout(), view.use_count() > 0, {}};
     view.label().copy(settings.label.data(), settings.label.size() - 1);
     return settings;
   }
 
-  static bool list(const View& view, const BlockSink& sink) { return sink(view.data(), view.span()); }
+  // Some versions round the span of a strided view up, past the end of its memory.
+  static bool list(const View& view, const BlockSink& sink) {
+    std::size_t last = 0;
+    for (unsigned axis = 0; axis != View::traits::rank; ++axis) last += (view.extent(axis) - 1) * view.stride(axis);
+    return view.data() == nullptr || view.size() == 0 || sink(view.data(), last + 1);
+  }
 
   static void construct(void* object, std::size_t /*count*/, const Settings& settings) {
-    ::new (object) View(typename View::non_const_type(std::string(settings.label.data()), settings.layout));
+    View& view = *::new (object) View();
+    if (settings.allocated != 0)
+      view = typename View::non_const_type(std::string(settings.label.data()), settings.layout);
   }
 
   static void share(void* object, const View& first, const Settings& /*the same*/) { ::new (object) View(first); }
