@@ -121,18 +121,21 @@ struct Registry {
 };
 static_assert(sizeof(Registry) > 0);
 
-// The address is hidden from the compiler, which would return null.
-[[gnu::noinline]] std::uintptr_t address_of_dead_map() {
-  volatile std::array<char, 8192> room;
-  const absl::flat_hash_map<int, int> map{{1, 2}};
-  const volatile auto address = reinterpret_cast<std::uintptr_t>(&room);
-  return map.empty() ? 0 : address;
+using Counts = absl::flat_hash_map<int, int>;
+const Counts* volatile escaped = nullptr;
+
+// The map lies below the frames that the call to inspect() will have.
+[[gnu::noinline]] void let_a_map_escape(void (*keep)(const Counts&)) {
+  struct Frame {
+    Counts counts{{1, 2}, {3, 4}};
+    std::array<char, 8192> room{};
+  } frame;
+  keep(frame.counts);
 }
 
 TEST(Abseil, AMapInAFrameThatHasReturnedIsNotAskedForItsElements) {
-  const auto& map =
-      *reinterpret_cast<absl::flat_hash_map<int, int>*>(address_of_dead_map());  // NOLINT(performance-no-int-to-ptr)
-  EXPECT_EQ(summary(checked(shipscan::inspect([&map] { return map.size(); }))), "dangling-pointer task.map");
+  let_a_map_escape([](const Counts& counts) { escaped = &counts; });
+  EXPECT_EQ(warnings([&counts = *escaped] { return counts.size(); }), "dangling-pointer task.counts");
 }
 
 }  // namespace

@@ -47,7 +47,8 @@ namespace shipscan::detail {
 
 struct CordCodec {
   static std::string save(const absl::Cord& cord) { return std::string(cord); }
-  static absl::Cord load(std::string text) { return absl::Cord(std::move(text)); }
+  // The constructor that takes the string itself is a template, whose symbol GCC and Clang name differently.
+  static absl::Cord load(const std::string& text) { return absl::Cord(absl::string_view(text)); }
 };
 static_assert(!register_and_refuse<SupportCodec<absl::Cord, CordCodec>>());
 
