@@ -36,4 +36,3 @@ set_tests_properties(arrivals_under_jemalloc PROPERTIES ENVIRONMENT "LD_PRELOAD=
 execute_process(COMMAND g++ -print-file-name=libasan.so OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
 add_test(NAME arrivals_under_asan COMMAND arrivals_test --gtest_brief=1)
 set_tests_properties(arrivals_under_asan PROPERTIES ENVIRONMENT "LD_PRELOAD=${asan}")
-set_target_properties(arrivals_test PROPERTIES EXCLUDE_FROM_ALL ON)

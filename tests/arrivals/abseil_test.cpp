@@ -81,8 +81,8 @@ TEST(Abseil, AFindingInAnElementHasItsKeyInThePath) {
 
 TEST(Abseil, ValuesArrive) {
   const auto cord = [] {
-    absl::Cord made(std::string(5000, 'a'));
-    made.Append(absl::Cord(std::string(5000, 'b')));
+    absl::Cord made(std::string_view(std::string(5000, 'a')));
+    made.Append(std::string_view(std::string(5000, 'b')));
     return made;
   };
   arrives(cord, [](absl::Cord& all) { return std::string(all.Subcord(4990, 20)); });

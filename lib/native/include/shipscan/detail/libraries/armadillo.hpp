@@ -74,6 +74,16 @@ struct ArmadilloSparseCodec {
 template <typename Dense>
 using SupportArmadillo = SupportCollection<ArmadilloAccess<Dense>>;
 
+#ifdef __clang__  // Armadillo's own header instantiates these, before they can be watched.
+template <typename... T>
+inline constexpr bool kSupportsArmadilloOf = !(
+    (register_and_refuse<SupportArmadillo<arma::Mat<T>>>() || register_and_refuse<SupportArmadillo<arma::Col<T>>>() ||
+     register_and_refuse<SupportArmadillo<arma::Row<T>>>() || register_and_refuse<SupportArmadillo<arma::Cube<T>>>()) ||
+    ...);
+static_assert(kSupportsArmadilloOf<double, float, arma::uword, arma::sword, arma::cx_double, arma::cx_float, arma::u8>);
+static_assert(!register_and_refuse<SupportCodec<arma::sp_mat, ArmadilloSparseCodec<double>>>());
+#endif
+
 }  // namespace shipscan::detail
 
 SHIPSCAN_DETAIL_WATCH((typename T), (arma::Mat<T>), shipscan::detail::SupportArmadillo<arma::Mat<T>>)
