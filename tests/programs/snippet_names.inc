@@ -56,6 +56,17 @@ struct Dataset {
   Client client_;
 };
 
+struct Source : Client {
+  using Client::Client;
+  virtual ~Source() = default;
+};
+struct Bucket : Source {
+  using Source::Source;
+};
+struct Disk : Source {
+  using Source::Source;
+};
+
 void run_snippets();
 
 std::vector<double> read_data() {
