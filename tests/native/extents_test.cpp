@@ -1,4 +1,4 @@
-// Memory whose extent the type does not show.
+// Extents, orders and settings that a type does not show.
 #include <gtest/gtest.h>
 
 #include <cstdlib>
@@ -6,6 +6,7 @@
 #include <iostream>
 #include <locale>
 #include <memory>
+#include <queue>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -137,6 +138,16 @@ TEST(Extents, AnObjectThatOwnsItselfIsRefusedByInspect) {
   first->next->next.reset(first);
   EXPECT_EQ(findings([&ring = *first] { return &ring; }), "unsupported-type task.ring.next.next");
   const std::unique_ptr<Node> last_owner = std::move(first->next->next);
+}
+
+TEST(Orders, AQueueOfPointersIsWarnedOfUnlessItComparesTheirTargets) {
+  using Shared = std::shared_ptr<int>;
+  struct ByTarget {
+    bool operator()(const Shared& a, const Shared& b) const { return *a < *b; }
+  };
+  const std::vector<Shared> both{std::make_shared<int>(1), std::make_shared<int>(2)};
+  EXPECT_EQ(findings(std::priority_queue<Shared>(both.begin(), both.end())), "value-changed object");
+  EXPECT_EQ(findings(std::priority_queue<Shared, std::vector<Shared>, ByTarget>(both.begin(), both.end())), "");
 }
 
 TEST(Streams, ARedirectedFileStreamIsOpen) {

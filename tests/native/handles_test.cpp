@@ -225,5 +225,16 @@ TEST(Libraries, ALibraryObjectIsOneFindingWithTheDeeperCausesAsNotes) {
   EXPECT_EQ(findings(poll, {.user_folders = {"/"}}), "file-handle object.fd");
 }
 
+TEST(Descriptors, AnEnumThatIsAStrongTypedefIsOne) {
+  enum class Fd : std::int16_t { none = -1 };
+  enum class Stream : std::int16_t { input, output };
+  struct Sink {
+    Fd open = static_cast<Fd>(fileno(open_file()));
+    Fd closed = Fd::none;
+    Stream fd = Stream::output;
+  };
+  EXPECT_EQ(findings(Sink{}), "file-handle Sink.open");
+}
+
 }  // namespace
 }  // namespace shipscan::test

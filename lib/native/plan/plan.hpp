@@ -119,6 +119,7 @@ struct Container {
   const LazyPlan* element;
   const core::Edge* edge;
   std::shared_ptr<const KeyOrder> keys{};  ///< Of a map or a set.
+  bool ordered_by_address = false;         ///< It is the heap of a priority_queue of pointers.
 };
 
 /// A library's container, which says by itself where its elements are.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "native/dwarf/layout.hpp"
+#include "native/dwarf/source_origin.hpp"
 #include "native/dwarf/storage.hpp"
 #include "native/dwarf/type_names.hpp"
 #include "native/dwarf/type_text.hpp"
@@ -13,6 +14,7 @@
 #include "native/plan/address_slots.hpp"
 #include "native/plan/descriptor_names.hpp"
 #include "native/plan/known_types.hpp"
+#include "native/plan/name_words.hpp"
 #include "native/plan/refusals.hpp"
 #include "native/plan/type_plans.hpp"
 
@@ -50,6 +52,19 @@ void add_run(std::vector<abi::Range>& runs, abi::Range run) {
     at->end = std::max(at->end, std::next(at)->end);
     runs.erase(std::next(at));
   }
+}
+
+// The arguments of a priority_queue are its element, its container and its comparator.
+bool compares_addresses(const Die& queue) {
+  const std::vector<Die> arguments = dwarf::template_arguments(queue);
+  if (arguments.size() != 3) return false;
+  const Die element = arguments.front().stripped();
+  const bool is_pointer =
+      element.tag() == DW_TAG_pointer_type ||
+      (element.is_class() && is_among(dwarf::template_name(element), {"std::shared_ptr", "std::unique_ptr"}));
+  const Die comparator = arguments.back().stripped();
+  return is_pointer && is_among(dwarf::template_name(comparator), {"std::less", "std::greater"}) &&
+         (comparator.file().empty() || dwarf::is_library_file(comparator.file()));
 }
 
 class RecordBuilder {
@@ -200,6 +215,11 @@ class RecordBuilder {
     const bool is_key = name_ == "std::pair" && name == "first" && type.tag() == DW_TAG_const_type;
     const Plan& plan =
         planner_->plan_of(type, own != Hint::none || (is_key && hint_ != Hint::ignore_names) ? own : hint_);
+    if (name_ == "std::priority_queue" && plan.as<shape::Container>() != nullptr && compares_addresses(type_)) {
+      Plan heap = plan;
+      std::get<shape::Container>(heap.shape).ordered_by_address = true;
+      return planner_->keep(std::move(heap));
+    }
     const bool hides = plan.raw_storage && dwarf::may_hide_pointers(type_, member, plan.size);
     return hides ? planner_->keep(hiding_storage(plan)) : &plan;
   }

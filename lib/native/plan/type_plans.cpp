@@ -48,11 +48,19 @@ Plan number_plan(const Die& type, Hint hint) {
   return plan;
 }
 
-Plan enum_plan(Planner& planner, const Die& type) {
+Plan enum_plan(Planner& planner, const Die& type, Hint hint) {
   const auto& handles = planner.declarations().handles_by_type;
   const auto handle = handles.empty() ? handles.end() : handles.find(dwarf::identity(type));
   const std::size_t size = size_of(type) != 0 ? size_of(type) : planner.plan_of(type.type()).size;
-  if (handle == handles.end()) return sized(type, shape::Bytes{}, size);
+  if (handle == handles.end()) {
+    // `enum class Fd : int { none = -1 }` is a strong typedef. An enum with more values is a choice among them.
+    const bool named =
+        hint == Hint::descriptor || (hint != Hint::ignore_names && hint_of_type(type.name()) == Hint::descriptor);
+    if (!named || type.children().size() > 1 || size > abi::kWord) return sized(type, shape::Bytes{}, size);
+    Plan plan = sized(type, shape::Descriptor{0}, size);
+    plan.hinted = true;
+    return plan;
+  }
   Plan plan = sized(type, scalar_handle(handle->second.problem, size), size);
   plan.declaration = handle_declaration(handle->first);
   return plan;
@@ -221,7 +229,7 @@ Plan plan_by_tag(Planner& planner, const Die& type, Hint hint) {
     case DW_TAG_base_type:
       return number_plan(type, hint);
     case DW_TAG_enumeration_type:
-      return enum_plan(planner, type);
+      return enum_plan(planner, type, hint);
     case DW_TAG_unspecified_type:  // std::nullptr_t
       return sized(type, shape::Bytes{}, abi::kWord);
     case DW_TAG_typedef:

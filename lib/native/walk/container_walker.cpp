@@ -47,6 +47,7 @@ void ContainerWalker::visit(const Value& value, const shape::Container& containe
       (layout.storage == Storage::hash || abi::associative_size(layout, value.at) > 1)) {
     recorder.report(problems::unrepeatable_order(container.keys->functor()));
   }
+  if (container.ordered_by_address) recorder.report(problems::heap_by_address());
   // A type that is refused, or a handle that is only declared.
   if (element.size == 0) return pass_.tasks.push(Value{.plan = &element, .at = value.at, .floor = value.floor});
   if (layout.storage == Storage::bits) recorder.set_detail("packed into bits");

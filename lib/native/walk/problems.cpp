@@ -72,6 +72,11 @@ core::Problem late_keys() {
           "shipscan::declare_codec"};
 }
 
+core::Problem heap_by_address() {
+  return {Code::value_changed, "this queue is ordered by addresses, which can come in another order on the receiver",
+          "give it a comparator that looks at what they point to"};
+}
+
 core::Problem own_locale() {
   return {Code::value_changed, "this stream has a locale of its own, and arrives with the receiver's",
           "call imbue() on the worker, or ship its text"};

@@ -26,6 +26,7 @@ namespace shipscan::native::problems {
 [[nodiscard]] core::Problem refused_by_library(std::string_view why);
 [[nodiscard]] core::Problem own_locale();
 [[nodiscard]] core::Problem late_keys();
+[[nodiscard]] core::Problem heap_by_address();
 
 // For a pointer at the edge of shipped data.
 [[nodiscard]] core::Problem end_or_neighbour();

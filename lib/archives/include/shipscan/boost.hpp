@@ -161,8 +161,8 @@ void use_boost() {
     archive << detail::codable<T>(value);
     return std::make_shared<std::string>(std::move(buffer).str());
   };
-  const auto load = [](void* storage, void* saved) {
-    T* value = static_cast<T*>(storage);
+  const auto load = [](const detail::Storage& storage, void* saved) {
+    T* value = static_cast<T*>(storage.at);
     boost::serialization::access::construct(value);
     std::stringbuf buffer(std::move(*static_cast<std::string*>(saved)));
     boost::archive::binary_iarchive archive(buffer);

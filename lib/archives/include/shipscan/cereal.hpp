@@ -177,8 +177,8 @@ void use_cereal() {
     archive.serializeDeferments();
     return std::make_shared<std::string>(std::move(stream).str());
   };
-  const auto load = [](void* storage, void* saved) {
-    T* value = static_cast<T*>(storage);
+  const auto load = [](const detail::Storage& storage, void* saved) {
+    T* value = static_cast<T*>(storage.at);
     cereal::access::construct(value);
     std::istringstream stream(std::move(*static_cast<std::string*>(saved)));
     cereal::BinaryInputArchive archive(stream);
