@@ -21,6 +21,7 @@ target_include_directories(shipscan INTERFACE
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_compile_features(shipscan INTERFACE cxx_std_20)
 target_compile_options(shipscan INTERFACE "${SHIPSCAN_DEBUG_FLAGS}")
+target_compile_definitions(shipscan INTERFACE SHIPSCAN_LINKED_LIBRARIES)  # See docs/cpp-libraries.md.
 target_link_options(shipscan INTERFACE LINKER:--build-id)  # Without one, pack() tells builds apart by reading the file.
 target_link_libraries(shipscan PRIVATE LibDw::LibDw ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -25,19 +25,23 @@ bool AddressTest::is_small(std::uintptr_t address) {
   return address < kLowHeap && address < reinterpret_cast<std::uintptr_t>(sbrk(0));
 }
 
+bool AddressTest::could_be_address(std::uint64_t word, Trust trust) {
+  constexpr std::uintptr_t kLowestMapping = 0x10000;
+  if ((word & kAddressMask) < kLowestMapping) return false;
+  return !has_tag(word) || trust.any_tag || (is_likely_tag(word >> kAddressBits) && word % sizeof(void*) == 0);
+}
+
 std::uintptr_t AddressTest::address_in(std::uint64_t word, Trust trust) {
   constexpr int kQuestionsWorthAMap = 64;
-  const std::uintptr_t address = word & ((std::uint64_t{1} << kAddressBits) - 1);
+  const std::uintptr_t address = word & kAddressMask;
   const bool tagged = has_tag(word);
-  if (address < kLowest) return 0;
-  if (tagged && !trust.any_tag && (!is_likely_tag(word >> kAddressBits) || address % sizeof(void*) != 0)) return 0;
-
+  if (!could_be_address(word, trust)) return 0;
   if (++questions_ == kQuestionsWorthAMap) map_.emplace();
   if (map_ && !map_->empty() && map_->find(address) == nullptr) return 0;
   unsigned char resident = 0;
   const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
   if (syscall(SYS_mincore, address / page * page, 1, &resident) != 0) return 0;
-  if (is_small(address) && (!trust.small || (tagged && !trust.any_tag))) {
+  if (is_small(address) && !trust.small) {
     return allocation_size(address / sizeof(void*) * sizeof(void*), memory_).value_or(0) != 0 ? address : 0;
   }
   // Memory that is reserved and untouched can be terabytes, so it counts only where nothing else could be meant.

@@ -17,8 +17,6 @@ class AddressTest {
     bool any_tag;  ///< Else the top 16 bits must look like flags, a small count or a boxed NaN.
   };
 
-  static constexpr std::uintptr_t kLowest = 0x10000;  ///< Linux maps nothing below.
-
   explicit AddressTest(MemoryProbe& memory) : memory_(memory) {}
 
   [[nodiscard]] static bool has_tag(std::uint64_t word) { return word >> kAddressBits != 0; }
@@ -26,11 +24,16 @@ class AddressTest {
   /// Whether it lies among everyday numbers, as the heap of a program that is not position-independent does.
   [[nodiscard]] static bool is_small(std::uintptr_t address);
 
+  /// What can be told without asking the kernel.
+  [[nodiscard]] static bool could_be_address(std::uint64_t word, Trust trust);
+
   /// The address without its high tag, or 0. A low tag leaves it within its page.
   [[nodiscard]] std::uintptr_t address_in(std::uint64_t word, Trust trust);
 
  private:
   static constexpr unsigned kAddressBits = 48;
+
+  static constexpr std::uint64_t kAddressMask = (std::uint64_t{1} << kAddressBits) - 1;
 
   MemoryProbe& memory_;
   int questions_ = 0;

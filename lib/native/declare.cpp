@@ -174,6 +174,8 @@ void detail::add_support(const Support& support) {
   });
 }
 
+void detail::fail(const std::string& why) { throw std::invalid_argument(why); }
+
 void detail::check_storage(const Storage& storage, Anchor type) {
   const auto& sent = *static_cast<const native::Plan*>(storage.plan);
   const std::shared_ptr<Planner> planner = Planner::current();

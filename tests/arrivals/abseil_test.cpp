@@ -16,6 +16,7 @@
 #include <absl/time/time.h>
 #include <absl/types/span.h>
 
+#include <boost/variant.hpp>
 #include <string_view>
 
 #include "arrivals/containers.hpp"
@@ -101,12 +102,20 @@ TEST(Abseil, WhatKeepsAnAddressIsRefused) {
   is_refused(absl::StatusOr<int>(absl::NotFoundError("no such shard")));
   is_refused(std::optional(absl::NotFoundError("no such shard")));
   is_refused(std::vector<absl::Status>{absl::OkStatus(), absl::InternalError(kLong)});
+  is_refused(boost::variant<int, absl::Status>(absl::NotFoundError("no such shard")));
   is_refused(absl::StatusOr<std::string>(kLong));
   is_refused(absl::AnyInvocable<std::size_t()>([numbers] { return numbers.size(); }));
   is_refused(absl::FunctionRef<std::size_t()>(call));
   is_refused(absl::MakeConstSpan(numbers));
+  is_refused(absl::btree_set<std::pair<int, std::span<const int>::iterator>>{{1, {}}});
   is_refused(absl::flat_hash_set<const char*>{"literal"});
   is_refused(absl::flat_hash_map<std::string_view, int>{{kLong, 1}});
+}
+
+TEST(Abseil, AnElementThatHasBeenDestroyedIsNotAskedForItsOwn) {
+  std::vector<absl::flat_hash_map<int, int>> maps(2, {{1, 2}, {3, 4}});
+  maps.pop_back();
+  EXPECT_EQ(findings([stop = maps.end()] { return stop; }), "raw-pointer task.stop");
 }
 
 // Nothing here can destroy an Entry, and the file must still compile.

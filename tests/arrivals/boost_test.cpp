@@ -71,7 +71,7 @@ TEST(Boost, MapsAndSetsArrive) {
 template <typename T>
 using Aligned = boost::alignment::aligned_allocator<T, 256>;
 
-// It counts on getting back what it gave, with its size.
+// It counts on getting back what it gave, with its size, as a pool for each type would.
 template <typename T>
 struct Tagged {
   using value_type = T;
@@ -84,11 +84,12 @@ struct Tagged {
   T* allocate(std::size_t count) {
     auto* block = static_cast<std::size_t*>(::operator new(16 + (count * kSize)));
     block[0] = count * kSize;
+    block[1] = typeid(T).hash_code();
     return reinterpret_cast<T*>(block + 2);
   }
   void deallocate(T* elements, std::size_t count) {
     std::size_t* block = reinterpret_cast<std::size_t*>(elements) - 2;
-    if (block[0] != count * kSize) std::abort();
+    if (block[0] != count * kSize || block[1] != typeid(T).hash_code()) std::abort();
     ::operator delete(block);
   }
 };
@@ -101,10 +102,22 @@ TEST(Allocators, OneWithoutStateIsCalledOnTheReceiver) {
   container_arrives<std::deque<std::string, Tagged<std::string>>>();
   container_arrives<std::list<int, boost::fast_pool_allocator<int>>>();
   container_arrives<std::map<std::string, Sample, std::less<>, Tagged<Pair>>>();
+  container_arrives<std::list<Sample, Tagged<Sample>>>();
+  container_arrives<std::unordered_map<std::string, Sample, std::hash<std::string>, std::equal_to<>, Tagged<Pair>>>();
   container_arrives<std::unordered_set<int, std::hash<int>, std::equal_to<>, Tagged<int>>>();
   arrives([] { return std::basic_string<char, std::char_traits<char>, Tagged<char>>(100, 'x'); },
           [](auto& line) { return text(line.append(200, 'y')); });
 }
+
+// Nothing here can hash or compare these keys, and the file must still compile.
+struct Id {
+  int number;
+};
+struct Declared {
+  boost::unordered_map<Id, int> by_id;
+  bc::map<std::pair<Id, int>, int> by_pair;
+};
+static_assert(sizeof(Declared) > 0);
 
 TEST(Allocators, StateIsRefused) {
   std::pmr::monotonic_buffer_resource arena;

@@ -55,6 +55,20 @@ TEST_F(Neighbours, TheOtherValuesOfAMemberShowWhatItIsFor) {
   EXPECT_EQ(run_elsewhere(ends), "1 1");
 }
 
+TEST_F(Neighbours, TheSecondOfAPairOfBoundsIsAnEnd) {
+  const auto beside = [&a = first, &b = second, from = first.begin(), last = first.end()] {
+    return text(last - from, a.size(), b.size());
+  };
+  EXPECT_EQ(warnings(beside), touch ? "guessed-extent task.last" : "");
+  EXPECT_EQ(run_elsewhere(beside), "8 8 8");
+  const auto alone = [&a = first, lo = first.data(), hi = first.data() + 8] { return text(hi - lo, a.size()); };
+  EXPECT_EQ(findings(alone), "");
+  const auto empty = [&a = first, &b = second, begin = second.data(), end = second.data()] {
+    return text(end - begin, a.size(), b.size());
+  };
+  EXPECT_EQ(run_elsewhere(empty), "0 8 8");
+}
+
 TEST_F(Neighbours, AnArrayThatIsNotShippedIsNotTheEndOfOneThatIs) {
   EXPECT_EQ(findings([&a = first, other = second.data()] { return a[0] + other[7]; }), "raw-pointer task.other");
   const auto named = [&a = first, end = first.data() + 8] { return text(end - a.data()); };

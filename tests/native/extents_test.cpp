@@ -84,6 +84,39 @@ TEST(Extents, ADeleterThatIsNamedForArraysOwnsOne) {
   EXPECT_EQ(findings(std::unique_ptr<SensorArray, SensorArrayDeleter>(new SensorArray)), "");
 }
 
+struct Layer {
+  virtual ~Layer() = default;
+  int width = 3;
+};
+
+TEST(Extents, AnIteratorOverPolymorphicElementsIsAPosition) {
+  std::vector<Layer> layers(4);
+  layers.pop_back();
+  EXPECT_EQ(run_elsewhere([&layers, stop = layers.end()] { return text(stop - layers.begin()); }), "3");
+  EXPECT_EQ(findings([from = layers.begin(), stop = layers.end()] { return stop - from; }),
+            "raw-pointer task.from; raw-pointer task.stop");
+}
+
+TEST(Extents, APolymorphicObjectAtTheStartOfAnArrayIsWarnedOf) {
+  const auto many = std::make_unique<Layer[]>(3);  // NOLINT(modernize-avoid-c-arrays)
+  const std::vector<Layer> layers(3);
+  EXPECT_EQ(warnings(many.get()), "guessed-extent object");
+  EXPECT_EQ(findings([&layers, first = layers.data()] { return layers.size() + first->width; }), "");
+}
+
+TEST(Extents, DataBehindAnObjectIsNotTheEndOfItsArray) {
+  struct Header {
+    long* data;
+    std::array<long, 2> shape;
+  };
+  struct Block {
+    Header header{elements.data(), {}};
+    std::array<long, 8> elements{};
+  } block;
+  EXPECT_EQ(findings(block.header), "raw-pointer Header.data");
+  EXPECT_EQ(findings(block), "");
+}
+
 TEST(Extents, WhatWasReservedKeepsAPointerValid) {
   struct Stable {
     Stable() {

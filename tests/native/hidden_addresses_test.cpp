@@ -63,6 +63,46 @@ TEST(HiddenAddresses, ALibrarysIntegersUnionsBitFieldsAndBytesAreErrors) {
   EXPECT_EQ(findings(vendor::Loose(kTarget.get())), "opaque-pointer object");
 }
 
+template <typename Bytes>
+void put_address(Bytes& bytes, std::size_t offset) {
+  const std::uintptr_t word = address();
+  std::memcpy(bytes.data() + offset, &word, sizeof word);
+}
+
+TEST(HiddenAddresses, NoWrapperAndNoPlaceInTheBytesHidesOne) {
+  for (const std::size_t offset : {0, 7, 8}) {
+    vendor::String string;
+    put_address(string.text, offset);
+    EXPECT_EQ(findings(string), "opaque-pointer object") << offset;
+  }
+  vendor::Callback<int> callback;
+  put_address(callback.storage, 8);
+  EXPECT_EQ(findings(callback), "opaque-pointer object");
+  vendor::Maybe<Tagged> maybe{};
+  put_address(maybe.storage, 0);
+  EXPECT_EQ(findings(maybe), "opaque-pointer object");
+  EXPECT_EQ(findings(vendor::Wrapped{{1, address()}, {}, 0}), "opaque-pointer object");
+  EXPECT_EQ(findings(vendor::Wrapped{{}, {0, address()}, 0}), "opaque-pointer object");
+  EXPECT_EQ(findings(vendor::Wrapped{{}, {}, address()}), "opaque-pointer object");
+}
+
+TEST(HiddenAddresses, WhatLiesBehindTextOrDataIsNoError) {
+  struct Buffers {
+    Buffers() = default;
+    Buffers(const Buffers&) = delete;
+    ~Buffers() { data.fill(0); }
+    alignas(8) std::array<char, 32> name{"adam"};
+    alignas(8) std::array<unsigned char, 256> data{1, 2};
+  } buffers;
+  put_address(buffers.name, 8);
+  EXPECT_EQ(findings(buffers), "");
+  put_address(buffers.data, 128);
+  EXPECT_EQ(findings(buffers), "stored-address Buffers.data");
+  vendor::Maybe<long> unset{};
+  put_address(unset.storage, 0);
+  EXPECT_EQ(findings(unset), "");
+}
+
 TEST(HiddenAddresses, TheSameTypesArriveWhileTheyHoldNone) {
   const auto task = [number = vendor::Number{1'700'000'000'123}, boxed = vendor::Boxed{.real = 0.1},
                      packed = vendor::Packed{5, 3}, small = vendor::SmallVector<int>(2),

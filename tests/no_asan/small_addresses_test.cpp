@@ -32,6 +32,10 @@ TEST_F(SmallAddresses, ATypeOrAnOwnerMakesOneAnError) {
 TEST_F(SmallAddresses, AMereNumberIsWarnedOfOnlyAtTheStartOfAnAllocation) {
   EXPECT_EQ(findings(vendor::Number{address | 1U}), "stored-address object");
   EXPECT_EQ(findings(vendor::Number{address + 1024}), "");
+  struct Count {
+    std::intptr_t items;
+  };
+  EXPECT_EQ(findings(Count{static_cast<std::intptr_t>(address + 1024)}), "");
   EXPECT_EQ(findings(std::vector<vendor::Number>(3, {address})), "");
 }
 

@@ -7,6 +7,7 @@
 
 #include "native/abi/memory.hpp"
 #include "native/dwarf/layout.hpp"
+#include "native/dwarf/lifetime.hpp"
 
 namespace shipscan::dwarf {
 namespace {
@@ -42,6 +43,19 @@ bool holds_pointer(const Die& root) {
   return false;
 }
 
+bool may_keep_address(const Die& root) {
+  for (std::vector<Die> open{root}; !open.empty();) {
+    const Die declared = open.back();
+    const Die type = declared.stripped();
+    open.pop_back();
+    if (address_typedef(declared) || (type.is_class() && has_written_destructor(type))) return true;
+    if (type.tag() == DW_TAG_array_type) open.push_back(type.type());
+    if (!type.is_class()) continue;
+    for (const Die& part : parts_with_data(type)) open.push_back(part.type());
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_raw_bytes(const Die& root) {
@@ -59,16 +73,30 @@ bool is_raw_bytes(const Die& root) {
   return false;
 }
 
-bool has_plain_argument(const Die& holder, std::size_t size) {
-  for (Die type = holder; type.is_class(); type = type.scope()) {
-    const auto fits = [size](const Die& argument) {
-      const Die value = argument.stripped();
-      return value.number(DW_AT_byte_size).value_or(size + 1) <= size && !is_empty_class(value) &&
-             !holds_pointer(value);
-    };
-    if (std::ranges::any_of(template_arguments(type), fits)) return true;
+Die address_typedef(Die type) {
+  for (; type.tag() == DW_TAG_typedef || type.tag() == DW_TAG_array_type || type.tag() == DW_TAG_enumeration_type ||
+         is_qualifier(type.tag());
+       type = type.type()) {
+    if (type.tag() == DW_TAG_typedef && type.name().ends_with("intptr_t")) return type;
   }
-  return false;
+  return {};
+}
+
+bool keeps_plain_arguments(const Die& holder, std::size_t size) {
+  const auto is_function_pointer = [](const Die& part) {
+    return part.type().stripped().type().stripped().tag() == DW_TAG_subroutine_type;
+  };
+  if (std::ranges::any_of(parts_with_data(holder), is_function_pointer)) return false;
+  bool any = false;
+  for (Die type = holder; type.is_class(); type = type.scope()) {
+    for (const Die& argument : template_arguments(type)) {
+      const Die value = argument.stripped();
+      if (value.number(DW_AT_byte_size).value_or(size + 1) > size || is_empty_class(value)) continue;
+      if (holds_pointer(value) || may_keep_address(value)) return false;
+      any = true;
+    }
+  }
+  return any;
 }
 
 bool may_hide_pointers(const Die& holder, const Die& member, std::size_t member_size) {

@@ -8,8 +8,13 @@ namespace shipscan::dwarf {
 /// An array of bytes, a class with nothing else in it, or a union with such a member.
 [[nodiscard]] bool is_raw_bytes(const Die& root);
 
-/// Whether `holder`, or a class around it, is a template over a type that has no pointer and fits into `size` bytes.
-[[nodiscard]] bool has_plain_argument(const Die& holder, std::size_t size);
+/// The `uintptr_t` or `intptr_t` that a type is declared as, or as an array or an enum of. Null if none.
+[[nodiscard]] Die address_typedef(Die type);
+
+/// Whether `holder`, or a class around it, is a template with arguments that fit into `size` bytes, and none of those
+/// has a pointer, such a typedef or a written destructor. One with a function pointer may keep any other type there
+/// too.
+[[nodiscard]] bool keeps_plain_arguments(const Die& holder, std::size_t size);
 
 /// Whether `member` is bytes that are aligned and large enough for a type argument of the template `holder`, and that
 /// argument has a pointer in it. A copy of those bytes would then be broken.

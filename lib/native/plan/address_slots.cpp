@@ -17,25 +17,21 @@ namespace {
 using dwarf::Die;
 using SlotKind = AddressSlot::Kind;
 
-// The first two keep only their arguments, with stale bytes beside them. The others are made to be sent.
+// These are made to be sent, or to be filled only in part.
 constexpr auto kTrustedClasses = std::to_array<std::string_view>({
-    "boost::variant",
-    "boost::container::dtl::static_storage_allocator",
     "cudaIpcMemHandle_st",
     "cudaIpcEventHandle_st",
     "CUipcMemHandle_st",
     "CUipcEventHandle_st",
     "ncclUniqueId",
+    "sockaddr_storage",
 });
 
-bool is_address_type(Die type) {
-  for (; type.tag() == DW_TAG_typedef || type.tag() == DW_TAG_array_type || type.tag() == DW_TAG_enumeration_type ||
-         dwarf::is_qualifier(type.tag());
-       type = type.type()) {
-    if (is_among(type.name(), {"uintptr_t", "intptr_t", "atomic_uintptr_t", "atomic_intptr_t"})) return true;
-  }
-  return false;
-}
+// These have a destructor, and still keep nothing but their arguments.
+constexpr auto kKeepOnlyArguments = std::to_array<std::string_view>({
+    "boost::variant",
+    "boost::container::dtl::static_storage_allocator",
+});
 
 bool is_word_integer(Die type) {
   type = type.stripped();
@@ -72,15 +68,21 @@ std::optional<SlotKind> kind_of_bytes(const Die& holder, const core::Type& owner
   return byte.name() == "char" && size != abi::kWord ? SlotKind::text : SlotKind::bytes;
 }
 
-std::optional<SlotKind> kind_of(const Die& holder, const core::Type& owner, const Die& member, std::size_t size) {
+std::optional<SlotKind> kind_of(const Die& holder, const core::Type& owner, const Die& member, const Plan& plan) {
   const std::string_view name = member.name();
-  if (has_word(name, {"pad", "padding", "zero", "reserved", "unused"})) return std::nullopt;
-  if (is_address_type(member.type())) return SlotKind::address_type;
-  if (const Die byte = byte_of_array(member.type())) return kind_of_bytes(holder, owner, member, byte, size);
-  if (!is_word_integer(member.type())) return std::nullopt;
-  const bool named = has_word(name, {"ptr", "pointer", "addr", "address", "tagged", "rep"}) &&
-                     !has_word(name, {"size", "count", "offset", "hash", "len", "length", "num"});
-  return named ? SlotKind::address_name : SlotKind::number;
+  if (dwarf::address_typedef(member.type())) return SlotKind::address_type;
+  const bool counts =
+      has_word(name, {"size", "count", "offset", "offsets", "hash", "len", "length", "num", "row", "col"});
+  const bool named = !counts && has_word(name, {"ptr", "ptrs", "pointer", "pointers", "addr", "address", "tagged"});
+  if (!named && has_word(name, {"pad", "padding", "zero", "reserved", "unused"})) return std::nullopt;
+  if (const Die byte = byte_of_array(member.type())) return kind_of_bytes(holder, owner, member, byte, plan.size);
+  if (is_word_integer(member.type())) {
+    return named || (!counts && has_word(name, {"rep"})) ? SlotKind::address_name : SlotKind::number;
+  }
+  // A wider integer, or a standard wrapper or an array of them.
+  const bool has_own_members = plan.is_class && !is_standard(plan.identity);
+  return named && !has_own_members && plan.alignment >= abi::kWord ? std::optional(SlotKind::address_name)
+                                                                   : std::nullopt;
 }
 
 bool is_storage_or_union(const Die& member) {
@@ -102,16 +104,31 @@ std::optional<AddressSlot> slot_of_member(const Die& holder, const core::Type& o
   if (size < abi::kWord || member.number(DW_AT_bit_size).value_or(kFewestBits) < kFewestBits) return std::nullopt;
   const std::string name = dwarf::template_name(holder);
   if (std::ranges::count(kTrustedClasses, name) != 0) return std::nullopt;
-  if (is_standard(name)) return nested_slot(field);
+  if (is_standard(name)) {
+    const bool wraps = (name == "std::pair" || name == "std::_Head_base") && is_word_integer(member.type());
+    return wraps ? AddressSlot{SlotKind::number, field.offset, 1, field.plan, field.edge} : nested_slot(field);
+  }
 
-  const std::optional<SlotKind> kind = kind_of(holder, owner, member, size);
+  const std::optional<SlotKind> kind = kind_of(holder, owner, member, *field.plan);
   std::optional<AddressSlot> slot =
       kind ? AddressSlot{*kind, field.offset, size / abi::kWord, field.plan, field.edge} : nested_slot(field);
   if (!slot) return std::nullopt;
   slot->in_library = owner.library;
+  slot->may_be_small = dwarf::address_typedef(member.type()).name().ends_with("uintptr_t");
   slot->for_arguments =
-      (holder.tag() == DW_TAG_union_type || is_storage_or_union(member)) && dwarf::has_plain_argument(holder, size);
-  return slot;
+      (holder.tag() == DW_TAG_union_type || is_storage_or_union(member)) && dwarf::keeps_plain_arguments(holder, size);
+  return slot->for_arguments && std::ranges::count(kKeepOnlyArguments, name) != 0 ? std::nullopt : slot;
+}
+
+bool has_data_pointer(const Plan& plan) {  // NOLINT(misc-no-recursion): as deep as types are nested by value
+  if (const auto* pointer = plan.as<shape::Pointer>()) {
+    return pointer->kind == shape::Pointer::Kind::raw && !plan.type.name.starts_with("const ");
+  }
+  const auto* record = plan.as<shape::Record>();
+  for (std::size_t i = 0; record != nullptr && i < record->steps.size(); ++i) {
+    if (has_data_pointer(*record->steps[i].plan)) return true;
+  }
+  return false;
 }
 
 void add_slot(Plan& plan, const std::optional<AddressSlot>& slot) {

@@ -16,6 +16,9 @@ namespace shipscan::native {
 /// For any plain part, whose own class has slots.
 [[nodiscard]] std::optional<AddressSlot> nested_slot(const Field& field, std::uint64_t count = 1);
 
+/// Whether a class has, by value, a raw pointer to anything but constants.
+[[nodiscard]] bool has_data_pointer(const Plan& plan);
+
 void add_slot(Plan& plan, const std::optional<AddressSlot>& slot);
 
 }  // namespace shipscan::native

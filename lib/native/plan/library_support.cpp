@@ -40,9 +40,11 @@ constexpr auto kCoveredTemplates = std::to_array<std::string_view>({
 });
 
 constexpr std::string_view kIncludeHelp =
-    "include <shipscan/libraries.hpp> after this library's header, and before the code that uses the type; if its "
-    "allocator or comparator has state, or it is a GPU's or another's memory, ship a copy of the data, or give the "
-    "type a codec with shipscan::declare_codec";
+    "include <shipscan/libraries.hpp> after this library's header, and before the code that uses the type. If that is "
+    "so, "
+    "shipscan cannot rebuild this instance, as with pointers for keys, options, or an allocator or comparator with "
+    "state: "
+    "ship a copy of the data, or give the type a codec with shipscan::declare_codec";
 
 constexpr std::string_view kBorrowedHelp =
     "this only points at its elements: ship what owns them beside it, or a copy that has its own";
@@ -124,6 +126,7 @@ void apply_library_support(Planner& planner, const Die& type, Hint hint, Plan& p
       planner.keep(core::Edge{std::string(core::kAnyElement)}), planner.keep(std::move(members))};
   plan.declaration = support_declaration(bare_name_of(type));
   plan.slots.clear();
+  plan.frees_hidden = false;
   plan.plain = plan.raw_storage = plan.scanned_in_bulk = plan.written_destructor = plan.holds_constructed = false;
 }
 

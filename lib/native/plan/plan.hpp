@@ -74,6 +74,7 @@ struct AddressSlot {
   const Plan* plan;
   const core::Edge* edge;  ///< Null if paths pass through it.
   bool in_library = false;
+  bool may_be_small = false;   ///< Its type leaves no doubt, even among everyday numbers.
   bool for_arguments = false;  ///< A template may keep values without pointers there, and leave the rest unset.
 };
 
@@ -262,6 +263,7 @@ struct Plan {
   bool counted_in_arrays = false;    ///< `new T[n]` keeps the count in front of the elements.
   bool own_allocation = false;       ///< It has an operator delete of its own.
   bool holds_constructed = false;    ///< By value, something that has a codec, is rebuilt, or is made from its text.
+  bool frees_hidden = false;         ///< It has a written destructor, and no pointer to data that this could be for.
   bool scanned_in_bulk = false;      ///< Its slots are worth reading in each of many elements.
   std::vector<AddressSlot> slots{};  ///< Among its plain bytes.
   Origin origin{};

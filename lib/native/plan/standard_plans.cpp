@@ -69,12 +69,13 @@ std::vector<Part> parts_of_type(const Part& whole, const Die& wanted) {
 const Plan* refuse_allocator(Planner& planner, const Die& allocator) {
   const std::string name = dwarf::template_name(allocator.stripped());
   if (name == "std::allocator" || name == "__gnu_cxx::new_allocator") return nullptr;
-  return planner.keep(
-      Plan{.type = {},
-           .shape = unsupported("this has an allocator with state, or one that shipscan has not been shown",
-                                "if it has no state, include <shipscan/libraries.hpp> before the code that uses the "
-                                "type; else copy the elements into a container with the default allocator, or "
-                                "give the type a codec with shipscan::declare_codec")});
+  return planner.keep(Plan{
+      .type = {},
+      .shape =
+          unsupported("this has an allocator of its own, which shipscan cannot call here",
+                      "copy the elements into a container with the default allocator, or give the type a codec with "
+                      "shipscan::declare_codec; under Clang, "
+                      "one without state may only need <shipscan/libraries.hpp> before the code that uses the type")});
 }
 
 std::optional<Plan> standard_plan(Planner& planner, const Die& type, Hint hint) {

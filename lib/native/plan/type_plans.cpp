@@ -204,6 +204,7 @@ Plan class_plan(Planner& planner, const Die& type, Hint hint) {
   plan->counted_in_arrays = !dwarf::is_trivially_destructible(type);
   if (!is_standard(name)) {
     plan->written_destructor = dwarf::has_written_destructor(type);
+    plan->frees_hidden = plan->written_destructor && !has_data_pointer(*plan);
     plan->own_allocation = dwarf::has_own_operator_delete(type);
   }
   if (by_members) apply_library_support(planner, type, hint, *plan);

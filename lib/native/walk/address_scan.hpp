@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -35,9 +36,10 @@ class AddressScan {
  private:
   /// What the classes around a slot say of it.
   struct Context {
-    bool alone = false;          // It is not one of many.
-    bool owner = false;          // One has a destructor, and no pointer that this could free.
-    bool for_arguments = false;  // It is where a template keeps values that hold no pointer.
+    bool alone = false;           // It is not one of many.
+    bool owner = false;           // One has a destructor, and no pointer that this could free.
+    bool deep_in_buffer = false;  // It is far into an array of bytes, which may well be filled only in part.
+    bool for_arguments = false;   // It is where a template keeps values that hold no pointer.
   };
   struct Level {
     const core::Edge* edge;
@@ -46,6 +48,8 @@ class AddressScan {
 
   void scan_slots(const Plan& plan, abi::Address at, Context context);
   void scan_words(const AddressSlot& slot, abi::Address at, const Context& context);
+  void scan_bytes(const AddressSlot& slot, abi::Address at, const Context& context);
+  bool scan_word(const AddressSlot& slot, abi::Address at, const Context& context);
   [[nodiscard]] abi::Address address_in(const AddressSlot& slot, std::uint64_t word, const Context& context);
   void report(const AddressSlot& slot, abi::Address address, const Context& context);
 
@@ -57,7 +61,7 @@ class AddressScan {
   std::vector<Level> path_;  // From the recorder's current value, which is entered only for a finding.
   std::unordered_set<abi::Address> reported_;
   std::size_t errors_ = 0;
-  int weak_tries_ = 0;
+  std::unordered_map<const AddressSlot*, int> weak_tries_;
 };
 
 }  // namespace shipscan::native

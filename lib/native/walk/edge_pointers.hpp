@@ -16,6 +16,12 @@
 
 namespace shipscan::native {
 
+/// Whether the pointer is that of a vector's, a string's or a span's iterator.
+[[nodiscard]] bool is_iterator(const Value& pointer);
+
+/// False if the name of the recorder's current member says that data starts there.
+[[nodiscard]] bool may_be_end(const core::Recorder& recorder);
+
 class EdgePointers {
  public:
   /// For a raw pointer that leads into shipped data, or just past it.
@@ -33,13 +39,19 @@ class EdgePointers {
     bool is_iterator;
   };
   enum class Position : std::uint8_t { inside, end, end_or_shipped, end_or_unshipped };
+  enum class Partner : std::uint8_t {  // The pointer just before it, in the same object.
+    none,
+    in_ending_array,
+    equal,
+  };
   struct Votes {
     bool inside = false;
     bool end = false;
     bool perhaps_end = false;
   };
 
-  void settle(const Pointer& pointer, Position position, const Votes& votes, Manifest& manifest);
+  [[nodiscard]] Partner partner_of(std::size_t index, PointerLedger& ledger) const;
+  void settle(const Pointer& pointer, Position position, Partner partner, const Votes& votes, Manifest& manifest);
   void check_text(const Pointer& pointer, const Manifest& manifest, host::MemoryProbe& memory);
 
   std::vector<Pointer> pointers_;                           // Of the current pass.

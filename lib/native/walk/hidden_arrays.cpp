@@ -21,6 +21,15 @@ bool follows_count(const Plan& target, abi::Address address, host::MemoryProbe& 
 
 }  // namespace
 
+bool starts_array(const Value& object, bool may_own, host::MemoryProbe& memory) {
+  const Plan& plan = *object.plan;
+  const abi::Address next = object.at + plan.size;
+  if (plan.single || !memory.readable(next, abi::kWord) || abi::load_word(next) != abi::load_word(object.at))
+    return false;
+  return follows_count(plan, object.at, memory) ||
+         (may_own && host::allocation_size(object.at, memory).value_or(0) >= 2 * plan.size);
+}
+
 bool may_start_array(const Plan& target, abi::Address address, host::MemoryProbe& memory,
                      const dwarf::Program& program) {
   if (target.polymorphic || target.single || target.data_size == 0 || !memory.readable(address, 1)) return false;

@@ -76,7 +76,9 @@ void PointerWalker::visit(const Value& value, const shape::Pointer& pointer) {
     if (pass_.memory.readable(address, 1)) return recorder.report(problems::unknown_extent(recorder, target));
     return custom ? pass_.dead.report_unreadable(address) : pass_.dead.report_unreadable(value, address);
   }
-  if (custom && may_start_array(target, address, pass_.memory, pass_.program)) {
+  const auto dynamic = custom && target.polymorphic ? dynamic_value(address) : std::nullopt;
+  if (dynamic ? starts_array(*dynamic, true, pass_.memory)
+              : custom && may_start_array(target, address, pass_.memory, pass_.program)) {
     recorder.report(problems::perhaps_array(recorder, target));
   }
   if (const auto object = route.by == ReachedBy::owner && target.polymorphic ? dynamic_value(address) : std::nullopt) {
@@ -109,10 +111,17 @@ PointerWalker::Target PointerWalker::classify(const Plan& target, Address addres
 
 void PointerWalker::visit_unowned(const Value& value, const Plan& target, Address address) {
   core::Recorder& recorder = pass_.recorder;
-  const bool one_object = target.polymorphic ? dynamic_value(address).has_value() : target.single;
-  if (one_object) return follow(target, address, {ReachedBy::pointer, 0, value.holder_may_free()}, value.whole_row);
+  // An iterator may lie past the last element, where a dead one or a stranger can look alive.
+  const bool is_position = is_iterator(value);
+  const std::optional<Value> object = target.polymorphic && !is_position ? dynamic_value(address) : std::nullopt;
+  if (object && starts_array(*object, recorder.in_library(), pass_.memory)) {
+    recorder.report(problems::perhaps_array(recorder, target));
+  }
+  if (target.polymorphic ? object.has_value() : target.single && !is_position) {
+    return follow(target, address, {ReachedBy::pointer, 0, value.holder_may_free()}, value.whole_row);
+  }
   pass_.manifest.add_inner_pointer();
-  if (ends_sibling_array(value, address, target)) return pass_.manifest.add_past_end(value.at);
+  if (ends_sibling_array(value, address, target) && may_be_end(recorder)) return pass_.manifest.add_past_end(value.at);
   if (!pass_.ledger.is_outside(address, target, pass_.manifest.claims())) {
     if (pass_.ledger.is_buried(address, target)) return recorder.report(problems::buried_object());
     if (value.plan->as<shape::Pointer>() != nullptr) pass_.inspection.edge_pointers.visit(value, target, recorder);
@@ -121,9 +130,9 @@ void PointerWalker::visit_unowned(const Value& value, const Plan& target, Addres
 
   if (!pass_.memory.readable(address, 1)) return pass_.dead.report_unreadable(address);
   if (!is_aligned(address, target)) return pass_.dead.report("misaligned");
-  if (target.polymorphic) return pass_.dead.report("not a live object");
+  if (target.polymorphic && !is_position) return pass_.dead.report("not a live object");
   recorder.report(problems::unknown_extent(recorder, target));
-  if (target.is_class && pass_.memory.present(address, target.data_size)) {
+  if (target.is_class && !target.polymorphic && pass_.memory.present(address, target.data_size)) {
     pass_.ledger.note_guess();
     follow_exact(target, address, {ReachedBy::guess}, false);
   }
@@ -169,9 +178,13 @@ void PointerWalker::follow_exact(const Plan& plan, Address at, const Route& rout
   }
   const std::optional<const Overlap*> overlap = pass_.manifest.claim({at, at + size}, &plan, route);
   if (!overlap) return pass_.descriptors.check_again(plan, at);
-  pass_.tasks.schedule(
-      {.plan = &plan, .at = at, .overlap = *overlap, .whole_row = whole_row, .loan = route.loan_at(at)},
-      pass_.recorder.edge());
+  pass_.tasks.schedule({.plan = &plan,
+                        .at = at,
+                        .overlap = *overlap,
+                        .whole_row = whole_row,
+                        .guessed = route.by == ReachedBy::guess,
+                        .loan = route.loan_at(at)},
+                       pass_.recorder.edge());
 }
 
 void PointerWalker::check_allocation(const Plan& plan, ReachedBy by) {

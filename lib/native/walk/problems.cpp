@@ -104,7 +104,7 @@ core::Problem cut_text() {
 
 core::Problem perhaps_array(const core::Recorder& recorder, const Plan& target) {
   const std::string single = "if it is one object, call shipscan::declare_single<" + target.type.name + ">()";
-  return {Code::guessed_extent, "this deleter may own an array, of which only the first element would travel",
+  return {Code::guessed_extent, "this may point at an array, of which only the first element would travel",
           single + (recorder.in_library() ? "; if not, give the library's type a codec with shipscan::declare_codec"
                                           : "; if not, use a std::vector, or shipscan::declare_extent")};
 }

@@ -8,6 +8,7 @@ namespace shipscan::native {
 // through the same member as an enclosing one waits for that one to finish, so a long list needs no deep stack.
 void TaskStack::schedule(Value target, const core::Edge& edge) {
   constexpr std::size_t kDeepStack = 1024;
+  target.guessed = target.guessed || in_guess_;
   if (tasks_.size() < kDeepStack) {
     target.floor = depth();
     return push(target);

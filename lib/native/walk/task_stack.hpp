@@ -23,6 +23,9 @@ namespace task {
 /// Leaves the recorder's current value.
 struct Leave {};
 
+/// Lies below all the tasks that a guess leads to.
+struct EndGuess {};
+
 struct Fields {
   Value record;
   std::size_t next = 0;
@@ -61,7 +64,7 @@ struct Chain {
 
 class TaskStack {
  public:
-  using Task = std::variant<task::Leave, Value, task::Fields, task::Elements, task::Parts, task::Chain>;
+  using Task = std::variant<task::Leave, task::EndGuess, Value, task::Fields, task::Elements, task::Parts, task::Chain>;
 
   [[nodiscard]] bool empty() const { return tasks_.empty(); }
   [[nodiscard]] StackDepth depth() const { return static_cast<StackDepth>(tasks_.size()); }
@@ -81,12 +84,22 @@ class TaskStack {
   /// The next link of the chain on top, which ends if there is none.
   [[nodiscard]] std::optional<Value> next_link(task::Chain& chain);
 
+  /// Call it before visiting a value that has been scheduled.
+  void begin(const Value& value) {
+    if (value.guessed && !std::exchange(in_guess_, true)) push(task::EndGuess{});
+  }
+  void end_guess() { in_guess_ = false; }
+
+  /// Whether the current value lies behind a pointer that has been reported, and may be anything.
+  [[nodiscard]] bool in_guess() const { return in_guess_; }
+
   /// Leaves the tasks from `floor` up with nothing to do but end.
   void abandon(StackDepth floor);
 
  private:
   std::deque<Task> tasks_;
   std::vector<task::Chain*> chains_;
+  bool in_guess_ = false;
 };
 
 }  // namespace shipscan::native

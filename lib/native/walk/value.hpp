@@ -26,6 +26,7 @@ struct Value {
   bool is_base = false;
   bool whole_row = true;    ///< The recorder's current value is just this, so its real type may stand for that.
   bool in_element = false;  ///< It is, or lies within, one element of many.
+  bool guessed = false;     ///< It is scheduled behind a pointer that may lead to no object.
   StackDepth floor = 0;     ///< Of the whole that holds it by value.
   abi::Address loan = 0;    ///< The root or the pointer's target that owns it, through any number of owners.
 

@@ -29,14 +29,23 @@ void Walker::step(task::Leave& /*leave*/) {
   pass_.tasks.pop();
 }
 
+void Walker::step(task::EndGuess& /*end*/) {
+  pass_.tasks.end_guess();
+  pass_.tasks.pop();
+}
+
 void Walker::step(Value& value) {
   const Value taken = value;
   pass_.tasks.pop();
+  pass_.tasks.begin(taken);
   visit(taken);
 }
 
 void Walker::step(task::Chain& chain) {
-  if (const std::optional<Value> link = pass_.tasks.next_link(chain)) visit(*link);
+  const std::optional<Value> link = pass_.tasks.next_link(chain);
+  if (!link) return;
+  pass_.tasks.begin(*link);
+  visit(*link);
 }
 
 void Walker::step(task::Elements& elements) {
@@ -189,6 +198,7 @@ void Walker::visit(const Value& value, const shape::Text& text) {
 
 // Unlike the walker, a codec or a library follows pointers without probing them.
 bool Walker::can_call_code_on(const Value& value) {
+  if (pass_.tasks.in_guess()) return false;
   const abi::Range& returned = pass_.inspection.returned_frames;
   if (value.at < returned.begin || value.at >= returned.end) return true;
   pass_.dead.report(value, "a variable of a function that has returned");

@@ -28,6 +28,7 @@ class Walker {
 
  private:
   void step(task::Leave& leave);
+  void step(task::EndGuess& end);
   void step(Value& value);
   void step(task::Fields& fields);
   void step(task::Elements& elements);

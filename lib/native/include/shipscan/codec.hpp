@@ -55,8 +55,7 @@ template <typename T>
 const T& codable(const void* object) {
   const T& value = *static_cast<const T*>(object);
   if constexpr (requires { value.weak_from_this(); }) {
-    if (!value.weak_from_this().expired())
-      throw std::logic_error("a codec would break its shared_from_this(); use declare_rebuilt");
+    if (!value.weak_from_this().expired()) fail("a codec would break its shared_from_this(); use declare_rebuilt");
   }
   return value;
 }

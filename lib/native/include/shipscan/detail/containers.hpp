@@ -1,109 +1,15 @@
-// Access to containers that follow the standard's requirements. Not part of the public interface.
-//
-// It is instantiated for every instance of a watched template, shipped or not, so it must compile for all of them:
-// with elements that cannot be copied, moved or, in this file, even destroyed. So it works on a twin of the container,
-// whose elements are cells of the same size and alignment. Only keys keep their type, and only those known to be
-// harmless.
+// Access to containers that follow the standard's requirements, through their twins. Not part of the public interface.
 #pragma once
 
 #include <shipscan/detail/collection.hpp>
+#include <shipscan/detail/twins.hpp>
 
-#include <array>
-#include <concepts>
-#include <functional>
+#include <cstddef>
 #include <memory>
-#include <stdexcept>
-#include <tuple>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace shipscan::detail {
-
-template <std::size_t Size, std::size_t Alignment>
-struct alignas(Alignment) Cell {
-  std::array<unsigned char, Size> bytes;
-};
-
-template <typename T>
-inline constexpr bool kIsCell = false;
-template <std::size_t Size, std::size_t Alignment>
-inline constexpr bool kIsCell<Cell<Size, Alignment>> = true;
-
-template <typename T>
-using CellFor =
-    std::conditional_t<std::is_arithmetic_v<T>, T, Cell<sizeof(T), alignof(T)>>;  // NOLINT(bugprone-sizeof-expression)
-
-template <typename T>
-inline constexpr bool kIsComplete = requires { sizeof(T); };  // NOLINT(bugprone-sizeof-expression)
-
-// A template may claim to be copyable whatever its arguments are.
-template <typename T>
-constexpr bool is_harmless_key();
-template <typename T>
-inline constexpr bool kHasHarmlessArguments = true;
-template <template <typename...> typename Template, typename... Arguments>
-inline constexpr bool kHasHarmlessArguments<Template<Arguments...>> = (is_harmless_key<Arguments>() && ...);
-
-template <typename T>
-constexpr bool is_harmless_key() {
-  if constexpr (!std::is_object_v<T> || !kIsComplete<T>) {
-    return false;
-  } else if constexpr (std::is_trivially_copyable_v<T>) {
-    return true;
-  } else if constexpr (kHasHarmlessArguments<T>) {
-    return std::is_copy_constructible_v<T> && std::is_nothrow_move_constructible_v<T>;
-  } else {
-    return false;
-  }
-}
-
-/// The receiver makes its own, so it must have no state.
-template <typename T>
-constexpr bool is_stateless() {
-  if constexpr (kIsComplete<T>) {
-    return std::is_empty_v<T> && std::is_default_constructible_v<T>;
-  } else {
-    return false;
-  }
-}
-
-/// Boost writes `void` for its default.
-template <typename Allocator>
-constexpr bool is_stateless_allocator() {
-  if constexpr (std::is_void_v<Allocator>) {
-    return true;
-  } else if constexpr (is_stateless<Allocator>() && requires(Allocator allocator) { allocator.allocate(1); }) {
-    using Traits = std::allocator_traits<Allocator>;
-    return Traits::is_always_equal::value && std::is_pointer_v<typename Traits::pointer>;
-  } else {
-    return false;
-  }
-}
-
-template <typename Allocator, typename T>
-struct Rebind {
-  using Type = typename std::allocator_traits<Allocator>::template rebind_alloc<T>;
-};
-template <typename T>
-struct Rebind<void, T> {
-  using Type = void;
-};
-
-/// std::less<T> and std::equal_to<T> claim to take any T.
-template <typename Functor, typename Key>
-constexpr bool can_apply() {
-  if constexpr (!is_stateless<Functor>()) {
-    return false;
-  } else if constexpr (std::is_same_v<Functor, std::less<Key>> || std::is_same_v<Functor, std::greater<Key>>) {
-    return requires(const Key& key) { Functor()(key, key), key < key; };  // NOLINT(misc-redundant-expression)
-  } else if constexpr (std::is_same_v<Functor, std::equal_to<Key>>) {
-    return requires(const Key& key) { key == key; };  // NOLINT(misc-redundant-expression)
-  } else {
-    return std::is_invocable_v<const Functor&, const Key&> ||
-           std::is_invocable_v<const Functor&, const Key&, const Key&>;
-  }
-}
 
 template <typename Container>
 bool list_one_by_one(const Container& container, const BlockSink& sink) {
@@ -153,14 +59,18 @@ struct KeyedAccess {
     for (std::size_t i = 0; i < count; ++i) {
       Key* key = static_cast<Key*>(
           static_cast<void*>(static_cast<char*>(keys) + (i * sizeof(Element))));  // NOLINT(bugprone-*)
+      auto place = twin.end();
       if constexpr (kIsMap) {
-        elements[i] = address(*twin.emplace_hint(twin.end(), std::move(*key), typename Twin::mapped_type()));
+        place = twin.emplace_hint(place, std::move(*key), typename Twin::mapped_type());
       } else {
-        elements[i] = address(*twin.emplace_hint(twin.end(), std::move(*key)));
+        place = twin.emplace_hint(place, std::move(*key));
       }
+      elements[i] = address(*place);
       std::destroy_at(key);
+      if (twin.size() != i + 1 || (!kIsHashed && ++place != twin.end())) {
+        fail("shipscan: a container's keys compare in another way than they did on the sender");
+      }
     }
-    if (twin.size() != count) throw std::runtime_error("shipscan: keys that differed on the sender are equal here");
     if constexpr (!kIsHashed) {
       for (const Element& element : twin) *elements++ = address(element);
     }
@@ -173,19 +83,9 @@ template <typename T, typename Allocator, template <typename...> typename With,
 void support_sequence() {
   if constexpr (!kIsCell<T> && kIsComplete<T>) {
     if constexpr (is_stateless_allocator<Allocator>()) {
-      using Twin = With<CellFor<T>, typename Rebind<Allocator, CellFor<T>>::Type>;
+      using Twin = With<CellFor<T>, typename AllocatorOfTwin<Allocator, CellFor<T>, T>::Type>;
       support_collection<With<T, Allocator>, T, Access<Twin>>();
     }
-  }
-}
-
-template <typename Key, typename Allocator, typename... Functors>
-constexpr bool can_insert_keys() {
-  if constexpr (is_harmless_key<Key>()) {
-    return std::is_move_constructible_v<Key> && is_stateless_allocator<Allocator>() &&
-           (can_apply<Functors, Key>() && ...);
-  } else {
-    return false;
   }
 }
 
@@ -237,7 +137,7 @@ struct SupportMap {
         using Map = Template<Key, Value, Functors..., Allocator>;
         using Element = typename Map::value_type;
         using Pair = std::pair<typename Element::first_type, CellFor<Value>>;
-        using Twin = Template<Key, CellFor<Value>, Functors..., typename Rebind<Allocator, Pair>::Type>;
+        using Twin = Template<Key, CellFor<Value>, Functors..., typename AllocatorOfTwin<Allocator, Pair, Value>::Type>;
         support_collection<Map, Element, KeyedAccess<Twin>>();
       }
     }

@@ -3,11 +3,14 @@
 
 #include <shipscan/detail/anchor.hpp>
 #include <shipscan/detail/eigen.hpp>
-#include <shipscan/libraries.hpp>
 #include <type_traits>
 
 #ifndef SHIPSCAN_NO_LIBRARIES
 #include <shipscan/detail/libraries/protobuf.hpp>
+#include <shipscan/detail/libraries/self_contained.hpp>
+#ifdef SHIPSCAN_LINKED_LIBRARIES
+#include <shipscan/libraries.hpp>
+#endif
 #endif
 
 namespace shipscan::detail {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <shipscan/detail/anchor.hpp>
+#include <string>
 
 namespace shipscan::detail {
 
@@ -24,6 +25,9 @@ struct Support {
 };
 
 void add_support(const Support& support);
+
+/// Throws std::invalid_argument. It is out of line, for files that are compiled without exceptions.
+[[noreturn]] void fail(const std::string& why);
 
 template <typename T>
 const char* spelling_of() {

@@ -15,7 +15,7 @@ template <typename Dense>
 struct ArmadilloAccess {
   using Type = Dense;
   using Element = typename Dense::elem_type;
-  using Settings = std::array<arma::uword, 3>;
+  using Settings = std::array<arma::uword, 3>;  // The third of a matrix says if it is really a row or a column.
   static constexpr Collection::Kind kKind = Collection::Kind::buffer;
   static constexpr bool kSupported = std::is_trivially_copyable_v<Element>;
   static constexpr bool kIsCube = requires(const Dense& dense) { dense.n_slices; };
@@ -25,7 +25,11 @@ struct ArmadilloAccess {
 
   static Settings save(const Dense& dense) {
     Settings shape{dense.n_rows, dense.n_cols, 1};
-    if constexpr (kIsCube) shape[2] = dense.n_slices;
+    if constexpr (kIsCube) {
+      shape[2] = dense.n_slices;
+    } else {
+      shape[2] = dense.vec_state;
+    }
     return shape;
   }
 
@@ -35,7 +39,8 @@ struct ArmadilloAccess {
     if constexpr (kIsCube) {
       ::new (object) Dense(shape[0], shape[1], shape[2], arma::fill::none);
     } else {
-      ::new (object) Dense(shape[0], shape[1], arma::fill::none);
+      const Dense& dense = *::new (object) Dense(shape[0], shape[1], arma::fill::none);
+      arma::access::rw(dense.vec_state) = static_cast<arma::uhword>(shape[2]);
     }
   }
 

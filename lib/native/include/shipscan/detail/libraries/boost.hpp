@@ -109,3 +109,17 @@ struct SupportRing {
 
 SHIPSCAN_DETAIL_WATCH((typename T, typename A), (boost::circular_buffer<T, A>), shipscan::detail::SupportRing<T, A>)
 #endif
+
+#if defined(BOOST_FUNCTIONAL_HASH_HASH_HPP) && !defined(SHIPSCAN_DETAIL_SEEN_BOOST_FUNCTIONAL_HASH_HASH_HPP)
+#define SHIPSCAN_DETAIL_SEEN_BOOST_FUNCTIONAL_HASH_HASH_HPP
+namespace shipscan::detail {
+
+// boost::hash claims to take anything.
+template <typename Key>
+using HasBoostHash = std::bool_constant<requires(const Key& key) { boost::hash_value(key); } ||
+                                        requires(const Key& key) { hash_value(key); }>;
+template <typename Argument, typename Key>
+inline constexpr bool kCanApply<boost::hash<Argument>, Key> = kEachPart<HasBoostHash, Key>;
+
+}  // namespace shipscan::detail
+#endif

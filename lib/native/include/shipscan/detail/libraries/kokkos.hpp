@@ -5,7 +5,6 @@
 #include <shipscan/detail/collection.hpp>
 
 #include <array>
-#include <stdexcept>
 #include <string>
 
 namespace Kokkos {
@@ -41,7 +40,7 @@ struct KokkosAccess {
 
   static Settings save(const View& view) {
     if (!kStrided && view.span() != view.size()) {
-      throw std::invalid_argument("this view has gaps between its rows; deep_copy it into a view of its own");
+      fail("this view has gaps between its rows; deep_copy it into a view of its own");
     }
     Settings settings{view.layout(), view.use_count() > 0, {}};
     view.label().copy(settings.label.data(), settings.label.size() - 1);

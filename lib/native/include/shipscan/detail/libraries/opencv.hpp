@@ -5,7 +5,6 @@
 
 #include <array>
 #include <opencv2/core/mat.hpp>
-#include <stdexcept>
 #include <string>
 
 namespace shipscan::detail {
@@ -31,7 +30,7 @@ struct OpenCvAccess {
 
   static Settings save(const cv::Mat& mat) {
     const auto dimensions = static_cast<std::size_t>(mat.dims);
-    if (dimensions > kMostDimensions) throw std::length_error("this matrix has more than 8 dimensions; reshape it");
+    if (dimensions > kMostDimensions) fail("this matrix has more than 8 dimensions; reshape it");
     const uchar* start = mat.datastart;
     Settings settings{mat.flags, mat.dims, {}, {}, mat.data - start, mat.dataend - start, mat.datalimit - start};
     for (std::size_t i = 0; i < dimensions; ++i) {

@@ -8,7 +8,6 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <stdexcept>
 #include <string>
 
 namespace google::protobuf {
@@ -34,8 +33,7 @@ struct LiteMessageCodec {
     Input input(reinterpret_cast<const std::uint8_t*>(saved.bytes.data()), static_cast<int>(saved.bytes.size()));
     input.SetRecursionLimit(INT_MAX);
     if (!message.MergePartialFromCodedStream(&input)) {
-      throw std::invalid_argument(std::string(message.GetTypeName()) +
-                                  " cannot be parsed again, as when a string field is not UTF-8");
+      fail(std::string(message.GetTypeName()) + " cannot be parsed again, as when a string field is not UTF-8");
     }
   }
 
@@ -43,7 +41,7 @@ struct LiteMessageCodec {
     SavedMessage saved{};
     std::memcpy(static_cast<void*>(&saved.virtual_table), static_cast<const void*>(&message), sizeof(void*));
     if (!message.SerializePartialToString(&saved.bytes)) {
-      throw std::length_error(std::string(message.GetTypeName()) + " is over 2 GB");
+      fail(std::string(message.GetTypeName()) + " is over 2 GB");
     }
     parse(saved, *std::unique_ptr<Lite>(message.New()));
     return saved;
@@ -65,7 +63,7 @@ template <typename Message, typename Lite, typename Factory = google::protobuf::
 struct MessageCodec : LiteMessageCodec<Lite> {
   static SavedMessage save(const Message& message) {
     if (message.GetReflection()->GetMessageFactory() != Factory::generated_factory()) {
-      throw std::invalid_argument("this " + std::string(message.GetTypeName()) + " is not of a generated class");
+      fail("this " + std::string(message.GetTypeName()) + " is not of a generated class");
     }
     return LiteMessageCodec<Lite>::save(message);
   }
