@@ -143,6 +143,19 @@ TEST(HiddenAddresses, WhatMayBeOnlyANumberIsAWarning) {
   EXPECT_EQ(findings(Job{address()}, {.library_folders = {file.substr(0, file.rfind('/'))}}), "opaque-pointer Job");
 }
 
+TEST(HiddenAddresses, ANumberThatADestructorMayFreeIsAnError) {
+  struct Owner {
+    explicit Owner(std::uintptr_t number) : impl(number) {}
+    Owner(const Owner&) = delete;
+    ~Owner() { impl = 0; }
+    std::uint64_t impl;
+  };
+  EXPECT_EQ(findings(Owner(address())), "opaque-pointer Owner.impl");
+  const auto named_by_address = std::make_unique<Owner>(0);
+  named_by_address->impl = reinterpret_cast<std::uintptr_t>(named_by_address.get());
+  EXPECT_EQ(warnings(named_by_address), "stored-address object.impl");
+}
+
 TEST(HiddenAddresses, AnObjectInTheUsersOwnStorageIsFound) {
   struct Lazy {
     Lazy() { new (storage) std::string(100, 'x'); }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "host/heap.hpp"
 #include "native/walk/problems.hpp"
 
 namespace shipscan::native {
@@ -66,18 +67,20 @@ void AddressScan::scan_bytes(const AddressSlot& slot, abi::Address at, const Con
   constexpr std::size_t kLargestShortString = 32;
   constexpr int kFewestCharacters = 3;
   const std::size_t size = slot.plan->size;
+  Context later = context;
+  later.deep_in_buffer = size > kLargestObject;
+  const Context& at_start = slot.in_library ? context : later;
   const auto first = abi::load<std::uint64_t>(at);
   const int characters = characters_in(first);
   // A library's string may keep its short text and its pointer in the same characters.
   const bool may_be_either = slot.kind != SlotKind::text || (context.owner && size <= kLargestShortString);
   if (characters >= (may_be_either ? kFewestCharacters : 0)) {
-    // Three or four letters and zeros are a small number, which a heap at a small address can hold.
-    if (may_be_either && first > UINT32_MAX) scan_word(slot, at, context);
+    // The bytes of an address can be letters. But three or four letters are a small number, so that must be aligned
+    // too.
+    if (may_be_either && (first > UINT32_MAX || first % abi::kWord == 0)) scan_word(slot, at, at_start);
     return;
   }
-  if (scan_word(slot, at, context) || !may_be_either) return;
-  Context later = context;
-  later.deep_in_buffer = size > kLargestObject;
+  if (scan_word(slot, at, at_start) || !may_be_either) return;
   for (std::size_t offset = 1; offset + abi::kWord <= size; ++offset) {
     const bool placed = offset % abi::kWord == 0 || (at + offset) % abi::kWord == 0;
     if (placed && scan_word(slot, at + offset, later)) return;
@@ -87,7 +90,8 @@ void AddressScan::scan_bytes(const AddressSlot& slot, abi::Address at, const Con
 bool AddressScan::scan_word(const AddressSlot& slot, abi::Address at, const Context& context) {
   const abi::Address address = address_in(slot, abi::load<std::uint64_t>(at), context);
   // The pointer to a buried object already has a finding.
-  if (address != 0 && !ledger_.is_in_buried_object(at) && reported_.insert(at).second) report(slot, address, context);
+  if (address != 0 && !ledger_.is_in_buried_object(at) && reported_.insert(at).second)
+    report(slot, at, address, context);
   return address != 0;
 }
 
@@ -107,14 +111,22 @@ abi::Address AddressScan::address_in(const AddressSlot& slot, std::uint64_t word
   return module == nullptr || module->bias() != 0 ? address : 0;
 }
 
-void AddressScan::report(const AddressSlot& slot, abi::Address address, const Context& context) {
+// Whether it is where an allocation starts, other than the one that holds the word.
+bool AddressScan::starts_other_block(abi::Address address, abi::Address at) {
+  const abi::Address start = address / abi::kWord * abi::kWord;
+  const std::size_t size = host::allocation_size(start, memory_).value_or(0);
+  return size != 0 && at - start >= size;
+}
+
+void AddressScan::report(const AddressSlot& slot, abi::Address at, abi::Address address, const Context& context) {
   for (const Level& level : path_) recorder_.enter(*level.edge, *level.type, 0);
   const bool in_library = slot.in_library || recorder_.in_library();
   const bool loose_bytes = slot.kind == SlotKind::bytes || slot.kind == SlotKind::text;
   const bool small = host::AddressTest::is_small(address) && !slot.may_be_small && slot.kind != SlotKind::storage;
   const bool says_so = slot.kind == SlotKind::address_type || (in_library && !loose_bytes);
   const bool owned =
-      context.owner && (in_library || slot.kind == SlotKind::storage || slot.kind == SlotKind::address_type);
+      context.owner && (in_library || slot.kind == SlotKind::storage || slot.kind == SlotKind::address_type ||
+                        (!small && starts_other_block(address, at)));
   const bool sure = !context.deep_in_buffer && (owned || (says_so && !small));
   if (const auto device = sure ? memory_.device_memory(address) : std::nullopt) {
     recorder_.report(problems::device_pointer(*device));

@@ -38,7 +38,7 @@ class AddressScan {
   struct Context {
     bool alone = false;           // It is not one of many.
     bool owner = false;           // One has a destructor, and no pointer that this could free.
-    bool deep_in_buffer = false;  // It is far into an array of bytes, which may well be filled only in part.
+    bool deep_in_buffer = false;  // It is in a long array of bytes, which may well be filled only in part.
     bool for_arguments = false;   // It is where a template keeps values that hold no pointer.
   };
   struct Level {
@@ -51,7 +51,8 @@ class AddressScan {
   void scan_bytes(const AddressSlot& slot, abi::Address at, const Context& context);
   bool scan_word(const AddressSlot& slot, abi::Address at, const Context& context);
   [[nodiscard]] abi::Address address_in(const AddressSlot& slot, std::uint64_t word, const Context& context);
-  void report(const AddressSlot& slot, abi::Address address, const Context& context);
+  [[nodiscard]] bool starts_other_block(abi::Address address, abi::Address at);
+  void report(const AddressSlot& slot, abi::Address at, abi::Address address, const Context& context);
 
   core::Recorder& recorder_;
   host::MemoryProbe& memory_;
