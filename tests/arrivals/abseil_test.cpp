@@ -128,7 +128,6 @@ struct Registry {
   absl::flat_hash_set<std::unique_ptr<Hidden>> owners;
   absl::InlinedVector<Entry, 2> recent;
 };
-static_assert(sizeof(Registry) > 0);
 
 using Counts = absl::flat_hash_map<int, int>;
 const Counts* volatile escaped = nullptr;

@@ -117,7 +117,6 @@ struct Declared {
   boost::unordered_map<Id, int> by_id;
   bc::map<std::pair<Id, int>, int> by_pair;
 };
-static_assert(sizeof(Declared) > 0);
 
 TEST(Allocators, StateIsRefused) {
   std::pmr::monotonic_buffer_resource arena;

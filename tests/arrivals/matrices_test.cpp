@@ -82,7 +82,7 @@ TEST(OpenCv, AMatrixOverOtherMemoryTravelsOnlyWithThat) {
 
 TEST(Armadillo, MatricesArriveSmallAndLarge) {
   const auto use = [](auto& dense) {
-    const std::string before = text(dense);
+    std::string before = text(dense);
     dense.set_size(arma::size(dense) * 3);
     return before;
   };

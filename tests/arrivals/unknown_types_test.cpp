@@ -73,9 +73,11 @@ TEST(UnknownTypes, WhatIsMadeOfStandardPartsArrives) {
 // What they are built in held addresses before, as a stack frame does.
 template <typename T, typename... Arguments>
 std::unique_ptr<T> over_stale_bytes(Arguments... arguments) {
-  auto* memory = static_cast<const void* volatile*>(::operator new(sizeof(T)));
-  for (std::size_t i = 0; i < sizeof(T) / sizeof(void*); ++i) memory[i] = kLong.data();
-  return std::unique_ptr<T>(::new (const_cast<const void**>(memory)) T(arguments...));
+  void* memory = ::operator new(sizeof(T));
+  for (std::size_t offset = 0; offset + sizeof(void*) <= sizeof(T); offset += sizeof(void*)) {
+    static_cast<const void* volatile*>(memory)[offset / sizeof(void*)] = kLong.data();
+  }
+  return std::unique_ptr<T>(::new (memory) T(arguments...));
 }
 
 TEST(UnknownTypes, StaleBytesBesideAValueAreNoAddress) {

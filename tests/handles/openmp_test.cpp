@@ -4,7 +4,10 @@
 #include <memory>
 #include <vector>
 
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // The linter is Clang, and reads GCC's header.
 #include OPENMP_HEADER
+#pragma GCC diagnostic pop
 
 #include "support/reports.hpp"
 #include "support/shipping.hpp"

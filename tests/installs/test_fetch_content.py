@@ -20,7 +20,7 @@ def test_with_the_systems_compiler_and_packages_and_no_optional_part(repository,
     assert [finding["path"] for finding in report["findings"]] == ["task.store.file", "task.hook.trace"]
     assert run("sh", "-c", "./courier pack | ./courier run", cwd=build) == "answer 1"
     assert run("sh", "-c", "./views pack | ./views run", cwd=build) == run(build / "views", "here")
-    refusals = [
-        (finding["code"], finding["path"]) for finding in json.loads(run(build / "views", "refused"))["findings"]
-    ]
+    report = json.loads(run(build / "views", "refused"))
+    assert sum(row["bytes"] for row in report["tree"]["children"]) == report["total_bytes"]
+    refusals = [(finding["code"], finding["path"]) for finding in report["findings"]]
     assert refusals == [("dangling-pointer", "task.row"), ("raw-pointer", "task.borrowed")]

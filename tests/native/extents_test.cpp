@@ -110,9 +110,10 @@ TEST(Extents, DataBehindAnObjectIsNotTheEndOfItsArray) {
     std::array<long, 2> shape;
   };
   struct Block {
-    Header header{elements.data(), {}};
+    Header header{};
     std::array<long, 8> elements{};
   } block;
+  block.header.data = block.elements.data();
   EXPECT_EQ(findings(block.header), "raw-pointer Header.data");
   EXPECT_EQ(findings(block), "");
 }

@@ -226,8 +226,8 @@ TEST(Libraries, ALibraryObjectIsOneFindingWithTheDeeperCausesAsNotes) {
 }
 
 TEST(Descriptors, AnEnumThatIsAStrongTypedefIsOne) {
-  enum class Fd : std::int16_t { none = -1 };
-  enum class Stream : std::int16_t { input, output };
+  enum class Fd : int { none = -1 };  // NOLINT(performance-enum-size)
+  enum class Stream : std::uint8_t { input, output };
   struct Sink {
     Fd open = static_cast<Fd>(fileno(open_file()));
     Fd closed = Fd::none;

@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
     const auto task = [grid, row = Kokkos::subview(grid, 3, Kokkos::ALL), borrowed = Grid(memory.data(), 2, 3)] {
       return grid.size() + row.size() + borrowed.size();
     };
-    std::cout << shipscan::inspect(task).to_json();
+    std::cout << shipscan::inspect(task).to_json();  // unchecked here: the test checks the JSON
   }
 }
 

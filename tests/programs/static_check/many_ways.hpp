@@ -16,7 +16,7 @@ struct Log {
 // 2^Depth ways to one Log.
 template <int Depth>
 struct Layer {
-  static_assert(sizeof(Layer<Depth - 1>) > 0, "a pointer alone would not instantiate it");
+  static_assert(alignof(Layer<Depth - 1>) > 0, "a pointer alone would not instantiate it");
   std::shared_ptr<Layer<Depth - 1>> left;
   std::shared_ptr<Layer<Depth - 1>> right;
 };
@@ -40,7 +40,7 @@ struct Disk : Store {
 
 struct Packet {
   int length;
-  char bytes[0];
+  char bytes[0];  // NOLINT(modernize-avoid-c-arrays)
 };
 
 struct Monitor {

@@ -57,8 +57,7 @@ struct KeyedAccess {
     };
     if constexpr (requires { twin.reserve(count); }) twin.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
-      Key* key = static_cast<Key*>(
-          static_cast<void*>(static_cast<char*>(keys) + (i * sizeof(Element))));  // NOLINT(bugprone-*)
+      auto* key = reinterpret_cast<Key*>(static_cast<char*>(keys) + (i * sizeof(Element)));
       auto place = twin.end();
       if constexpr (kIsMap) {
         place = twin.emplace_hint(place, std::move(*key), typename Twin::mapped_type());
@@ -148,6 +147,7 @@ struct SupportMap {
 
 // The usual lists of parameters. `when` is SHIPSCAN_DETAIL_WATCH, or a macro that takes the same.
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): `name` is a template
 #define SHIPSCAN_DETAIL_SEQUENCE(when, name) \
   when((typename T, typename A), (name<T, A>), ::shipscan::detail::SupportSequence<name<T, A>>)
 #define SHIPSCAN_DETAIL_SMALL_SEQUENCE(when, name) \
@@ -162,4 +162,5 @@ struct SupportMap {
   when((typename K, typename H, typename E, typename A), (name<K, H, E, A>), ::shipscan::detail::SupportSet<name<K, H, E, A>, A, H, E>)
 #define SHIPSCAN_DETAIL_HASH_MAP(when, name) \
   when((typename K, typename V, typename H, typename E, typename A), (name<K, V, H, E, A>), ::shipscan::detail::SupportMap<name, K, V, A, H, E>)
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on

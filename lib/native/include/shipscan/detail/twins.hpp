@@ -90,9 +90,9 @@ struct TwinAllocator {
   explicit(false) TwinAllocator(const TwinAllocator<Other, Allocator, T>& /*other*/) {}
   bool operator==(const TwinAllocator&) const = default;
 
-  Part* allocate(std::size_t count) { return static_cast<Part*>(static_cast<void*>(real().allocate(count))); }
+  Part* allocate(std::size_t count) { return reinterpret_cast<Part*>(real().allocate(count)); }
   void deallocate(Part* parts, std::size_t count) {
-    real().deallocate(static_cast<typename RealPart<Part, T>::Type*>(static_cast<void*>(parts)), count);
+    real().deallocate(reinterpret_cast<typename RealPart<Part, T>::Type*>(parts), count);
   }
 
  private:
