@@ -21,6 +21,7 @@ LOADERS = """
 """
 
 
+@pytest.mark.no_asan  # It forks dozens of workers beside threads, and one can inherit a held lock of ASan's allocator.
 def test_a_loaders_generators_and_files(tmp_path):
     workers_pass(
         tmp_path,
