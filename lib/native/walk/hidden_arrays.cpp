@@ -37,7 +37,10 @@ bool may_start_array(const Plan& target, abi::Address address, host::MemoryProbe
   if ((stack.begin <= address && address < stack.end) || program.module_at(address) != nullptr) return false;
   if (target.counted_in_arrays && follows_count(target, address, memory)) return true;
   const auto size = host::allocation_size(address, memory);
-  return size ? *size >= 2 * target.size : !target.counted_in_arrays;
+  if (!size) return !target.counted_in_arrays;
+  // glibc's smallest block has room for two of any small class. Only numbers are likely to come in so short an array.
+  constexpr std::size_t kSmallestBlock = 24;
+  return *size >= 2 * target.size && (target.plain || *size > kSmallestBlock);
 }
 
 }  // namespace shipscan::native
