@@ -6,6 +6,7 @@ add_executable(shipscan_command
   explain.cpp
   gpus.cpp
   help.cpp
+  lint.cpp
   main.cpp
   output.cpp
   policy.cpp

@@ -47,14 +47,15 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Arguments& into, Text value) {
        into.serializer = one_of(value, {"cloudpickle", "pickle", "forking", "ray", "dill", "deepcopy"});
      }},
+    {"start-method", 0, "NAME", "fork, spawn or forkserver: assumed where the code names none",
+     [](Arguments& into, Text value) { into.start_method = one_of(value, {"fork", "spawn", "forkserver"}); }},
     {"mode", 0, "MODE", "warn (the default), or error, which refuses before launch",
      [](Arguments& into, Text value) { into.mode = one_of(value, {"warn", "error"}); }},
     {"verify", 0, "", "also load what is shipped, and compare the copy with the original",
      [](Arguments& into, Text) { into.verify = true; }},
     {"report", 0, "FILE", "gather every process's findings in this .html or .json file",
      [](Arguments& into, Text value) { into.report = value; }},
-    {"python", 0, "PATH", "the interpreter that runs the script",
-     [](Arguments& into, Text value) { into.python = value; }},
+    {"python", 0, "PATH", "the Python interpreter to use", [](Arguments& into, Text value) { into.python = value; }},
     {"user-folder", 0, "DIR", "Python code here is yours, even if it is installed; may be repeated",
      [](Arguments& into, Text value) { into.user_folders.push_back(value); }},
     {"type", 0, "NAME", "check this C++ class; may be repeated",

@@ -31,6 +31,7 @@ struct Arguments {
   std::vector<std::string> types;
   std::vector<std::string> lambdas;
   std::string serializer;
+  std::string start_method;
   std::string mode;
   std::string report;
   bool verify = false;

@@ -1,7 +1,10 @@
 // shipscan check
+#include <algorithm>
+#include <array>
 #include <iostream>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "commands.hpp"
 #include "output.hpp"
@@ -24,6 +27,7 @@ Report check_program(const Arguments& arguments, [[maybe_unused]] const Policy& 
     throw UsageError("--serializer, --python and --max-bytes are for Python: a program is checked by its types alone");
   }
   if (!arguments.user_folders.empty()) throw UsageError("--user-folder is for Python");
+  if (!arguments.start_method.empty()) throw UsageError("--start-method is for Python");
 #ifdef SHIPSCAN_WITH_NATIVE
   const Progress progress("reading the debug info");
   return static_check::check_program(file, {arguments.types, arguments.lambdas}, policy.paths());
@@ -36,9 +40,11 @@ Report check_program(const Arguments& arguments, [[maybe_unused]] const Policy& 
 
 // A script may well have a --format of its own, so this is only said, and nothing is taken from it.
 void mention_misplaced_options(const std::vector<std::string>& operands) {
+  constexpr auto kOwnOptions =
+      std::to_array<std::string_view>({"--format", "--serializer", "--start-method", "--max-bytes", "--silence"});
   for (const std::string& word : operands) {
     const std::string name = word.substr(0, word.find('='));
-    if (name != "--format" && name != "--serializer" && name != "--max-bytes" && name != "--silence") continue;
+    if (std::ranges::count(kOwnOptions, name) == 0) continue;
     std::cerr << "shipscan: note: " << name << " goes to the script; shipscan's own options come before "
               << report::printable(operands.front()) << '\n';
   }

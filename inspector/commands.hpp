@@ -16,6 +16,7 @@ inline constexpr int kErrorsFound = 1;
 inline constexpr int kCouldNotCheck = 2;
 
 int check(const Arguments& arguments);
+int lint(const Arguments& arguments);
 int run(const Arguments& arguments);
 int size(const Arguments& arguments);
 int diff(const Arguments& arguments);

@@ -21,10 +21,31 @@ Says what would keep a job's tasks from reaching their workers.
   SCRIPT.py:NAME   Inspects that global instead, at the ship point or when the script ends.
   MODULE:OBJECT    Imports the module, which runs its top-level code, and inspects the object.
 
+For Python, `--start-method spawn` checks as on macOS and Windows, where that is the default. A start
+method that the script names itself still holds.
+
 examples:
   shipscan check ./trainer
   shipscan check ./legacy --type data::Loader --lambda train.cpp:120
   shipscan check --format sarif train.py --epochs 1
+  shipscan check --start-method spawn train.py
+)";
+
+constexpr std::string_view kLint = R"(usage: shipscan lint [OPTIONS] [PATH...]
+
+Finds what would keep Python code from reaching its workers. It reads source only: it imports and
+runs nothing of it, and needs none of its dependencies. A PATH is a file, a folder or a notebook;
+the default is the current folder.
+
+Settings are read from [tool.shipscan] in pyproject.toml, and `# shipscan: ignore[code]` silences
+one line. Where the code names no start method, spawn is assumed, as on macOS and Windows.
+A file that cannot be read or parsed is named on stderr, and the others are still checked; the exit
+status is then 2, unless there are errors.
+
+examples:
+  shipscan lint
+  shipscan lint --start-method fork train.py notebooks/
+  shipscan lint src -o shipscan.sarif
 )";
 
 constexpr std::string_view kRun = R"(usage: shipscan run [OPTIONS] SCRIPT.py [ARGS...]
@@ -73,7 +94,10 @@ Explains a finding's code, such as tls-context. With no code, lists them all.
 
 constexpr auto kCommands = std::to_array<Command>({
     {"check", "check a C++ program or a Python script before it is launched", kCheck,
-     "serializer python user-folder type lambda max-bytes silence format output top no-source quiet", check},
+     "serializer start-method python user-folder type lambda max-bytes silence format output top no-source quiet",
+     check},
+    {"lint", "check Python source, without running any of it", kLint,
+     "python start-method silence format output no-source quiet", lint},
     {"run", "run a Python job, with a check at every ship point", kRun, "mode verify report python user-folder silence",
      run},
     {"size", "show where the bytes are in a saved file or a checkpoint folder", kSize,

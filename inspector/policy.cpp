@@ -32,10 +32,11 @@ Report Policy::apply(const Report& report) const {
 }
 
 Report Policy::filter(const Report& report, std::vector<Finding> findings) const {
+  const std::string root = report.subject() == Report::Subject::source ? "" : report.tree().name;
   std::vector<Finding> standing;
   std::vector<Finding> silenced = report.silenced();
   for (Finding& finding : findings) {
-    (silences(finding, report.tree().name) ? silenced : standing).push_back(std::move(finding));
+    (silences(finding, root) ? silenced : standing).push_back(std::move(finding));
   }
   for (std::vector<Finding>* list : {&standing, &silenced}) {
     for (Finding& finding : *list) {

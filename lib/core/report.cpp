@@ -20,6 +20,13 @@ Report::Report(std::string serializer, SizeNode tree, std::vector<Finding> findi
 Report Report::with_findings(std::vector<Finding> findings, std::vector<Finding> silenced) const {
   Report other(serializer_, {}, std::move(findings), std::move(silenced), subject_);
   other.tree_ = tree_;
+  other.checked_ = checked_;
+  return other;
+}
+
+Report Report::with_checked(Checked checked) const {
+  Report other = *this;
+  other.checked_ = std::move(checked);
   return other;
 }
 

@@ -17,6 +17,14 @@ Json location_of(const std::optional<Location>& location) {
           {"name", location->name}, {"remark", location->remark}, {"source", location->source}};
 }
 
+Json json_of(const Checked& checked) {
+  return {{"destination", checked.destination},
+          {"file", checked.file},
+          {"line", checked.line},
+          {"start_method", checked.start_method},
+          {"by_default", checked.by_default}};
+}
+
 Json json_of(const Contributor& row) {
   return {{"path", row.path},   {"type", row.type},   {"detail", row.detail},
           {"bytes", row.bytes}, {"count", row.count}, {"also_held_by", row.also_held_by}};
@@ -63,15 +71,16 @@ Json report::json_of(const Finding& finding) {
 std::string report::dump(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
 std::string Report::to_json() const {
-  const Json json = {{"schema", report::kSchema},
-                     {"ok", ok()},
-                     {"subject", report::kSubjectNames.at(static_cast<std::size_t>(subject_))},
-                     {"serializer", serializer_},
-                     {"total_bytes", total_bytes()},
-                     {"findings", array_of(findings_)},
-                     {"silenced", array_of(silenced_)},
-                     {"largest", array_of(largest(kLargestRows))},
-                     {"tree", json_of(*tree_)}};
+  Json json = {{"schema", report::kSchema},
+               {"ok", ok()},
+               {"subject", report::kSubjectNames.at(static_cast<std::size_t>(subject_))},
+               {"serializer", serializer_},
+               {"total_bytes", total_bytes()},
+               {"findings", array_of(findings_)},
+               {"silenced", array_of(silenced_)},
+               {"largest", array_of(largest(kLargestRows))},
+               {"tree", json_of(*tree_)}};
+  if (checked_) json["checked"] = json_of(*checked_);
   return report::dump(json);
 }
 

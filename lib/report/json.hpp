@@ -18,7 +18,7 @@ inline constexpr int kSchema = 1;
 inline constexpr std::array<std::string_view, 4> kKindNames{"named", "folded", "internal", "remainder"};
 
 /// By Report::Subject.
-inline constexpr std::array<std::string_view, 3> kSubjectNames{"object", "file", "types"};
+inline constexpr std::array<std::string_view, 4> kSubjectNames{"object", "file", "types", "source"};
 
 [[nodiscard]] Json json_of(const Finding& finding);
 

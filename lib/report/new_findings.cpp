@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 
 #include "core/left_out.hpp"
+#include "core/own_files.hpp"
 #include "core/path.hpp"
 
 namespace shipscan::report {
@@ -25,11 +29,16 @@ std::string respelled(const std::string& path) {
   return same.empty() ? path : same;
 }
 
-void add_candidates(std::vector<Candidate>& all, const std::vector<Finding>& findings, const std::string& root) {
+bool is_on_source(const Report& report) { return report.subject() == Report::Subject::source; }
+
+void add_candidates(std::vector<Candidate>& all, const std::vector<Finding>& findings, const Report& report) {
+  const std::string& root = report.tree().name;
   for (const Finding& finding : findings) {
     const std::string& path = finding.path;
-    all.push_back({&finding, respelled(path.starts_with(root) ? "root" + path.substr(root.size()) : path),
-                   std::max<std::uint64_t>(finding.count, 1)});
+    all.push_back(
+        {&finding,
+         respelled(!is_on_source(report) && path.starts_with(root) ? "root" + path.substr(root.size()) : path),
+         std::max<std::uint64_t>(finding.count, 1)});
   }
 }
 
@@ -40,6 +49,28 @@ void match_listed(std::vector<Candidate>& these, const std::vector<Candidate>& t
   }
   for (Candidate& each : these) {
     if (!each.finding->left_out && listed.contains({each.finding->code, each.path})) each.unmatched = 0;
+  }
+}
+
+// In source, one path may occur in many files, and several times in one, so findings are matched one to one. Edits
+// move lines, so a line's text counts and its number does not.
+void match_in_source(std::vector<Candidate>& these, std::vector<Candidate>& those, bool by_text) {
+  using Key = std::tuple<Code, std::string, std::string, std::string>;
+  const auto key_of = [by_text](const Candidate& each) {
+    const Location place = each.finding->location.value_or(Location{});
+    const std::string file = core::display_path(std::filesystem::path(place.file).lexically_normal().string());
+    return Key{each.finding->code, each.path, file, by_text ? place.source : ""};
+  };
+  const auto is_open = [](const Candidate& each) { return each.unmatched > 0 && !each.finding->left_out; };
+  std::multimap<Key, Candidate*> open;
+  for (Candidate& each : those) {
+    if (is_open(each)) open.emplace(key_of(each), &each);
+  }
+  for (Candidate& each : these) {
+    const auto twin = is_open(each) ? open.find(key_of(each)) : open.end();
+    if (twin == open.end()) continue;
+    each.unmatched = twin->second->unmatched = 0;
+    open.erase(twin);
   }
 }
 
@@ -62,11 +93,15 @@ void match_left_out(std::vector<Candidate>& these, std::vector<Candidate>& those
 std::vector<Finding> only_in(const Report& report, const Report& other, bool silenced_counts) {
   std::vector<Candidate> ours;
   std::vector<Candidate> theirs;
-  add_candidates(ours, report.findings(), report.tree().name);
-  add_candidates(theirs, other.findings(), other.tree().name);
-  if (silenced_counts) add_candidates(theirs, other.silenced(), other.tree().name);
-  match_listed(ours, theirs);
-  match_listed(theirs, ours);
+  add_candidates(ours, report.findings(), report);
+  add_candidates(theirs, other.findings(), other);
+  if (silenced_counts) add_candidates(theirs, other.silenced(), other);
+  if (is_on_source(report) && is_on_source(other)) {
+    for (const bool by_text : {true, false}) match_in_source(ours, theirs, by_text);
+  } else {
+    match_listed(ours, theirs);
+    match_listed(theirs, ours);
+  }
   match_left_out(ours, theirs);
   match_left_out(theirs, ours);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -43,29 +44,47 @@ Json rule_of(const CodeInfo& code) {
           {"defaultConfiguration", {{"level", level_of(code.severity)}}}};
 }
 
-Json location_of(const Finding& finding, const std::string& subject) {
+Json location_of(const Finding& finding, const std::string& subject, bool of_source) {
   const bool placed = finding.location && finding.location->line > 0;
   Json physical = {{"artifactLocation", {{"uri", uri_of(placed ? finding.location->file : subject)}}}};
   if (placed) physical["region"] = {{"startLine", finding.location->line}};
+  if (placed && of_source && finding.location->column > 0) physical["region"]["startColumn"] = finding.location->column;
   const Json logical = {{"fullyQualifiedName", finding.path}, {"kind", "member"}};
   return {{"physicalLocation", std::move(physical)}, {"logicalLocations", Json::array({logical})}};
 }
 
-Json result_of(const Finding& finding, const std::string& subject) {
+// In source, one path may occur in many files, and several times in one. The line is left out, since edits move it.
+class Fingerprints {
+ public:
+  explicit Fingerprints(bool of_source) : of_source_(of_source) {}
+
+  Json next(const Finding& finding) {
+    std::string print = std::string(info(finding.code).name) + ":" + finding.path;
+    if (!of_source_) return {{"codeAndPath/v1", print}};
+    if (finding.location) print += ":" + uri_of(finding.location->file);
+    return {{"codePathAndFile/v1", print + ":" + std::to_string(++seen_[print])}};
+  }
+
+ private:
+  bool of_source_;
+  std::map<std::string, std::size_t> seen_;
+};
+
+Json result_of(const Finding& finding, const std::string& subject, bool of_source) {
   std::string text = finding.path + (finding.type.empty() ? "" : " (" + finding.type + ")") + ": " + finding.message;
   for (const std::string& note : finding.notes) text += "\nnote: " + note;
-  const std::string code(info(finding.code).name);
-  return {{"ruleId", code},
+  return {{"ruleId", info(finding.code).name},
           {"level", level_of(finding.severity)},
           {"message", message_of(text + "\nhelp: " + finding.help)},
-          {"locations", Json::array({location_of(finding, subject)})},
-          {"occurrenceCount", std::max<std::uint64_t>(finding.count, 1)},
-          {"partialFingerprints", {{"codeAndPath/v1", code + ":" + finding.path}}}};
+          {"locations", Json::array({location_of(finding, subject, of_source)})},
+          {"occurrenceCount", std::max<std::uint64_t>(finding.count, 1)}};
 }
 
 }  // namespace
 
 std::string sarif_of(const Report& report, const std::string& subject, std::string_view version) {
+  const bool of_source = report.subject() == Report::Subject::source;
+  Fingerprints fingerprints(of_source);
   std::vector<Code> codes;
   Json rules = Json::array();
   Json results = Json::array();
@@ -75,7 +94,8 @@ std::string sarif_of(const Report& report, const std::string& subject, std::stri
         codes.push_back(finding.code);
         rules.push_back(rule_of(info(finding.code)));
       }
-      Json result = result_of(finding, subject);
+      Json result = result_of(finding, subject, of_source);
+      result["partialFingerprints"] = fingerprints.next(finding);
       result["ruleIndex"] = std::ranges::find(codes, finding.code) - codes.begin();
       result["suppressions"] = Json::array();
       if (findings == &report.silenced()) result["suppressions"].push_back({{"kind", "external"}});

@@ -91,12 +91,21 @@ std::vector<std::string> texts_at(const Json& object, const std::string& key) {
   return texts;
 }
 
+int position_at(const Json& object, const std::string& key) {
+  return static_cast<int>(std::min<std::uint64_t>(number_or(object, key, 0), INT_MAX));
+}
+
+bool flag_at(const Json& object, const std::string& key) { return has(object, key) && object[key] == true; }
+
 Location location_of(const Json& json) {
-  const auto position = [&json](const std::string& key) {
-    return static_cast<int>(std::min<std::uint64_t>(number_or(json, key, 0), INT_MAX));
-  };
-  return {text_at(json, "file"),   position("line"),      position("column"),
-          text_at(json, "source"), text_at(json, "name"), text_at(json, "remark")};
+  return {text_at(json, "file"),   position_at(json, "line"), position_at(json, "column"),
+          text_at(json, "source"), text_at(json, "name"),     text_at(json, "remark")};
+}
+
+Checked checked_of(const Json& json) {
+  if (!json.is_object()) reject("\"checked\" is not an object");
+  return {text_at(json, "destination"), text_at(json, "file"), position_at(json, "line"), text_at(json, "start_method"),
+          flag_at(json, "by_default")};
 }
 
 std::vector<Finding> findings_at(const Json& object, const std::string& key) {
@@ -114,8 +123,7 @@ std::vector<Finding> findings_at(const Json& object, const std::string& key) {
                         text_at(json, "type"), text_at(json, "detail"), text_at(json, "message", info(*code).message),
                         text_at(json, "help", info(*code).help),
                         has(json, "location") ? std::optional(location_of(json["location"])) : std::nullopt,
-                        number_or(json, "count", 1), texts_at(json, "notes"),
-                        has(json, "left_out") && json["left_out"] == true});
+                        number_or(json, "count", 1), texts_at(json, "notes"), flag_at(json, "left_out")});
   }
   return findings;
 }
@@ -178,8 +186,9 @@ Report read_saved_report(std::string_view bytes) {
   required(json, "findings");
   SizeNode tree = node_of(required(json, "tree"), 0);
   if (number_or(json, "total_bytes", tree.bytes) != tree.bytes) reject("\"total_bytes\" is not the size of its tree");
-  return {text_at(json, "serializer"), std::move(tree), findings_at(json, "findings"), findings_at(json, "silenced"),
-          named_at<Report::Subject>(json, "subject", kSubjectNames)};
+  const Report report{text_at(json, "serializer"), std::move(tree), findings_at(json, "findings"),
+                      findings_at(json, "silenced"), named_at<Report::Subject>(json, "subject", kSubjectNames)};
+  return has(json, "checked") ? report.with_checked(checked_of(json["checked"])) : report;
 }
 
 }  // namespace shipscan::report

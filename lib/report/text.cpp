@@ -41,6 +41,11 @@ std::string in_parentheses(std::string type, const std::string& detail) {
   return type.empty() ? "" : "  (" + printable(type) + ")";
 }
 
+template <typename Place>
+std::string place_of(const Place& place) {
+  return printable(core::display_path(place.file)) + ":" + std::to_string(place.line);
+}
+
 // Where `name` stands as a whole word, as near to `column` as it gets.
 std::size_t find_word(const std::string& line, const std::string& name, std::size_t column) {
   const auto in_word = [&line](std::size_t at) {
@@ -70,11 +75,17 @@ class TextWriter {
   }
 
   std::string write(const Report& report) && {
-    verdict(report);
+    if (report.subject() == Report::Subject::source) {
+      verdict_on_source(report);
+    } else {
+      verdict(report);
+    }
+    if (const std::optional<Checked>& point = report.checked()) checked(report.tree().name, *point);
     for (const Finding& each : report.findings()) finding(each);
     if (!report.silenced().empty()) text_ += "\n";
     for (const Finding& each : report.silenced()) {
       text_ += "silenced[" + std::string(info(each.code).name) + "]: " + printable(each.path);
+      if (report.subject() == Report::Subject::source && each.location) text_ += " at " + place_of(*each.location);
       text_ += each.left_out ? ", " + format_count(each.count, "more value") + "\n" : "\n";
     }
     if (report.subject() == Report::Subject::types) {
@@ -90,8 +101,39 @@ class TextWriter {
     return colour_ ? "\x1b[" + std::string(style) + "m" + text + "\x1b[0m" : text;
   }
 
-  void verdict(const Report& report) {
+  // Each count is followed by a comma.
+  static std::string counts_in(const Report& report) {
     const report::Counts counts = report::counts_of(report.findings());
+    std::string text;
+    if (counts.errors > 0) text += format_count(counts.errors, "error") + ", ";
+    if (counts.warnings > 0) text += format_count(counts.warnings, "warning") + ", ";
+    if (counts.left_out > 0) text += format_count(counts.left_out) + " of them left out, ";
+    if (!report.silenced().empty()) text += format_count(report::counts_of(report.silenced()).all()) + " silenced, ";
+    return text;
+  }
+
+  // Source shows only some faults, so it is never called shippable.
+  void verdict_on_source(const Report& report) {
+    std::string counts = (report.findings().empty() ? "nothing found, " : "") + counts_in(report);
+    counts.resize(counts.size() - 2);
+    const std::string_view style = report.findings().empty() ? kGreen : kYellow;
+    const SizeNode& root = report.tree();
+    text_ += paint(report.ok() ? style : kRed, counts) + " in " +
+             printable(root.detail.empty() ? root.name : root.detail) + "\n";
+  }
+
+  void checked(const std::string& name, const Checked& point) {
+    text_ += "checked: " + printable(name);
+    text_ += point.destination.empty() ? ", at no ship point" : ", for " + printable(point.destination);
+    if (!point.file.empty()) text_ += " at " + place_of(point);
+    if (!point.start_method.empty()) text_ += ", with start method " + printable(point.start_method);
+    text_ += "\n";
+    if (point.by_default && point.start_method == "fork") {
+      text_ += "note: fork is only this platform's default; `--start-method spawn` checks it for macOS and Windows\n";
+    }
+  }
+
+  void verdict(const Report& report) {
     const auto unread = [](const Finding& finding) {
       return finding.code >= Code::opaque_pointer && finding.code <= Code::unsupported_type;
     };
@@ -102,10 +144,7 @@ class TextWriter {
       text_ += report.ok() ? paint(kGreen, "shippable") : paint(kRed, "not shippable");
       text_ += " with " + printable(report.serializer()) + ": ";
     }
-    if (counts.errors > 0) text_ += format_count(counts.errors, "error") + ", ";
-    if (counts.warnings > 0) text_ += format_count(counts.warnings, "warning") + ", ";
-    if (counts.left_out > 0) text_ += format_count(counts.left_out) + " of them left out, ";
-    if (!report.silenced().empty()) text_ += format_count(report::counts_of(report.silenced()).all()) + " silenced, ";
+    text_ += counts_in(report);
     if (report.subject() == Report::Subject::types) {
       text_ += "going by types alone\n";
       return;
@@ -143,7 +182,7 @@ class TextWriter {
   }
 
   void location(const Location& location, std::string_view style) {
-    text_ += "   --> " + printable(core::display_path(location.file)) + ":" + std::to_string(location.line) + "\n";
+    text_ += "   --> " + place_of(location) + "\n";
     std::string line = location.source;
     std::ranges::replace_if(line, [](char c) { return static_cast<unsigned char>(c) < ' '; }, ' ');
     line = printable(line);

@@ -70,6 +70,19 @@ def report_naming(name):
     return {**made, "serializer": name, "silenced": [finding("lock", name)]}
 
 
+def in_source(file, line, source="self.db = connect()", severity="error", path="loader.dataset.db"):
+    location = {"file": file, "line": line, "column": 14, "name": "db", "remark": "is assigned", "source": source}
+    return finding("connection", path, severity, location=location)
+
+
+def source_report(*findings, root="."):
+    """As `shipscan lint` writes one."""
+    made = report({"train.py:10": 0}, findings, root)
+    made["tree"].update(type="", detail="412 files, 1 ship point")
+    made["tree"]["children"][0].update(type="a DataLoader's workers", detail="forking, start method spawn")
+    return {**made, "subject": "source", "serializer": ""}
+
+
 def save(path, content):
     path.write_text(json.dumps(content))
     return path

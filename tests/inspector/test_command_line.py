@@ -12,7 +12,7 @@ import subprocess
 import pytest
 from command import ROOT, SHIPSCAN, as_json, brief, complaint, finding, report, save, shipscan
 
-COMMANDS = ["check", "run", "size", "diff", "doctor", "explain"]
+COMMANDS = ["check", "lint", "run", "size", "diff", "doctor", "explain"]
 
 
 def test_the_version_is_the_projects():
@@ -56,6 +56,9 @@ def test_no_command_is_a_usage_error():
         ("size x --max-bytes 10%", "not a size"),
         ("size x --silence tls-contxt", "neither a code"),
         ("diff a b --max-growth 0.1", "neither a share"),
+        ("lint --start-method thread", "'thread' is not one of"),
+        ("lint --max-bytes 1GB", "has no option --max-bytes"),
+        ("check --start-method spawn /bin/sh", "--start-method is for Python"),
         ("run --mode loud x.py", "'loud' is not one of"),
         ("doctor --format html", "only text and json"),
         ("explain tls", "did you mean tls-context?"),

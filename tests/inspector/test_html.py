@@ -6,7 +6,7 @@ import threading
 
 import pytest
 from browser import start_firefox
-from command import ESCAPES, MARKUP, finding, report, report_naming, save, shipscan
+from command import ESCAPES, MARKUP, finding, in_source, report, report_naming, save, shipscan, source_report
 from IPython.core.formatters import DisplayFormatter
 from oracle import scan
 from selenium.webdriver import ActionChains, Keys
@@ -159,6 +159,29 @@ def test_a_diff_lists_its_changes(page):
         "40.0 kB",
         "task.notes",
     ]
+
+
+def test_a_report_on_source_has_findings_and_ship_points_and_no_treemap(page):
+    page.show(source_report(in_source("data.py", 7)))
+    assert page.texts("h1, #summary, h3, #points td") == [
+        "Errors in the source",
+        ". · 412 files, 1 ship point · 1 error",
+        "error[connection] it cannot leave",
+        "train.py:10",
+        "a DataLoader's workers",
+        "forking, start method spawn",
+    ]
+    assert not page.all("#treemap")[0].is_displayed()
+    page.show(source_report())
+    assert page.texts("h1") == ["Nothing found in the source"]
+
+
+def test_it_says_which_ship_point_was_checked(page):
+    checked = {"destination": MARKUP, "file": "job.py", "line": 9, "start_method": "fork", "by_default": True}
+    page.show({**report(PARTS), "checked": checked})
+    where, hint = page.texts("#checked p")
+    assert where == f"Checked: task, for {MARKUP} at job.py:9, with start method fork"
+    assert "--start-method spawn" in hint
 
 
 def test_with_scripts_blocked_the_text_report_shows(page):

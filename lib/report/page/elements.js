@@ -15,6 +15,8 @@ function element(tag, className, ...children) {
   return made;
 }
 
+const tableRow = (tag, ...cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
+
 function formatBytes(bytes) {
   if (bytes < 1000) return `${bytes} B`;
   let tenths = bytes / 100;

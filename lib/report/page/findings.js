@@ -6,9 +6,14 @@ function drawVerdict(report, diff) {
   let size = report.total_bytes > 0 && formatBytes(report.total_bytes);
   if (report.subject === "types") size = "going by types alone";
   if (report.subject === "file") verdict = [report.ok ? "" : "Errors in ", report.tree.name];
+  if (report.subject === "source") {
+    const found = report.findings.length > 0 ? "Warnings" : "Nothing found";
+    verdict = [report.ok ? found : "Errors", " in the source"];
+    size = report.tree.detail;
+  }
   if (diff) {
     verdict = [diff.ok ? "No new error" : "New errors", ""];
-    size = `from ${formatBytes(diff.old_bytes)} to ${formatBytes(diff.new_bytes)}`;
+    if (report.subject !== "source") size = `from ${formatBytes(diff.old_bytes)} to ${formatBytes(diff.new_bytes)}`;
   }
   const facts = [
     report.subject === "file" && !diff ? report.serializer : report.tree.name,
@@ -18,9 +23,25 @@ function drawVerdict(report, diff) {
     leftOut > 0 && `${leftOut.toLocaleString("en")} of them left out`,
     report.silenced.length > 0 && `${sum(report.silenced).toLocaleString("en")} silenced`,
   ];
-  byId("verdict").append(element("span", `toned ${report.ok ? "good" : "error"}`, verdict[0]), printable(verdict[1]));
+  const tone = report.ok ? (verdict[0] === "Warnings" ? "warning" : "good") : "error";
+  byId("verdict").append(element("span", `toned ${tone}`, verdict[0]), printable(verdict[1]));
   byId("summary").append(printable(facts.filter(Boolean).join(" \u00b7 ")));
   document.title = printable(`${report.tree.name}: shipscan report`);
+}
+
+function drawChecked(name, { destination, file, line, start_method: method, by_default: byDefault }) {
+  const where = [
+    destination ? `, for ${destination}` : ", at no ship point",
+    file && ` at ${file}:${line}`,
+    method && `, with start method ${method}`,
+  ];
+  const box = byId("checked");
+  box.append(element("p", "", "Checked: ", element("code", "", name), ...where));
+  if (byDefault && method === "fork") {
+    const flag = element("code", "", "--start-method spawn");
+    box.append(element("p", "faint", "Fork is only this platform's default; ", flag, " checks it for macOS and Windows."));
+  }
+  box.hidden = false;
 }
 
 function sourceLine({ source, name }) {
@@ -55,7 +76,9 @@ function findingCard(finding) {
 }
 
 function drawFindings(report, diff) {
-  const mention = (word, { code, path }) => element("p", "faint", `${word}[${code}] `, element("code", "", path));
+  const place = (location) => report.subject === "source" && location && ` at ${location.file}:${location.line}`;
+  const mention = (word, { code, path, location }) =>
+    element("p", "faint", `${word}[${code}] `, element("code", "", path), place(location));
   const list = byId("findings");
   for (const finding of report.findings) list.append(findingCard(finding));
   for (const finding of report.silenced) list.append(mention("silenced", finding));
@@ -68,16 +91,22 @@ function drawFindings(report, diff) {
   list.append(element("p", "faint", limits));
 }
 
+function drawShipPoints(points) {
+  const table = byId("points").querySelector("table");
+  table.append(tableRow("th", "Where", "To", "How"));
+  for (const { name, type, detail } of points) table.append(tableRow("td", element("code", "", name), type, detail));
+  byId("points").hidden = points.length === 0;
+}
+
 function drawChanges(changes) {
   const MOST_ROWS = 50;
-  const row = (tag, ...cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
   const table = byId("changes").querySelector("table");
-  table.append(row("th", "Change", "Old", "New", "Path"));
+  table.append(tableRow("th", "Change", "Old", "New", "Path"));
   for (const { path, old_bytes: before, new_bytes: after } of changes.slice(0, MOST_ROWS)) {
     const change = (after < before ? "\u2212" : "+") + formatBytes(Math.abs(after - before));
-    table.append(row("td", change, formatBytes(before), formatBytes(after), element("code", "", path)));
+    table.append(tableRow("td", change, formatBytes(before), formatBytes(after), element("code", "", path)));
   }
   const rest = changes.length - MOST_ROWS;
-  if (rest > 0) table.append(row("td", "", "", "", formatCount(rest, "smaller change")));
+  if (rest > 0) table.append(tableRow("td", "", "", "", formatCount(rest, "smaller change")));
   byId("changes").hidden = changes.length === 0;
 }

@@ -30,7 +30,9 @@ function switchTheme() {
 function drawPage(report, diff) {
   document.querySelector("main").hidden = false;
   drawVerdict(report, diff);
+  if (report.checked) drawChecked(report.tree.name, report.checked);
   drawFindings(report, diff);
+  if (report.subject === "source") drawShipPoints(report.tree.children);
   if (diff) drawChanges(diff.changes);
   if (report.total_bytes > 0) drawSizes(report.tree);
   else byId("sizes").hidden = true;

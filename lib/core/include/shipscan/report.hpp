@@ -70,6 +70,15 @@ struct Contributor {
   std::vector<std::string> also_held_by;
 };
 
+/// The ship point at which `shipscan check` stopped a Python script. All is empty if it reached none.
+struct Checked {
+  std::string destination;  ///< "a DataLoader's workers".
+  std::string file;
+  int line = 0;
+  std::string start_method;  ///< "fork", "spawn" or "forkserver"; empty where the receiver has none.
+  bool by_default = false;   ///< The script did not name that start method, so another platform may use another.
+};
+
 class Report {
  public:
   /// What was looked at.
@@ -77,6 +86,7 @@ class Report {
     object,  ///< A live object.
     file,    ///< A saved payload, which was not loaded. The serializer is its format.
     types,   ///< A program's types, with no object and so no sizes. The tree has a child for each type.
+    source,  ///< Python source, which was not run: no serializer or sizes. The tree has a child for each ship point.
   };
 
   Report(std::string serializer, SizeNode tree, std::vector<Finding> findings, std::vector<Finding> silenced,
@@ -85,7 +95,11 @@ class Report {
   /// A report on the same payload with other findings.
   [[nodiscard]] Report with_findings(std::vector<Finding> findings, std::vector<Finding> silenced) const;
 
+  /// The same report, which also says where it was made.
+  [[nodiscard]] Report with_checked(Checked checked) const;
+
   [[nodiscard]] Subject subject() const { return subject_; }
+  [[nodiscard]] const std::optional<Checked>& checked() const { return checked_; }
 
   /// True if there is no error. Warnings and silenced findings do not count.
   [[nodiscard]] bool ok() const;
@@ -119,6 +133,7 @@ class Report {
   std::vector<Finding> findings_;
   std::vector<Finding> silenced_;
   Subject subject_;
+  std::optional<Checked> checked_;
 };
 
 /// Prints the report, in colour if `out` is a standard stream on a terminal and NO_COLOR is not set.
