@@ -21,8 +21,8 @@ Says what would keep a job's tasks from reaching their workers.
   SCRIPT.py:NAME   Inspects that global instead, at the ship point or when the script ends.
   MODULE:OBJECT    Imports the module, which runs its top-level code, and inspects the object.
 
-For Python, `--start-method spawn` checks as on macOS and Windows, where that is the default. A start
-method that the script names itself still holds.
+For Python, `--start-method spawn` checks as on macOS and Windows, where that is the default. A
+start method that the script names itself still holds.
 
 examples:
   shipscan check ./trainer

@@ -74,6 +74,10 @@ class Result:
         """
     def only(self, indices: Sequence[int]) -> Result:
         """A copy with just these findings, in their old order, no silenced ones, and the same size tree."""
+    def joined(self, other: Result, /) -> Result:
+        """A copy that has the findings of `other` too, before its own."""
+    def checked_at(self, destination: str, file: str, line: int, start_method: str, by_default: bool, /) -> Result:
+        """A copy that names the ship point at which `shipscan check` made it."""
     def to_json(self) -> str: ...
     def to_text(self) -> str: ...
 

@@ -78,6 +78,19 @@ Report only(const Report& report, std::vector<std::size_t> indices) {
   return report.with_findings(std::move(findings), {});
 }
 
+Report joined(const Report& report, const Report& other) {
+  const auto both = [](std::vector<Finding> first, const std::vector<Finding>& second) {
+    first.insert(first.end(), second.begin(), second.end());
+    return first;
+  };
+  return report.with_findings(both(other.findings(), report.findings()), both(other.silenced(), report.silenced()));
+}
+
+Report checked_at(const Report& report, const nb::str& destination, const nb::str& file, int line,
+                  const nb::str& start_method, bool by_default) {
+  return report.with_checked({utf8_of(destination), utf8_of(file), line, utf8_of(start_method), by_default});
+}
+
 }  // namespace
 
 void bind_result(nb::module_& module) {
@@ -89,6 +102,8 @@ void bind_result(nb::module_& module) {
       .def("amended", &amended, "index"_a, "location"_a.none() = nb::none(), "help"_a.none() = nb::none(),
            "notes"_a = nb::tuple())
       .def("only", &only, "indices"_a)
+      .def("joined", &joined)
+      .def("checked_at", &checked_at)
       .def("to_json", &Report::to_json)
       .def("to_text", [](const Report& report) { return text_of(report.to_text()); });
 }

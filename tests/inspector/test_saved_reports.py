@@ -9,7 +9,19 @@ import unicodedata
 
 import jsonschema
 import pytest
-from command import ESCAPES, ROOT, as_json, complaint, finding, node, report, report_naming, save, shipscan
+from command import (
+    ESCAPES,
+    ROOT,
+    as_json,
+    complaint,
+    finding,
+    node,
+    report,
+    report_naming,
+    save,
+    shipscan,
+    source_report,
+)
 from oracle import scan
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
@@ -40,6 +52,8 @@ def test_every_kind_of_json_is_described_by_the_published_schema(live, tmp_path)
     (tmp_path / "live.json").write_text(live.to_json())
     jsonschema.validate(json.loads(live.to_json()), closed(SCHEMA))
     jsonschema.validate(as_json("size", tmp_path / "table.pkl"), closed(SCHEMA))
+    jsonschema.validate(as_json("size", save(tmp_path / "source.json", source_report())), closed(SCHEMA))
+    jsonschema.validate(as_json("check", "os:sep"), closed(SCHEMA))
     changes = as_json("diff", tmp_path / "table.pkl", tmp_path / "live.json", status=1)
     jsonschema.validate(changes, {"$ref": "#/$defs/diff", "$defs": closed(SCHEMA["$defs"])})
 

@@ -58,6 +58,25 @@ def test_the_options_hold_for_scripts_names_and_modules(write):
     assert "are for C++" in complaint("check", "--type=Dataset", "job.py")
 
 
+def test_it_says_what_it_checked_and_where_when_all_is_well(write, tmp_path):
+    write(JOB)
+    forked = shipscan("check", "--start-method=fork", "job.py").stdout
+    assert forked.splitlines()[1] == "checked: id, for an executor's workers at job.py:14, with start method fork"
+    assert "macOS" not in forked
+    assert shipscan("check", "job:dataset").stdout.splitlines()[1] == "checked: dataset, at no ship point"
+
+    shipscan("check", "--start-method=spawn", "-o", "saved.json", "job.py")
+    saved = json.loads((tmp_path / "saved.json").read_text())
+    assert saved["checked"] == {
+        "destination": "an executor's workers",
+        "file": str(tmp_path / "job.py"),
+        "line": 14,
+        "start_method": "spawn",
+        "by_default": False,
+    }
+    assert as_json("size", "saved.json") == saved
+
+
 @pytest.mark.parametrize(
     ("source", "cause"),
     [
@@ -76,7 +95,7 @@ def test_an_interpreter_without_the_package_is_named(write, tmp_path, monkeypatc
     write(JOB)
     monkeypatch.delenv("PYTHONPATH", raising=False)
     venv.create(tmp_path / "bare", symlinks=True)
-    for command in ("check", "run"):
+    for command in ("check", "lint", "run"):
         assert "bare/bin/python cannot import shipscan" in complaint(command, "--python=bare/bin/python", "job.py")
     assert "there is no program" in complaint("run", "--python=python0", "job.py")
 

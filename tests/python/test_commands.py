@@ -95,7 +95,9 @@ def test_check_inspects_a_name_with_the_rules_of_main(tmp_path):
 
 def test_check_prints_text_or_writes_a_file_and_heeds_the_scripts_own_settings(tmp_path):
     write(tmp_path, POOL.replace("LAUNCH", LAUNCHES[2]))
-    assert "at job.py:12\nnot shippable with forking: 1 error" in command(tmp_path, "check", "job.py", "bad").stdout
+    verdict, checked, *_ = command(tmp_path, "check", "job.py", "bad").stdout.splitlines()
+    assert verdict.startswith("not shippable with forking: 1 error")
+    assert checked == "checked: touch, for a new process at job.py:12, with start method spawn"
     write(tmp_path, POOL.replace("LAUNCH", f"import shipscan; shipscan.install(silence_codes=['lock']); {LAUNCHES[2]}"))
     result = command(tmp_path, "check", "--report-to", "out.json", "job.py", "bad")
     assert (result.returncode, result.stdout) == (0, "")

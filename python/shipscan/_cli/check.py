@@ -13,35 +13,52 @@ import threading
 import traceback
 import types
 from collections.abc import Iterable
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from shipscan import _hooks
-from shipscan._hooks import policy, state
-from shipscan._hooks.reporting import Verdict
+from shipscan._hooks import main_guard, policy, state
 from shipscan._hooks.shipment import Shipment, examine
 from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.classes import MISSING
 from shipscan._model.signals import ignoring, pass_on
+from shipscan._report import Report
+from shipscan._source.guards import unguarded_line
+from shipscan._walker import Result
 
 _CLEAN, _ERRORS, _COULD_NOT_CHECK = range(3)
 _SECONDS_TO_CLEAN_UP = 30
 
 
-def _badness(verdict: Verdict) -> tuple[bool, bool]:
-    return not verdict.report.ok, bool(verdict.report.findings)
+class _Outcome(NamedTuple):
+    """What was found at one ship point."""
+
+    result: Result
+    destination: str
+    site: state.Site | None
+    start_method: str | None
+
+    def has_errors(self) -> bool:
+        return not self.result.verdict()[0]
+
+    def badness(self) -> tuple[bool, bool]:
+        return self.has_errors(), bool(self.result.findings(False))
 
 
 class Checker(policy.Refuse):
     is_dry_run = True
 
-    def __init__(self, serializer: str | None, form: str, report_to: str | None) -> None:
+    def __init__(self, serializer: str | None, start_method: str | None, form: str, report_to: str | None) -> None:
         self._serializer, self._form = serializer, form
+        self.default_start_method = start_method
+        self._named_start_methods = {start_method}
         self._report_to = report_to and os.path.abspath(report_to)
         self._name = self._module = ""
         self._main = types.ModuleType("__main__")
-        self._earlier: list[Verdict] = []
+        self._earlier: list[_Outcome] = []
         """On what was shipped without launching anything."""
+        self._unguarded: _Outcome | None = None
+        """On the first start of workers that each of them would repeat."""
         self._ending = threading.RLock()
         self._output = os.fdopen(os.dup(1), "w", encoding="utf-8")
         os.dup2(2 if sys.stderr else os.open(os.devnull, os.O_WRONLY), 1)  # Only the report goes to stdout.
@@ -74,6 +91,8 @@ class Checker(policy.Refuse):
                 self._report([self._examine_name(None, None)])
             if self._earlier:
                 self._report(self._earlier)
+            if self._unguarded:
+                self._report([self._unguarded])
         except Exception as error:
             pass_on(error)
             self.on_fault(error)
@@ -107,21 +126,41 @@ class Checker(policy.Refuse):
         shipments = list(sent)
         if not shipments or (self._name and not launches):
             return
+        self._check_guard(shipments[0].destination, shipments[0].receiver.start_method)
         if self._name:
             self._report([self._examine_name(shipments[0], site)])
-        verdicts = [examine(self._with_serializer(each), site) for each in shipments]
-        if launches or not all(each.report.ok for each in verdicts):
-            self._report(verdicts + self._earlier)
-        self._earlier = [max(verdicts + self._earlier, key=_badness)]
+        outcomes = [self._examine(each, site) for each in shipments]
+        if launches or any(each.has_errors() for each in outcomes):
+            self._report(outcomes + self._earlier)
+        self._earlier = [max(outcomes + self._earlier, key=_Outcome.badness)]
+
+    def on_start_method_named(self, method: str) -> None:
+        self._named_start_methods.add(method)
+
+    def on_start(self, destination: str, method: str, is_real: bool) -> None:
+        if self._check_guard(destination, method) and is_real and self._unguarded and self._unguarded.has_errors():
+            self._report([self._unguarded])  # The process would fail, and take the script with it.
+
+    def _check_guard(self, destination: str, method: str | None) -> bool:
+        """Whether the workers that start here would come here too."""
+        if method not in ("spawn", "forkserver"):
+            return False
+        site = unguarded_line(vars(self._main), state.ownership().is_library)
+        if site and not self._unguarded:
+            self._unguarded = _Outcome(main_guard.missing_at(site), destination, site, method)
+        return bool(site)
 
     def on_fault(self, error: Exception) -> NoReturn:
         self._fail(str(error) if isinstance(error, ImportError) else f"could not check: {faults.summary_of_own(error)}")
 
-    def _with_serializer(self, shipment: Shipment) -> Shipment:
-        if self._serializer in (None, shipment.serializer):
-            return shipment
-        receiver = shipment.receiver._replace(start_method=None)
-        return Shipment(shipment.call, shipment.destination, self._serializer, receiver, spawning=True)
+    def _examine(self, shipment: Shipment, site: state.Site | None) -> _Outcome:
+        method = shipment.receiver.start_method
+        if self._serializer not in (None, shipment.serializer):
+            receiver = shipment.receiver._replace(start_method=None)
+            shipment = Shipment(shipment.call, shipment.destination, self._serializer, receiver, spawning=True)
+        result = examine(shipment, site).report._result
+        assert isinstance(result, Result)
+        return _Outcome(result, shipment.destination, site, method)
 
     def _find(self, name: str) -> object:
         """A variable of the script's functions that are running, or else a global."""
@@ -131,7 +170,7 @@ class Checker(policy.Refuse):
                 return frame.f_locals[name]
         return names.get(name, MISSING)
 
-    def _examine_name(self, point: Shipment | None, site: state.Site | None) -> Verdict:
+    def _examine_name(self, point: Shipment | None, site: state.Site | None) -> _Outcome:
         first, *rest = self._name.split(".")
         found = self._find(first)
         if found is MISSING:
@@ -143,23 +182,32 @@ class Checker(policy.Refuse):
             self._fail(f"cannot find {self._name}: {error}")
         call = Call(self._name.rpartition(".")[2], type(found), (), found)
         shipment = point._replace(call=call, sent_anyway=None) if point else Shipment(call, "", "cloudpickle")
-        return examine(self._with_serializer(shipment), site)
+        return self._examine(shipment, site)
 
-    def _report(self, verdicts: list[Verdict]) -> NoReturn:
-        verdict = max(verdicts, key=_badness)
+    def _report_on(self, outcome: _Outcome) -> Report:
+        result, destination, site, method = outcome
+        if self._unguarded and self._unguarded is not outcome:
+            result = result.joined(self._unguarded.result)
+        destination = destination.removesuffix(" (forked)").removesuffix(f" (start method {method})")
+        file, line = site or ("", 0)
+        by_default = method is not None and method not in self._named_start_methods
+        return Report(result.checked_at(destination, file, line, method or "", by_default))
+
+    def _report(self, outcomes: list[_Outcome]) -> NoReturn:
+        report = self._report_on(max(outcomes, key=_Outcome.badness))
         self._ending.acquire()  # Another thread may reach a ship point too.
         if self._report_to:
             try:
                 with open(self._report_to, "w", encoding="utf-8") as file:
-                    file.write(verdict.report.to_json())
+                    file.write(report.to_json())
             except OSError as error:
                 pass_on(error)
                 self._fail(f"cannot write {self._report_to}: {error.strerror}")
         elif self._form == "json":
-            print(verdict.report.to_json(), file=self._output)
+            print(report.to_json(), file=self._output)
         else:
-            print(verdict.text().rstrip() if verdict.destination else verdict.report, file=self._output)
-        self._end(_CLEAN if verdict.report.ok else _ERRORS)
+            print(report, file=self._output)
+        self._end(_CLEAN if report.ok else _ERRORS)
 
     def _fail(self, message: str) -> NoReturn:
         self._ending.acquire()

@@ -24,6 +24,7 @@ what would be shipped. The script's top-level code really runs, and so does a mo
 Exit status: 0 clean, 1 errors found, 2 could not check."""
 _TARGET = """script.py; script.py:NAME, to inspect that name at the ship point, or when the script ends; or
 module:object, to import it instead. What follows is the script's"""
+_START_METHOD = "check as if this were the platform's default, as spawn is on macOS and Windows"
 _SILENCE = "silence a code, or findings at or below a path; may be repeated"
 _USER_FOLDER = "code in this folder is yours, even if it is installed; may be repeated"
 
@@ -48,6 +49,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=list(table().serializers),
         help="by default that of the ship point, or cloudpickle if there is none",
     )
+    check.add_argument("--start-method", choices=["fork", "spawn", "forkserver"], help=_START_METHOD)
     check.add_argument("--format", choices=["text", "json"], default="text")
     check.add_argument("--report-to", metavar="FILE", help="write the JSON report there, and print none")
     check.add_argument("job", metavar="TARGET", nargs=argparse.REMAINDER, help=_TARGET)
@@ -121,4 +123,4 @@ def main() -> NoReturn:
     state.standing_folders = [os.path.abspath(folder) for folder in options.user_folder]
     if options.command == "run":
         _run(job, options)
-    Checker(options.serializer, options.format, options.report_to).check(job[0], job[1:])
+    Checker(options.serializer, options.start_method, options.format, options.report_to).check(job[0], job[1:])

@@ -15,6 +15,8 @@ class Warn:
     """Whether a failure must be found before anything is sent, and not only explained."""
     is_dry_run = False
     """Whether no worker is to start."""
+    default_start_method: str | None = None
+    """In a dry run, it may stand in for the platform's."""
 
     def look(self, shipments: Iterable[Shipment], site: state.Site | None, launches: bool) -> Verdict | None:
         return worst_of(shipments, site)
@@ -30,6 +32,12 @@ class Warn:
 
     def on_fault(self, error: Exception) -> None:
         """If this returns, the job goes on."""
+
+    def on_start_method_named(self, method: str) -> None:
+        """The job has asked for it by name, so it is more than the platform's default."""
+
+    def on_start(self, destination: str, method: str, is_real: bool) -> None:
+        """In a dry run, where the job starts processes outside a ship point. A pool's do not really start."""
 
 
 class Refuse(Warn):

@@ -1,10 +1,12 @@
 """Receiver checks on real tensors, and the hooks on a real DataLoader and PyTorch's launchers."""
 
+import json
+
 import h5py
 import pytest
 import sqlalchemy
 import torch
-from jobs import passes, write
+from jobs import passes, python, write
 from oracle import findings, scan
 from sandbox import sandboxed
 from shipscan import Receiver
@@ -288,3 +290,17 @@ def test_a_running_worker_is_judged_by_how_things_stood_at_its_fork(tmp_path):
                 assert failure(lambda: late.map(work, [1])) == failure(lambda: renewed.map(work, [1])) == refusal
         """,
     )
+
+
+@pytest.mark.parametrize(
+    ("context", "method", "codes"), [(None, "spawn", ["no-main-guard", "lock"]), ("fork", "fork", [])]
+)
+def test_check_takes_another_default_start_method_unless_the_loader_names_one(tmp_path, context, method, codes):
+    source = f"""
+        import threading, torch
+        next(iter(torch.utils.data.DataLoader([threading.Lock()], num_workers=1, multiprocessing_context={context!r})))
+    """
+    options = ("--format=json", "--start-method=spawn", write(tmp_path, source))
+    report = json.loads(python("-m", "shipscan", "check", *options, cwd=tmp_path).stdout)
+    assert [each["code"] for each in report["findings"]] == codes
+    assert (report["checked"]["destination"], report["checked"]["start_method"]) == ("a DataLoader's workers", method)

@@ -1,7 +1,7 @@
 """`multiprocessing` and `concurrent.futures`."""
 
 from shipscan._hooks.patches import in_turn
-from shipscan._libraries.multiprocessing import futures, pickler, pools, processes, workers
+from shipscan._libraries.multiprocessing import dry_run, futures, pickler, pools, processes, workers
 from shipscan._model.rules import Compared, Dump, Handle, Library
 
 LIBRARY = Library(
@@ -33,10 +33,11 @@ LIBRARY = Library(
     dumps=[Dump("multiprocessing.reduction", "dump dumps", "obj", "forking")],
     substitutes=pickler.SUBSTITUTES,
     hooks={
-        "multiprocessing.process": in_turn(workers.attach_to_process, processes.attach),
+        "multiprocessing": dry_run.attach_to_package,
+        "multiprocessing.process": in_turn(workers.attach_to_process, dry_run.attach_to_process, processes.attach),
         "multiprocessing.spawn": processes.attach_to_spawn,
         "multiprocessing.reduction": pools.attach_to_pickler,
-        "multiprocessing.pool": in_turn(workers.attach_to_pool, pools.attach),
+        "multiprocessing.pool": in_turn(workers.attach_to_pool, pools.attach, dry_run.attach_to_pool),
         "concurrent.futures.process": in_turn(workers.attach_to_executor, futures.attach),
     },
 )

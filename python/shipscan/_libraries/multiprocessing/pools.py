@@ -99,11 +99,6 @@ def _initialized_key(pool: Any) -> Hashable:
     return id(type(pool)), outline(pool._initializer, pool._initargs)
 
 
-def _start_only_threads(original: Callable[..., Any], /, ctx: Any, process: Any, *args: Any, **kwargs: Any) -> Any:
-    is_real = process is sys.modules["multiprocessing.pool"].Pool.Process
-    return None if is_real and policy.current.is_dry_run else original(ctx, process, *args, **kwargs)
-
-
 def _size_of(pool: Any, *_: Any, **__: Any) -> int:
     return len(pool._pool)
 
@@ -161,8 +156,6 @@ def attach(module: Any) -> None:
         ShipPoint(_mapped, _mapped_key, tasks=tasks).attach(module.Pool, name)
     count_tasks_as_they_go(module)
     results.attach_to_pool(module)
-    if policy.current.is_dry_run:
-        patch(module.Pool, "_repopulate_pool_static", _start_only_threads)
 
 
 def _queued(item: Any) -> Iterator[Shipment]:

@@ -10,19 +10,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any
 
 from shipscan._fork.snapshot import Snapshot
-from shipscan._hooks import children, reporting, state, uncaught
+from shipscan._hooks import children, main_guard, reporting, state, uncaught
 from shipscan._hooks.call_sites import outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint
-from shipscan._hooks.shipment import Shipment, call_of, options_for
+from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.classes import short_name
-from shipscan._model.source import line_of
 from shipscan._model.table import table
 from shipscan._receiver import Receiver
 from shipscan._report import Report
-from shipscan._walker import Label, Problem, record
 
 # By the id of each forked process. A user's subclass of `Process` need not be hashable.
 _at_fork: dict[int, Snapshot] = {}
@@ -129,17 +127,13 @@ def _check_guard(original: Callable[..., Any], /) -> None:
     except RuntimeError as error:
         with faults.contained("explain a failure"):
             frames = traceback.walk_stack(sys._getframe())
-            file, line = [
+            site = [
                 (each.f_code.co_filename, line)
                 for each, line in frames
                 if each.f_globals.get("__name__") == "__mp_main__"
             ][-1]
-            options, label = options_for("__main__"), Label("module", file, False, "")
-            result = record(label, [([], Problem("no-main-guard"))], options, "forking")
-            if result.findings(False):
-                text = line_of(file, line) if options.source_lines else ""
-                result = result.amended(0, (file, line, 0, text, "__main__", "starts workers"))
-                reporting.attach(error, reporting.Verdict(Report(result), "", (file, line)))
+            if (report := Report(main_guard.missing_at(site))).findings:
+                reporting.attach(error, reporting.Verdict(report, "", site))
         raise
 
 

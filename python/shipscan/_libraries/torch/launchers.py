@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
-from shipscan._hooks import children, job_report, state, uncaught
+from shipscan._hooks import children, job_report, policy, state, uncaught
 from shipscan._hooks.call_sites import in_place, outline
 from shipscan._hooks.patches import patch
 from shipscan._hooks.ship_point import ShipPoint
@@ -28,6 +28,7 @@ def _shipments(
     *_: Any,
     **__: Any,
 ) -> Iterator[Shipment]:
+    policy.current.on_start_method_named(start_method)
     large_help = "each rank gets its own copy: build it inside the function, or keep it in a tensor, which is shared"
     return at_start(call_of(fn, (0, *in_place(args))), "the ranks", start_method, fn, large_help=large_help)
 
