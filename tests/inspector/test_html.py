@@ -165,7 +165,7 @@ def test_a_report_on_source_has_findings_and_ship_points_and_no_treemap(page):
     page.show(source_report(in_source("data.py", 7)))
     assert page.texts("h1, #summary, h3, #points td") == [
         "Errors in the source",
-        ". · 412 files, 1 ship point · 1 error",
+        "412 files, 1 ship point · 1 error",
         "error[connection] it cannot leave",
         "train.py:10",
         "a DataLoader's workers",

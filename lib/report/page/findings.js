@@ -15,8 +15,9 @@ function drawVerdict(report, diff) {
     verdict = [diff.ok ? "No new error" : "New errors", ""];
     if (report.subject !== "source") size = `from ${formatBytes(diff.old_bytes)} to ${formatBytes(diff.new_bytes)}`;
   }
+  const name = report.tree.name === "." ? "" : report.tree.name;
   const facts = [
-    report.subject === "file" && !diff ? report.serializer : report.tree.name,
+    report.subject === "file" && !diff ? report.serializer : name,
     size,
     count("error") > 0 && formatCount(count("error"), "error"),
     count("warning") > 0 && formatCount(count("warning"), "warning"),
