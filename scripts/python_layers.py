@@ -25,7 +25,8 @@ USES: dict[str, list[str]] = {
     "_postmortem": ["_examine"],
     "_hooks": ["_compare", "_postmortem"],
     "_libraries": ["_hooks"],
-    "_cli": ["_hooks"],
+    "_lint": ["_model"],
+    "_cli": ["_hooks", "_lint"],
     "_inspect": ["_examine"],
     "_install": ["_hooks", "_inspect"],
     "_register": ["_model"],
@@ -36,7 +37,7 @@ USES: dict[str, list[str]] = {
 NAMES_LIBRARIES = ("_libraries", "_inspect", "_why", "__init__")  # The others in the public interface.
 DEPENDENCIES = {"cloudpickle"}
 # Programs of other processes, in which there is no job yet or any more.
-OWN_PROCESSES = ("_hooks/startup/sitecustomize.py", "_verify/dump.py", "_verify/load.py")
+OWN_PROCESSES = ("_hooks/startup/sitecustomize.py", "_verify/dump.py", "_verify/load.py", "_lint/")
 EXCUSES = ("# Ends the process.", "# Runs in a process that may lack shipscan.")
 
 
@@ -106,7 +107,7 @@ def faults() -> Iterator[str]:
             continue
         for node, around in nodes_of(trees[module]):
             found = list(library_faults(part, node, around, libraries))
-            if not str(file).endswith(OWN_PROCESSES):
+            if not str(file.relative_to(PACKAGE)).startswith(OWN_PROCESSES):
                 found += harms(node, around, lines)
             is_for_types = any(
                 isinstance(each, ast.If) and ast.unparse(each.test) == "TYPE_CHECKING" for each in around

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from shipscan._cli.check import Checker
 from shipscan._hooks import children, job_report, state
+from shipscan._imports import importing
 from shipscan._model import faults
 from shipscan._model.options import options_of
 from shipscan._model.signals import ignoring
@@ -22,6 +23,8 @@ on its exit status. The job is a script, -m and a module, or a command such as t
 _CHECK = """Runs a script as __main__ up to its first ship point, stops there before any worker starts, and reports on
 what would be shipped. The script's top-level code really runs, and so does a module's; what they print goes to stderr.
 Exit status: 0 clean, 1 errors found, 2 could not check."""
+_LINT = """Checks Python source, which is neither imported nor run, and prints the report as JSON. The `shipscan lint`
+command has the other formats."""
 _TARGET = """script.py; script.py:NAME, to inspect that name at the ship point, or when the script ends; or
 module:object, to import it instead. What follows is the script's"""
 _START_METHOD = "check as if this were the platform's default, as spawn is on macOS and Windows"
@@ -53,6 +56,10 @@ def _parser() -> argparse.ArgumentParser:
     check.add_argument("--format", choices=["text", "json"], default="text")
     check.add_argument("--report-to", metavar="FILE", help="write the JSON report there, and print none")
     check.add_argument("job", metavar="TARGET", nargs=argparse.REMAINDER, help=_TARGET)
+    source = commands.add_parser("lint", help="check source without running it", description=_LINT, allow_abbrev=False)
+    source.add_argument("--start-method", choices=["fork", "spawn", "forkserver"], help="assume this, not spawn")
+    source.add_argument("--report-to", metavar="FILE", help="write the JSON report there, and print none")
+    source.add_argument("paths", metavar="PATH", nargs="*", help="files, notebooks and folders (default: .)")
     for command in (run, check):
         command.add_argument("--user-folder", metavar="DIR", action="append", default=[], help=_USER_FOLDER)
     return parser
@@ -115,6 +122,10 @@ def _run(job: list[str], options: argparse.Namespace) -> NoReturn:
 
 def main() -> NoReturn:
     options = _parser().parse_args()
+    if options.command == "lint":
+        with importing():
+            from shipscan._cli.lint import lint
+        sys.exit(lint(options.paths, options.start_method, options.report_to))
     job = options.job[options.job[:1] == ["--"] :]
     if not job:
         _fail(f"{options.command} needs a script; see `{options.command} --help`")

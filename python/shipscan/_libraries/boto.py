@@ -1,6 +1,7 @@
 """AWS clients."""
 
 from shipscan._model.advice import LAZILY
+from shipscan._model.in_source import InSource
 from shipscan._model.rules import Handle, Library
 
 LIBRARY = Library(
@@ -14,4 +15,10 @@ LIBRARY = Library(
             made_by="boto3.client boto3.resource boto3.Session",
         )
     ],
+    in_source=InSource(
+        aliases={
+            "boto3.Session.client boto3.session.Session.client": "boto3.client",
+            "boto3.Session.resource boto3.session.Session.resource boto3.resource.Bucket": "boto3.resource",
+        }
+    ),
 )

@@ -11,6 +11,7 @@ from typing import Any
 
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion, Failure
+from shipscan._model.in_source import InSource, Ships, Way
 from shipscan._model.rules import Dump, Library
 from shipscan._model.serializer import Serializer
 from shipscan._model.signals import ignoring, pass_on
@@ -81,5 +82,8 @@ LIBRARY = Library(
     "cloudpickle",
     serializers=[Cloudpickle],
     dumps=[Dump("cloudpickle", "dump", "obj", "cloudpickle")],
+    in_source=InSource(
+        [Ships("cloudpickle.dump cloudpickle.dumps", "a pickle", Way("cloudpickle"), "obj", "obj", root="obj")]
+    ),
     substitutes={"_memoryview_reduce": _memoryview, "_file_reduce": _text_file},
 )

@@ -21,6 +21,7 @@ from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import root_name, stored_attributes
+from shipscan._model.in_source import InSource, Ships, Way, Written
 from shipscan._model.rules import Library
 from shipscan._model.signals import ignoring
 
@@ -137,8 +138,21 @@ def _error_message(original: Callable[..., Any], /, error: BaseException, *args:
     return original(error, *args, **kwargs)
 
 
+def _way(call: Written) -> Way | None:
+    return Way("cloudpickle") if call.receiver and call.receiver.argument("processes", None, True) is True else None
+
+
+_IN_SOURCE = InSource(
+    ships=[
+        Ships("distributed.Client.submit", _WORKERS, _way, "func", "func *"),
+        Ships("distributed.Client.map", _WORKERS, _way, "func items", "func items[]"),
+    ],
+    aliases={"dask.distributed.Client": "distributed.Client"},
+)
+
 LIBRARY = Library(
     "dask distributed tornado",  # Its event loop calls ship points by itself.
+    in_source=_IN_SOURCE,
     hooks={
         "distributed.protocol.pickle": lambda module: patch(module, "dumps", _dumps),
         "distributed.worker": lambda module: patch(module, "error_message", _error_message),

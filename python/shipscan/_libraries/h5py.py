@@ -1,6 +1,7 @@
 """HDF5 files, and the groups and data sets in them."""
 
 from shipscan._model.advice import IN_EACH_WORKER
+from shipscan._model.in_source import InSource
 from shipscan._model.rules import Handle, Library, SharedByFork
 
 LIBRARY = Library(
@@ -14,6 +15,13 @@ LIBRARY = Library(
             made_by="h5py.File",
             is_as_new=lambda node: node.file.mode == "r",
             after_fork=SharedByFork(lambda node: node.id.valid, "an open HDF5 file", f"open the file {IN_EACH_WORKER}"),
+            travels_with="dask distributed",
         )
     ],
+    in_source=InSource(
+        aliases={
+            "h5py.File.[] h5py.File.[''] h5py.File.get h5py.File.keys h5py.HLObject.[''] h5py.File.create_dataset "
+            "h5py.File.create_group": "h5py.HLObject"
+        }
+    ),
 )

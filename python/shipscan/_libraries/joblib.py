@@ -17,6 +17,7 @@ from shipscan._imports import importing
 from shipscan._libraries.multiprocessing import pools, results, workers
 from shipscan._libraries.multiprocessing.futures import explain_feeder_errors
 from shipscan._libraries.multiprocessing.processes import receiver_by, start_method
+from shipscan._model.in_source import DEFAULT, UNTOLD, InSource, Ships, Way, Written
 from shipscan._model.rules import Library
 
 _LOKY = "joblib.externals.loky"
@@ -101,4 +102,25 @@ workers.unwrappers |= {
     "joblib._utils._TracebackCapturingWrapper": lambda wrapper: (wrapper.func, (), None),
 }
 
-LIBRARY = Library("joblib loky", hooks={"joblib": _attach})
+
+def _way(call: Written) -> Way | None:
+    parallel = call.receiver
+    if not parallel or parallel.argument("n_jobs", 0) in (None, 1) or call.is_near("parallel_backend parallel_config"):
+        return None
+    if parallel.argument("prefer") in ("threads", UNTOLD) or parallel.argument("require"):
+        return None
+    backend = parallel.argument("backend", 1)
+    if backend == "multiprocessing":
+        return Way("pickle", DEFAULT)
+    return Way("cloudpickle") if backend in (None, "loky") else None
+
+
+_IN_SOURCE = InSource(
+    ships=[
+        Ships("joblib.Parallel.()", "joblib's workers", _way, "tasks", "tasks[]", starts_workers=True),
+        Ships("joblib.dump", "a joblib file", Way("pickle"), "value", "value", root="value"),
+    ],
+    keepers="joblib.delayed joblib.delayed.()",
+)
+
+LIBRARY = Library("joblib loky", hooks={"joblib": _attach}, in_source=_IN_SOURCE)

@@ -11,6 +11,7 @@ from shipscan._model.classes import own_hook
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
 from shipscan._model.names import stored_attributes
+from shipscan._model.in_source import InSource, Ships, Way, Written, moved, under
 from shipscan._model.rules import Library
 
 _TRAINERS = "lightning.pytorch.trainer.trainer.Trainer pytorch_lightning.trainer.trainer.Trainer"
@@ -55,10 +56,44 @@ def _attach(module: Any) -> None:
     patch(module._SubprocessScriptLauncher, "_call_children_scripts", _start_ranks)
 
 
+def _way(call: Written) -> Way | None:
+    """The other strategies start the script anew, and send nothing."""
+    strategy: Any = call.receiver and call.receiver.argument("strategy")
+    is_spawn = isinstance(strategy, str) and strategy.startswith("ddp_spawn")
+    is_named = getattr(strategy, "name", "") == "lightning.strategies.DDPStrategy"
+    return Way("forking", "spawn") if is_spawn or (is_named and strategy.argument("start_method") == "spawn") else None
+
+
+_IN_SOURCE = InSource(
+    ships=[
+        Ships(
+            under("lightning.Trainer", "fit validate test predict"),
+            "Lightning's ranks",
+            _way,
+            "model dataloaders val_dataloaders",
+            "model datamodule dataloaders train_dataloaders val_dataloaders self",
+            root="trainer",
+            at_start=True,
+            starts_workers=True,
+        )
+    ],
+    aliases={
+        **moved(
+            "lightning.pytorch pytorch_lightning",
+            "lightning",
+            "Trainer LightningModule LightningDataModule Callback strategies",
+        ),
+        under("lightning.pytorch pytorch_lightning", "callbacks.Callback"): "lightning.Callback",
+    },
+    keepers="lightning.strategies.DDPStrategy",
+    plain_bases=under("lightning", "LightningModule LightningDataModule Callback"),
+)
+
 LIBRARY = Library(
     "lightning pytorch_lightning lightning_fabric",
     seen_through=_TRAINERS,
     annotators={_TRAINERS: _annotate},
+    in_source=_IN_SOURCE,
     hooks=dict.fromkeys(_LAUNCHERS, _attach),
     recent_modules=" ".join(_LAUNCHERS),
 )

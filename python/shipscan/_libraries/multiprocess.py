@@ -12,7 +12,8 @@ from shipscan._hooks.patches import in_turn, patch
 from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.dill import Dill
-from shipscan._libraries.multiprocessing import pools, processes, results, workers
+from shipscan._libraries.multiprocessing import in_source, pools, processes, results, workers
+from shipscan._model.in_source import InSource, moved
 from shipscan._model.rules import Library
 
 _LARGE_HELP = "it is sent again with every task: load it in the worker, on first use"
@@ -56,6 +57,10 @@ def _attach_to_pathos(module: Any) -> None:
 
 LIBRARY = Library(
     "multiprocess pathos",
+    in_source=InSource(
+        ships=in_source.ships_of("multiprocess", "dill"),
+        aliases=moved("multiprocess.get_context", "multiprocess", "Pool Process"),
+    ),
     hooks={
         "multiprocess.pool": in_turn(workers.attach_to_pool, _attach_to_pool),
         "multiprocess.process": in_turn(workers.attach_to_process, processes.explain_children),

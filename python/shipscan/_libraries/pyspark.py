@@ -15,6 +15,7 @@ from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._model.call import Call
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
+from shipscan._model.in_source import InSource, Ships, Way, under
 from shipscan._model.rules import Handle, Library
 from shipscan._model.signals import ignoring
 
@@ -56,6 +57,25 @@ def _broadcast(variable: Any, expansion: Expansion, context: Context) -> Any:
     return int, ()
 
 
+_SESSION, _CONTEXT, _FRAME, _RDD = (
+    "pyspark.sql.SparkSession",
+    "pyspark.SparkContext",
+    "pyspark.sql.DataFrame",
+    "pyspark.RDD",
+)
+_WITH_A_FUNCTION = "map flatMap filter foreach foreachPartition mapPartitions mapValues reduceByKey"
+_IN_SOURCE = InSource(
+    ships=[Ships(f"{_RDD}.map pyspark.sql.functions.udf", "Spark's executors", Way("cloudpickle"), "f", "f")],
+    aliases={
+        f"{_SESSION}.builder.*": f"{_SESSION}.builder",
+        f"{_SESSION}.builder.getOrCreate": _SESSION,
+        f"{_SESSION}.sparkContext {_CONTEXT}.getOrCreate": _CONTEXT,
+        under(_SESSION, "createDataFrame range sql table read.csv read.json read.parquet"): _FRAME,
+        f"{under(_CONTEXT, 'parallelize range textFile')} {_FRAME}.rdd": _RDD,
+        f"{under(f'{_RDD} {_RDD}.map', _WITH_A_FUNCTION)} {under(_FRAME, 'foreach foreachPartition')}": f"{_RDD}.map",
+    },
+)
+
 LIBRARY = Library(
     "pyspark py4j",
     handles=[
@@ -68,6 +88,7 @@ LIBRARY = Library(
             made_by="pyspark.SparkContext",
         )
     ],
+    in_source=_IN_SOURCE,
     substitutes={"Broadcast.__reduce__": _broadcast},
     hooks={
         "pyspark.serializers": lambda module: ShipPoint(_shipments, _key).attach(module.CloudPickleSerializer, "dumps")

@@ -37,10 +37,10 @@ def _is_cleared(value: Value) -> bool:
 
 
 def _merged(condition: Hashable, old: Value, yes: Value, no: Value) -> Value:
-    """Where one side clears or converts a value, the condition probably picks just the values that need it."""
+    """Where one side converts a value after a test of its type, that test probably picks the values that need it."""
     if not _is_cleared(old) and (yes is old or no is old):
         new = no if yes is old else yes
-        if _is_cleared(new):
+        if _is_cleared(new) and type(condition) is not str:  # In a loop, which is there to run.
             return UNKNOWN
         if type(condition) is str and _ABOUT_A_TYPE.search(condition):
             return either(condition, new, UNKNOWN) if no is old else either(condition, UNKNOWN, new)

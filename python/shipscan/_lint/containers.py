@@ -66,7 +66,9 @@ def element_of(frame: Frame, value: Value, site: Site) -> Value:
 def item_of(frame: Frame, holder: Value, key: Value, site: Site) -> Value:
     if type(holder) is Choice or type(key) is Choice:
         branches = frame.run.process.branches
-        return branches.each_option(holder, lambda one: branches.each_option(key, lambda k: item_of(frame, one, k, site)))
+        return branches.each_option(
+            holder, lambda one: branches.each_option(key, lambda k: item_of(frame, one, k, site))
+        )
     if type(holder) is Box:
         if holder.kind == "dict" and type(key) is Constant:
             return holder.items.get(key.value, UNKNOWN)

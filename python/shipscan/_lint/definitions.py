@@ -76,7 +76,9 @@ def _lineage(frame: Frame, cls: Class) -> list[Value]:
 def class_of(frame: Frame, node: ast.ClassDef, is_guarded: bool = False) -> Class:
     cls = Class(frame.site(node), frame.scope, is_guarded)
     cls.lineage = _lineage(frame, cls)
-    cls.is_record = any(syntax.last_name(each) in ("dataclass", "NamedTuple") for each in node.decorator_list + node.bases)
+    cls.is_record = any(
+        syntax.last_name(each) in ("dataclass", "NamedTuple") for each in node.decorator_list + node.bases
+    )
     body = Frame(frame.run, Scope(frame.scope.module, frame.scope, frame.scope.title), frame.source)
     body.scope.names = cls.members
     for each in node.body:

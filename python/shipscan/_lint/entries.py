@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from typing import NamedTuple
 
 from shipscan._lint import syntax
@@ -49,6 +50,12 @@ def entry_at(source: Source, line: int) -> tuple[Entry, list[Key]] | None:
     return Entry(source, definitions[0].lineno, definitions[0].name), functions
 
 
+def _is_script(source: Source) -> bool:
+    """A module of a package may have a guard for a try of its own."""
+    is_in_package = os.path.exists(os.path.join(os.path.dirname(source.path), "__init__.py"))
+    return source.has("__main__") and not is_in_package
+
+
 def _call_unused(frame: Frame) -> None:
     process = frame.run.process
     process.is_importing = False
@@ -60,7 +67,9 @@ def _call_unused(frame: Frame) -> None:
         assert type(function) is Function
         if type(callee) is Method and type(instance := callee.receiver) is Instance:
             instance.is_supposed = True
-            callee = {"staticmethod": function, "classmethod": Method(function, instance.cls)}.get(function.binding, callee)
+            callee = {"staticmethod": function, "classmethod": Method(function, instance.cls)}.get(
+                function.binding, callee
+            )
         process.fuel = FUEL
         frame.run.call(frame, callee, ANY_ARGUMENTS, function.site)
 
@@ -87,7 +96,7 @@ def _follow_class(frame: Frame, node: ast.ClassDef, outcome: Outcome) -> None:
     instance = suppose(frame, cls)
     outcome.is_base = bool(destination)
     outcome.leads_on |= is_ship_point
-    if destination and type(instance) is Instance and not frame.source.is_test:
+    if destination and type(instance) is Instance and not frame.source.is_test and not _is_script(frame.source):
         _as_shipped(frame, instance, destination, outcome)
 
 
@@ -100,7 +109,9 @@ def follow(run: Run, entry: Entry) -> Outcome:
             run.execute(frame, source.tree.body)
         else:
             global_of(run, module, "")  # Imports it.
-            node = next(each for each in syntax.statements_around(source.tree.body, entry.line) if each.lineno == entry.line)
+            node = next(
+                each for each in syntax.statements_around(source.tree.body, entry.line) if each.lineno == entry.line
+            )
             if isinstance(node, ast.ClassDef):
                 _follow_class(frame, node, outcome)
             else:

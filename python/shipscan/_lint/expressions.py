@@ -192,6 +192,12 @@ def _comprehension(frame: Frame, node: Any) -> Value:
     return box
 
 
+def _slice(frame: Frame, node: ast.Slice) -> Value:
+    for part in filter(None, (node.lower, node.upper, node.step)):
+        evaluate(frame, part)
+    return UNKNOWN
+
+
 def _passed_on(frame: Frame, node: ast.Await | ast.Yield | ast.YieldFrom | ast.Starred) -> Value:
     if node.value:
         evaluate(frame, node.value)
@@ -203,6 +209,7 @@ _HANDLERS: dict[type, Callable[[Frame, Any], Value]] = {
     ast.Name: _name,
     ast.Attribute: _attribute,
     ast.Subscript: _subscript,
+    ast.Slice: _slice,
     ast.Call: _call,
     ast.Dict: _dict,
     ast.Lambda: function_of,

@@ -82,7 +82,9 @@ class Payload:
         handle, kind = self._knowledge.handles[name], name.removeprefix("builtins.")
         if not self._serializer:
             if (shared := handle.after_fork) and made and "closed" not in made.attributes:
-                self._add("fork-shared-handle", site, path, kind, f"forked workers would share {shared.what}", shared.help)
+                self._add(
+                    "fork-shared-handle", site, path, kind, f"forked workers would share {shared.what}", shared.help
+                )
         elif not self._travels(handle, made):
             is_member = hasattr(site.node, "attr") and not handle.has_own_fix and handle.code != "lock"
             self._add(handle.code, site, path, kind, handle.message, handle.help + _LAZILY * is_member)
@@ -120,7 +122,9 @@ class Payload:
         kind = "function" if type(definition) is Function else "class"
         if name == "lambda":
             message = "a lambda has no name that the receiver could look up"
-            self._add("local-object", site, path, kind, message, "use a top-level function or a functools.partial of one")
+            self._add(
+                "local-object", site, path, kind, message, "use a top-level function or a functools.partial of one"
+            )
         elif definition.scope.title:
             message = f"{name} is defined inside {definition.scope.title}(), where the receiver cannot look it up"
             fix = f"move {name} to the top level of a module, and pass it what it reads"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -28,7 +29,9 @@ def _standing(search: Search) -> Iterator[tuple[Fault, ShipPoint, bool]]:
 
     def stands(entry: Entry, fault: Fault, point: ShipPoint, way: frozenset[Entry]) -> bool:
         others = [each for each in callers.get(entry, ()) if each not in way]
-        return not others or any(confirms(each, fault, point) and stands(each, fault, point, way | {each}) for each in others)
+        return not others or any(
+            confirms(each, fault, point) and stands(each, fault, point, way | {each}) for each in others
+        )
 
     def confirms(entry: Entry, fault: Fault, point: ShipPoint) -> bool:
         outcome = outcomes[entry]
@@ -47,7 +50,7 @@ def _standing(search: Search) -> Iterator[tuple[Fault, ShipPoint, bool]]:
 @functools.cache
 def _defaults(code: str) -> dict[str, Any]:
     problems = [([], Problem(code))]
-    result = record(Label("", "", False, ""), problems, options_of("", None, 0, (), (), False), "")  # type: ignore[arg-type]
+    result = record(Label("", "", False, ""), problems, options_of("", None, math.inf, (), (), False), "")  # type: ignore[arg-type]
     return json.loads(result.to_json())["findings"][0]  # type: ignore[no-any-return]
 
 
@@ -112,7 +115,9 @@ def report_of(search: Search, settings: Settings, title: str) -> dict[str, Any]:
     findings: tuple[list[Any], list[Any]] = ([], [])
     for fault, points in sorted(merged.values(), key=lambda each: (each[0].place.source.path, *each[0].key[1:])):
         if not settings.excludes(fault.place.source.path):
-            is_ignored = _is_ignored(fault.code, fault.place) or all(_is_ignored(fault.code, each.place) for each in points)
+            is_ignored = _is_ignored(fault.code, fault.place) or all(
+                _is_ignored(fault.code, each.place) for each in points
+            )
             findings[is_ignored or fault.code in settings.silence].append(_finding(fault, points))
     reached = {str(point.place): point for outcome in search.outcomes.values() for point in outcome.points}
     ordered = sorted(reached.values(), key=lambda point: (point.place.source.path, point.place.line))

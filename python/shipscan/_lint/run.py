@@ -65,7 +65,9 @@ class Worker(NamedTuple):
 class Process:
     """What each of the followed program's processes has for itself."""
 
-    def __init__(self, outcome: Outcome | None = None, is_importing: bool = False, worker: Worker | None = None) -> None:
+    def __init__(
+        self, outcome: Outcome | None = None, is_importing: bool = False, worker: Worker | None = None
+    ) -> None:
         self.outcome = outcome
         """Where findings go. With none, ship points are passed over."""
         self.is_importing = is_importing

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 
 from shipscan._lint import containers, syntax, workers
-from shipscan._lint.branches import is_about_the_system
+from shipscan._lint.branches import is_about_the_system, is_about_workers
 from shipscan._lint.findings import Fault, ShipPoint, place_of
 from shipscan._lint.payload import Payload
 from shipscan._lint.run import Frame
@@ -62,9 +62,12 @@ def _tasks(frame: Frame, row: Ships, made: Made) -> list[workers.Task]:
     return tasks + [(arguments[name], method) for name, _, method in wanted if name in arguments]
 
 
-def _name_of(task: Value) -> str:
-    while type(task) is Choice or (type(task) is Made and (task.receiver or task.arguments.positional)):
-        task = task.yes if type(task) is Choice else task.receiver or task.arguments.positional[0]  # type: ignore[attr-defined]
+def _name_of(frame: Frame, task: Value) -> str:
+    task = frame.run.process.branches.settled(task)
+    if type(task) is Choice:
+        raise Undecided(task.condition)
+    if type(task) is Made and (inner := task.receiver or task.arguments.get("", 0)):
+        return _name_of(frame, inner)
     named = task.function if type(task) is Method else task.cls if type(task) is Instance else task
     return named.name if isinstance(named, Definition) and named.name != "lambda" else ""
 
@@ -82,7 +85,7 @@ def _visit(frame: Frame, payload: Payload, row: Ships, made: Made) -> str:
     """Gives the root of the paths."""
     sent = list(_sent(frame, row, made))
     is_task = row.root == "task" and bool(sent)
-    root = (is_task and _name_of(sent[0][1])) or row.root
+    root = (is_task and _name_of(frame, sent[0][1])) or row.root
     for index, (name, value) in enumerate(sent):
         is_root = name == "self" or name == root or (is_task and index == 0)
         path = root if is_root else root + "." * (name[0] != "[") + name
@@ -98,7 +101,9 @@ def _unguarded(frame: Frame, made: Made) -> Iterator[Fault]:
         calls = (each for each in ast.walk(top.node) if isinstance(each, (ast.Call, ast.For)))
         node = made.site.node if not frame.run.process.stack else next(calls, top.node)
         place = place_of(top._replace(node=node), "starts workers")
-        yield Fault("no-main-guard", place._replace(name=syntax.last_name(node) or place.name), "__main__", "module", "", "")
+        yield Fault(
+            "no-main-guard", place._replace(name=syntax.last_name(node) or place.name), "__main__", "module", "", ""
+        )
 
 
 def _needless_captures(frame: Frame, payload: Payload, fix: str) -> Iterator[Fault]:
@@ -136,18 +141,18 @@ def _examine(frame: Frame, row: Ships, made: Made, way: Way) -> None:
     process.outcome.points |= {point} if row.sent else set()
 
 
-def _each_way(frame: Frame, row: Ships, made: Made) -> None:
+def _each_way(frame: Frame, row: Ships, made: Made, splits: int = 6) -> None:
     branches = frame.run.process.branches
     if any(map(is_about_the_system, branches.assumed)):
         return
+    way = None
     try:
         way = row.way(WrittenCall(made, branches)) if callable(row.way) else row.way
-    except Undecided as undecided:
-        for side in (True, False):
-            branches.apart(lambda: _each_way(frame, row, made), undecided.condition, side)
-    else:
         if way:
             _examine(frame, row, made, way)
+    except Undecided as undecided:
+        for side in (True, False) if splits and not (way and is_about_workers(undecided.condition)) else ():
+            branches.apart(lambda: _each_way(frame, row, made, splits - 1), undecided.condition, side)
 
 
 def ship(frame: Frame, made: Made) -> None:
@@ -156,7 +161,9 @@ def ship(frame: Frame, made: Made) -> None:
         return
     process.outcome.leads_on |= bool(row.runs or row.starts_workers or row.at_start or row.root == "task")
     if row.at_start:
-        _visit(frame, payload := Payload(frame, made.site, "", set()), row, made)
+        payload = Payload(frame, made.site, "", set())
+        for name, value in _sent(frame, row, made):
+            payload.visit(value, name)
         process.outcome.classes |= payload.classes
     caught = " ".join(process.handlers)
     is_direct = not row.runs and row.root != "task"  # Then the call raises by itself, and a handler is its fallback.

@@ -13,9 +13,10 @@ FROM_ITS_PARTS = f"ship what it is made from, and {LAZILY}"
 IN_EACH_WORKER = "in each worker, on first use, and leave none open in the parent"
 
 
-def http_client(types: str, made_by: str = "") -> Handle:
+def http_client(types: str, made_by: str = "", travels_with: str = "") -> Handle:
     help_text = f"ship the URL, not the HTTP client: {LAZILY}"
-    return Handle(types, "connection", help_text, "an HTTP client cannot leave its process", made_by)
+    message = "an HTTP client cannot leave its process"
+    return Handle(types, "connection", help_text, message, made_by, travels_with=travels_with)
 
 
 def database(

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from shipscan._model.in_source import InSource, Written
+
 if TYPE_CHECKING:
     from shipscan._model.context import Context
     from shipscan._model.expansion import Expansion
@@ -45,6 +47,9 @@ class Handle(NamedTuple):
     """Whether the call that made it can be repeated with no harm and no loss. An exception means no."""
     has_own_fix: bool = False
     """Its help ends the fault whatever holds it, so no advice on leaving it behind is added."""
+    travels_with: str | Callable[[Written], str] = ""
+    """For `lint`, which cannot try: what may accept it after all. That is a serializer's name, a ship point's package,
+    "at_start" for the arguments of a new process, or "*" for anything. A function gets the call that made it."""
 
 
 class Dump(NamedTuple):
@@ -134,3 +139,4 @@ class Library(NamedTuple):
     """Its ship points: once the module has been imported, the function is called with it."""
     recent_modules: str = ""
     """Those of `hooks` that older releases lack. The lack of any other is warned of."""
+    in_source: InSource = InSource()

@@ -1,7 +1,7 @@
 """`multiprocessing` and `concurrent.futures`."""
 
 from shipscan._hooks.patches import in_turn
-from shipscan._libraries.multiprocessing import dry_run, futures, pickler, pools, processes, workers
+from shipscan._libraries.multiprocessing import dry_run, futures, in_source, pickler, pools, processes, workers
 from shipscan._model.rules import Compared, Dump, Handle, Library
 
 LIBRARY = Library(
@@ -16,7 +16,9 @@ LIBRARY = Library(
             "multiprocessing.Manager",
             "this can reach another process only as it starts",
             made_by="multiprocessing.Lock multiprocessing.RLock multiprocessing.Event multiprocessing.Queue "
-            "multiprocessing.SimpleQueue multiprocessing.Value multiprocessing.Array",
+            "multiprocessing.SimpleQueue multiprocessing.Value multiprocessing.Array "
+            "multiprocessing.JoinableQueue multiprocessing.Semaphore",
+            travels_with="at_start",
             has_own_fix=True,
         )
     ],
@@ -32,6 +34,7 @@ LIBRARY = Library(
     ],
     dumps=[Dump("multiprocessing.reduction", "dump dumps", "obj", "forking")],
     substitutes=pickler.SUBSTITUTES,
+    in_source=in_source.IN_SOURCE,
     hooks={
         "multiprocessing": dry_run.attach_to_package,
         "multiprocessing.process": in_turn(workers.attach_to_process, dry_run.attach_to_process, processes.attach),

@@ -2,7 +2,7 @@
 
 from shipscan._hooks.patches import in_turn
 from shipscan._libraries.cloudpickle import Cloudpickle
-from shipscan._libraries.ray import apps, core, references, results, train, tune, workers
+from shipscan._libraries.ray import apps, core, in_source, references, results, train, tune, workers
 from shipscan._model.rules import Dump, Library
 
 
@@ -20,6 +20,7 @@ LIBRARY = Library(
         Dump("ray.cloudpickle.cloudpickle", "dump", "obj", "ray"),
         Dump("ray.cloudpickle.cloudpickle_fast", "dump", "obj", "ray"),
     ],
+    in_source=in_source.IN_SOURCE,
     hooks={
         "ray.exceptions": results.attach,
         "ray.data.dataset": apps.attach_to_data,

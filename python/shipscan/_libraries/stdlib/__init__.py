@@ -1,6 +1,6 @@
 """The standard library, apart from `multiprocessing`."""
 
-from shipscan._libraries.stdlib import buffers, collections, compared, copying, handles
+from shipscan._libraries.stdlib import buffers, collections, compared, copying, handles, in_source
 from shipscan._model.rules import Dump, Library
 from shipscan._model.serializer import Serializer
 
@@ -27,4 +27,5 @@ LIBRARY = Library(
     ],
     substitutes=buffers.SUBSTITUTES,
     shortcuts=collections.SHORTCUTS,
+    in_source=in_source.IN_SOURCE,
 )

@@ -7,6 +7,7 @@ from shipscan._libraries.torch import (
     cuda,
     data_loader,
     dense,
+    in_source,
     launchers,
     shared_memory,
     tensors,
@@ -26,6 +27,7 @@ LIBRARY = Library(
             "device-handle",
             "create the CUDA stream or event on the worker, after it has chosen its device",
             made_by="torch.cuda.Stream torch.cuda.Event torch.cuda.CUDAGraph torch.cuda.current_stream",
+            travels_with=lambda made: "forking" * made.name.endswith("Event"),
         ),
         Handle(
             "torch.distributed.distributed_c10d.ProcessGroup torch._C._distributed_c10d.ProcessGroup "
@@ -55,6 +57,7 @@ LIBRARY = Library(
         Dump("torch.serialization", "save", "obj", "pickle"),
         Dump("torch.distributed", "_object_to_tensor", "obj", "pickle"),
     ],
+    in_source=in_source.IN_SOURCE,
     hooks={
         "torch.distributed.distributed_c10d": collectives.attach,
         f"{_DATA}.dataloader": in_turn(workers.attach_to_loader, data_loader.attach),
