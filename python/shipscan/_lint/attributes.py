@@ -114,7 +114,7 @@ def placed(frame: Frame, value: Value, site: Site) -> Value:
     if type(value) is Choice:
         return for_each_option(value, lambda each: placed(frame, each, site))
     is_kept = type(site.node) is not ast.Name
-    if type(value) is Made and value.name in frame.run.knowledge.handles and frame.holds(value.site):
+    if type(value) is Made and value.is_handle and frame.holds(value.site):
         made = type(value.site.node)
         is_local = made is ast.Name and frame.function is not None and value.site.node.id in frame.scope.names
         return value.moved_to(site) if made in (ast.Call, ast.Subscript) or (is_local and is_kept) else value
@@ -123,7 +123,7 @@ def placed(frame: Frame, value: Value, site: Site) -> Value:
 
 def _as_member(value: Value, site: Site) -> Value:
     is_module = type(value) is Module or (type(value) is Outside and value.is_module)
-    return Made(MODULE, NO_ARGUMENTS, None, site) if is_module else value
+    return Made(MODULE, NO_ARGUMENTS, None, site, True) if is_module else value
 
 
 def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: Site) -> Value:

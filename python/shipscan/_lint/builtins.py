@@ -105,7 +105,7 @@ def _isinstance(call: _Call) -> Value:
             return Constant(False)
         if are_simple and type(value) in (Box, Constant):
             return Constant((value.kind if type(value) is Box else type(value.value).__name__) in builtins)  # type: ignore[attr-defined]
-        is_handle = type(value) is Made and value.name in call.frame.run.knowledge.handles
+        is_handle = type(value) is Made and value.is_handle
         return Constant(False) if are_simple and (is_handle or isinstance(value, (Definition, Method))) else UNKNOWN
 
     return for_each_option(call.at(0), of_option)

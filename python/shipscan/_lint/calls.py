@@ -29,7 +29,7 @@ def _construct_base(frame: Frame, callee: Outside, arguments: Arguments, site: S
     instance = callee.receiver or arguments.get("", 0)
     if type(instance) is Instance:
         own = arguments if callee.receiver else arguments._replace(positional=arguments.positional[1:])
-        instance.base = Made(callee.name.removesuffix(".__init__"), own, None, site)
+        instance.base = Made(callee.name.removesuffix(".__init__"), own, None, site, False)
         if instance.base.name in frame.run.knowledge.ships:
             frame.run.ship(frame, instance.base)
     return UNKNOWN
@@ -45,7 +45,7 @@ def _call_outside(frame: Frame, callee: Outside, arguments: Arguments, site: Sit
         return _construct_base(frame, callee, arguments, site)
     if name not in knowledge.known:
         return UNKNOWN
-    made = Made(name, arguments, receiver, site)
+    made = Made(name, arguments, receiver, site, name in knowledge.handles)
     if name in knowledge.stored_apart:
         frame.run.process.stored_apart += [*arguments.positional, *arguments.named.values()]
     if name in knowledge.ships:

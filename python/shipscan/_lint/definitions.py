@@ -9,7 +9,6 @@ from typing import Any
 from shipscan._lint import syntax
 from shipscan._lint.run import Frame
 from shipscan._lint.values import (
-    FUNCTIONS,
     UNKNOWN,
     Arguments,
     Choice,
@@ -82,7 +81,7 @@ def class_of(frame: Frame, node: ast.ClassDef, is_guarded: bool = False) -> Clas
     body = Frame(frame.run, Scope(frame.scope.module, frame.scope, frame.scope.title), frame.source)
     body.scope.names = cls.members
     for each in node.body:
-        if isinstance(each, FUNCTIONS):
+        if isinstance(each, syntax.FUNCTIONS):
             if not any(syntax.last_name(name) in ("setter", "deleter") for name in each.decorator_list):
                 cls.members[each.name] = _method(frame, each, cls)
         elif isinstance(each, ast.ClassDef):
@@ -93,7 +92,7 @@ def class_of(frame: Frame, node: ast.ClassDef, is_guarded: bool = False) -> Clas
                 if isinstance(target, ast.Name):
                     cls.members[target.id] = value
         elif isinstance(each, (ast.If, ast.Try)):
-            cls.members.update((inner.name, UNKNOWN) for inner in ast.walk(each) if isinstance(inner, FUNCTIONS))
+            cls.members.update((inner.name, UNKNOWN) for inner in ast.walk(each) if isinstance(inner, syntax.FUNCTIONS))
     return cls
 
 

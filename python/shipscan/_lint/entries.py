@@ -15,7 +15,6 @@ from shipscan._lint.run import FUEL, Frame, Key, Process, Run
 from shipscan._lint.source import Source
 from shipscan._lint.values import (
     ANY_ARGUMENTS,
-    FUNCTIONS,
     Class,
     Function,
     Instance,
@@ -42,8 +41,8 @@ def entry_at(source: Source, line: int) -> tuple[Entry, list[Key]] | None:
     around = list(syntax.statements_around(source.tree.body, line))
     if not around or isinstance(around[-1], (ast.Import, ast.ImportFrom)):
         return None
-    definitions = [each for each in around if isinstance(each, (*FUNCTIONS, ast.ClassDef))]
-    functions = [(source, each.lineno) for each in definitions if isinstance(each, FUNCTIONS)]
+    definitions = [each for each in around if isinstance(each, (*syntax.FUNCTIONS, ast.ClassDef))]
+    functions = [(source, each.lineno) for each in definitions if isinstance(each, syntax.FUNCTIONS)]
     is_guarded = isinstance(around[0], ast.If) and syntax.main_guard_side(around[0].test) is not None
     if is_guarded or not definitions or source.is_notebook:
         return Entry(source, 0), functions
@@ -117,5 +116,5 @@ def follow(run: Run, entry: Entry) -> Outcome:
             else:
                 process.unused[entry.key] = Function(frame.site(node), module.scope)
         _call_unused(frame)
-    outcome.followed, outcome.is_whole = set(process.calls), not process.skipped
+    outcome.followed, outcome.is_whole = set(+process.calls), not process.skipped
     return outcome

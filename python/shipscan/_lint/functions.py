@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Hashable
 
 from shipscan._lint import syntax
 from shipscan._lint.attributes import forget, placed
-from shipscan._lint.run import Frame
+from shipscan._lint.run import Frame, Key, Process
 from shipscan._lint.source import Site
+from shipscan._lint.suspects import suspects_in
 from shipscan._lint.values import (
     NONE,
     UNKNOWN,
@@ -28,6 +30,7 @@ from shipscan._lint.values import (
 
 _DEEPEST = 14
 _MOST_LEADING_CALLS = 12
+_MOST_FRUITLESS = 3
 
 
 def _default(frame: Frame, function: Function, name: str, node: ast.expr, is_partial: bool) -> Value:
@@ -78,6 +81,7 @@ def _follow(caller: Frame, function: Function, arguments: Arguments, site: Site,
     _bind(frame, function, arguments)
     assumed = branches.assumed
     process.stack.append(frame)
+    process.running.add(node)
     try:
         if type(node) is ast.Lambda:
             return run.evaluate(frame, node.body)
@@ -85,6 +89,7 @@ def _follow(caller: Frame, function: Function, arguments: Arguments, site: Site,
         return result if is_plain(result) else placed(frame, result, site)
     finally:
         process.stack.pop()
+        process.running.discard(node)
         branches.assumed = assumed
 
 
@@ -96,30 +101,39 @@ def _skip(frame: Frame, function: Function, arguments: Arguments) -> Value:
     return UNKNOWN
 
 
+def _occasion(process: Process, key: Key, given: list[Value]) -> Hashable:
+    """Calls that agree in this mostly agree in what they show."""
+    flags = tuple(each.value for each in given if type(each) is Constant and type(each.value) is bool)
+    return key, suspects_in(given), flags, process.is_importing, process.worker is None
+
+
+def _effects(process: Process) -> object:
+    faults = len(process.outcome.faults) if process.outcome and process.is_importing else 0
+    seen = process.worker and (len(process.worker.reads), len(process.worker.raised))
+    return len(process.late), process.start_method, len(process.stored_apart), faults, seen
+
+
 def call_function(frame: Frame, function: Function, arguments: Arguments, site: Site) -> Value:
     run, key, node = frame.run, function.key, function.site.node
     process = run.process
-    is_leading = bool(process.outcome) and key in run.leading and process.calls[key] < _MOST_LEADING_CALLS
-    is_running = any(each.function and each.function.site.node is node for each in process.stack)
-    if is_running or len(process.stack) > _DEEPEST or (process.fuel <= 0 and not is_leading):
+    is_leading = key in run.leading and process.outcome is not None and process.calls[key] < _MOST_LEADING_CALLS
+    if (process.fuel <= 0 and not is_leading) or len(process.stack) > _DEEPEST or node in process.running:
         return _skip(frame, function, arguments)
     if function.is_wrapped and not arguments.positional:  # As with a command line's decorator, which passes them.
         arguments = arguments._replace(is_partial=True)
-    is_paused = type(node) is ast.AsyncFunctionDef or syntax.is_generator(node, function.site.source.lines)
+    is_paused = type(node) is ast.AsyncFunctionDef or function.site.source.is_generator(node)
     if is_leading:
-        process.calls[key] += 1
         process.unused.pop(key, None)
         process.unused.pop((key, id(arguments.get("", 0))), None)
     elif is_paused and not process.worker:
         is_generator = type(node) is ast.FunctionDef and not function.is_wrapped
         return Box("generator", Table(), False, site) if is_generator else UNKNOWN
-    is_bare = not (is_leading or process.worker or function.scope.parent) and all(
-        map(is_plain, (*arguments.positional, *arguments.named.values()))
-    )
-    if is_bare and key in run.dull:
+    given = [*arguments.positional, *arguments.named.values()]
+    occasion, effects = _occasion(process, key, given), _effects(process)
+    if run.fruitless.get(occasion, 0) >= _MOST_FRUITLESS and not function.scope.parent:
         return UNKNOWN
-    late, start_method = len(process.late), process.start_method
+    process.calls[key] += is_leading
     result = _follow(frame, function, arguments, site, is_leading)
-    if is_bare and type(result) is Unknown and (late, start_method) == (len(process.late), process.start_method):
-        run.dull.add(key)
+    if effects == _effects(process) and not suspects_in([result]) and occasion == _occasion(process, key, given):
+        run.fruitless[occasion] = run.fruitless.get(occasion, 0) + 1
     return UNKNOWN if is_paused else result

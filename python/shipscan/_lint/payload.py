@@ -98,7 +98,7 @@ class Payload:
             self.visit(item, f"{path}[{key!r}]" if is_shown else f"{path}[*]", depth)
 
     def _made(self, made: Made, path: str, depth: int) -> None:
-        if made.name in self._knowledge.handles:
+        if made.is_handle:
             self._handle(made.name, made.site, path, made)
         elif made.name in self._knowledge.keepers:
             self.visit_arguments(made, path, depth)

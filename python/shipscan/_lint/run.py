@@ -36,7 +36,7 @@ class Frame:
         """Each with the conditions on the way to it."""
 
     def site(self, node: ast.AST) -> Site:
-        return Site(self.source, node)
+        return tuple.__new__(Site, (self.source, node))  # Without the Python code of its constructor.
 
     def holds(self, site: Site) -> bool:
         """Whether the site lies in this function, or in this file if it is none."""
@@ -75,6 +75,7 @@ class Process:
         self.worker = worker
         self.branches = Branches()
         self.stack: list[Frame] = []
+        self.running: set[ast.AST] = set()
         self.late = Table()
         """The globals that have been set since the import."""
         self.late_sites: dict[Global, Site] = {}
@@ -100,8 +101,8 @@ class Run:
         self.process = Process()
         self.leading: set[Key] = set()
         """The functions from which a ship point may be reached."""
-        self.dull: set[Key] = set()
-        """Those that have made nothing of interest from unknown arguments."""
+        self.fruitless: dict[Hashable, int] = {}
+        """For a function and a kind of arguments: how often it has made, kept and dropped nothing of interest."""
 
     @contextlib.contextmanager
     def inside(self, process: Process) -> Iterator[Process]:

@@ -77,7 +77,7 @@ class Search:
             module = self._modules.of(entry.source).name.rpartition(".")[2].encode()
             naming = self._files_with.get(module, [])
             users = [entry.source, *(set(users).intersection(naming) if len(naming) <= _MOST_FILES_PER_NAME else ())]
-        return users
+        return [each for each in users if each is entry.source or not each.is_test]
 
     def _entries_in(self, source: Source, words: set[bytes], wanted: dict[bytes, list[Entry]]) -> list[Entry]:
         """Those that have something new to follow. `wanted` is what the words must stand for, if not a library's."""
@@ -107,26 +107,32 @@ class Search:
 
     def _make_room(self) -> None:
         if sum(map(len, (each.data for each in self._modules.parsed))) > _MOST_HELD_BYTES:
-            self._run.dull.clear()
             self._modules.release()
             gc.collect()
 
     def run(self) -> None:
         waiting, wanted = self._index(), dict[bytes, list[Entry]]()
         climbed: set[Entry] = set()
+        scripts: dict[Entry, None] = {}
         for _ in range(_LEVELS):
             callers: dict[Source, set[bytes]] = defaultdict(set)
             names: dict[bytes, list[Entry]] = defaultdict(list)
             for source in sorted(waiting, key=lambda each: each.path):
                 self._make_room()
                 for entry in self._entries_in(source, waiting[source], wanted):
+                    if not entry.name:  # Nothing calls a script, so it waits until all ways to ship points are known.
+                        scripts[entry] = None
+                        continue
                     outcome = self._follow(entry)
-                    if entry.name and (outcome.leads_on or outcome.is_base) and entry not in climbed:
+                    if (outcome.leads_on or outcome.is_base) and entry not in climbed:
                         climbed.add(entry)
                         names[entry.name.encode()].append(entry)
                         for user in self._users_of(entry):
                             callers[user].add(entry.name.encode())
             waiting, wanted = callers, names
+        for entry in sorted(scripts, key=lambda each: each.source.path):
+            self._make_room()
+            self._follow(entry)
         self._modules.release()
         for source in self.sources:
             if not source.was_parsed:

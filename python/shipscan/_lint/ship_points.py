@@ -64,8 +64,10 @@ def _tasks(frame: Frame, row: Ships, made: Made) -> list[workers.Task]:
 
 def _name_of(frame: Frame, task: Value) -> str:
     task = frame.run.process.branches.settled(task)
-    if type(task) is Choice:
+    if type(task) is Choice and type(task.condition) is str:
         raise Undecided(task.condition)
+    if type(task) is Choice:
+        return _name_of(frame, task.yes)
     if type(task) is Made and (inner := task.receiver or task.arguments.get("", 0)):
         return _name_of(frame, inner)
     named = task.function if type(task) is Method else task.cls if type(task) is Instance else task

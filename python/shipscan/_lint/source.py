@@ -9,7 +9,7 @@ import re
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from shipscan._lint import notebooks
+from shipscan._lint import notebooks, syntax
 
 _ONLY_WORDS = bytes(each if chr(each).isalnum() or each == ord("_") or each > 127 else ord(" ") for each in range(256))
 _TESTS = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
@@ -78,6 +78,10 @@ class Source:
         if len(lines) != 1:
             return " ".join(line.strip() for line in lines)
         return lines[0].encode()[node.col_offset : node.end_col_offset].decode(errors="replace")
+
+    def is_generator(self, function: Any) -> bool:
+        may_be = b"yield" in self.words and "yield" in "".join(self.lines[function.lineno - 1 : function.end_lineno])
+        return may_be and syntax.is_generator(function)
 
     def line_in_file(self, line: int) -> int:
         return self._places[min(line, len(self._places)) - 1] if self._places else line

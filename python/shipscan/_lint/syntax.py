@@ -6,8 +6,7 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from shipscan._lint.values import FUNCTIONS
-
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef)
 
 
@@ -48,9 +47,7 @@ def free_names(definition: Any) -> list[str]:
     return [name for name in read if name not in bound or name in declared]
 
 
-def is_generator(function: Any, lines: list[str]) -> bool:
-    if "yield" not in "".join(lines[function.lineno - 1 : function.end_lineno]):  # Far cheaper than the walk.
-        return False
+def is_generator(function: Any) -> bool:
     return any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in own_nodes(function))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import itertools
 from collections.abc import Callable, Hashable, Iterable
 from typing import Any, NamedTuple
@@ -140,10 +139,11 @@ class Module(Value):
 
 
 class Definition(Value):
-    __slots__ = ("is_guarded", "is_wrapped", "scope", "site")
+    __slots__ = ("is_guarded", "is_wrapped", "key", "scope", "site")
 
     def __init__(self, site: Site, scope: Scope, is_guarded: bool = False) -> None:
         self.site, self.scope = site, scope
+        self.key: tuple[Source, int] = site.source, site.node.lineno
         self.is_guarded = is_guarded
         """It stands under the script's main guard."""
         self.is_wrapped = False
@@ -152,10 +152,6 @@ class Definition(Value):
     @property
     def name(self) -> str:
         return getattr(self.site.node, "name", "lambda")
-
-    @property
-    def key(self) -> tuple[Source, int]:
-        return self.site.source, self.site.node.lineno
 
 
 class Function(Definition):
@@ -182,8 +178,7 @@ class Class(Definition):
         """Its constructor is made from its annotations."""
 
     def find(self, name: str, after: Class | None = None) -> Value | None:
-        start = self.lineage.index(after) + 1 if after in self.lineage else 0
-        for base in self.lineage[start:]:
+        for base in self.lineage[self.lineage.index(after) + 1 :] if after in self.lineage else self.lineage:
             if type(base) is Class and name in base.members:
                 member = base.members[name]
                 return member.get() if type(member) is Deferred else member
@@ -250,14 +245,15 @@ NO_ARGUMENTS = Arguments([], {})
 class Made(Value):
     """What a call of something in the table has returned."""
 
-    __slots__ = ("arguments", "attributes", "name", "receiver", "site")
+    __slots__ = ("arguments", "attributes", "is_handle", "name", "receiver", "site")
 
-    def __init__(self, name: str, arguments: Arguments, receiver: Value | None, site: Site) -> None:
+    def __init__(self, name: str, arguments: Arguments, receiver: Value | None, site: Site, is_handle: bool) -> None:
+        self.is_handle = is_handle
         self.name, self.arguments, self.receiver, self.site = name, arguments, receiver, site
         self.attributes = Table(arguments.named)
 
     def moved_to(self, site: Site) -> Made:
-        moved = Made(self.name, self.arguments, self.receiver, site)
+        moved = Made(self.name, self.arguments, self.receiver, site, self.is_handle)
         moved.attributes = self.attributes
         return moved
 
@@ -267,6 +263,3 @@ def is_plain(value: Value) -> bool:
     if type(value) is Choice:
         return is_plain(value.yes) and is_plain(value.no)
     return type(value) in (Unknown, Constant)
-
-
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
