@@ -19,9 +19,9 @@ from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.multiprocessing import results
 from shipscan._model import faults
 from shipscan._model.call import Call
+from shipscan._model.in_source import InSource, Ships, Way, Written
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import root_name, stored_attributes
-from shipscan._model.in_source import InSource, Ships, Way, Written
 from shipscan._model.rules import Library
 from shipscan._model.signals import ignoring
 

@@ -10,8 +10,8 @@ from shipscan._hooks.patches import patch
 from shipscan._model.classes import own_hook
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
-from shipscan._model.names import stored_attributes
 from shipscan._model.in_source import InSource, Ships, Way, Written, moved, under
+from shipscan._model.names import stored_attributes
 from shipscan._model.rules import Library
 
 _TRAINERS = "lightning.pytorch.trainer.trainer.Trainer pytorch_lightning.trainer.trainer.Trainer"

@@ -152,7 +152,7 @@ class Payload:
             self.visit(value, f"{path}.{name}", depth)
         scope = definition.scope
         for name in syntax.free_names(definition.site.node):
-            if not self._serializer.module_dicts_by_name or name in scope.names and scope.parent:
+            if not self._serializer.module_dicts_by_name or (name in scope.names and scope.parent):
                 value = variable(self._frame.run, scope, name)
                 self.captured.append((value, f"{path}.{name}", name))
                 self.visit(value, f"{path}.{name}", depth)

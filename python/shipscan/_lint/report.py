@@ -39,7 +39,12 @@ def _standing(search: Search) -> Iterator[tuple[Fault, ShipPoint, bool]]:
             return any(each.key == fault.key for each, _ in outcome.faults)
         return any(each[:4] == point[:4] for each in outcome.points)
 
-    seen = {key for entry, outcome in outcomes.items() if not entry.source.is_test for key in outcome.classes}
+    seen = {
+        key
+        for entry, outcome in outcomes.items()
+        for key in outcome.classes
+        if key[0].is_sample or not entry.source.is_sample
+    }
     for entry, outcome in outcomes.items():
         yield from ((*each, False) for each in outcome.faults if stands(entry, *each, frozenset([entry])))
     for entry, outcome in outcomes.items():

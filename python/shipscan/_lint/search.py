@@ -140,11 +140,11 @@ class Search:
                 source.release()
 
     def callers(self) -> dict[Entry, list[Entry]]:
-        """For each entry, the others that have called one of its functions. A test shows only one of many uses."""
+        """For each entry, the others that have called one of its functions."""
         owners = {key: entry for entry, keys in self._functions.items() for key in keys}
         found: dict[Entry, list[Entry]] = defaultdict(list)
         for caller, outcome in self.outcomes.items():
             for entry in {owners[key] for key in outcome.followed if key in owners} - {caller}:
-                if entry.source.is_test or not caller.source.is_test:
+                if entry.source.is_sample or not caller.source.is_sample:
                     found[entry].append(caller)
         return found

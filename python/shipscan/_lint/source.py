@@ -13,6 +13,7 @@ from shipscan._lint import notebooks, syntax
 
 _ONLY_WORDS = bytes(each if chr(each).isalnum() or each == ord("_") or each > 127 else ord(" ") for each in range(256))
 _TESTS = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
+_EXAMPLES = re.compile(r"(^|/)(examples?|demos?|docs?|tutorials?|benchmarks?)/|\.ipynb$")
 
 
 def words_in(data: bytes) -> set[bytes]:
@@ -69,6 +70,11 @@ class Source:
     @cached_property
     def is_test(self) -> bool:
         return bool(_TESTS.search(self.shown))
+
+    @cached_property
+    def is_sample(self) -> bool:
+        """It shows only one of the ways in which the project's other code is used."""
+        return self.is_test or bool(_EXAMPLES.search(self.shown))
 
     def has(self, words: str) -> bool:
         return not self.words.isdisjoint(words.encode().split())
