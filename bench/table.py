@@ -7,6 +7,7 @@ from pathlib import Path
 
 import files
 import hooks
+import lint
 import native
 import python_objects
 
@@ -16,6 +17,7 @@ PARTS = {
     "cpp": native.serializer_figures,
     "training": native.training_figures,
     "files": files.figures,
+    "lint": lint.figures,
 }
 
 

@@ -19,7 +19,7 @@ from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.multiprocessing import results
 from shipscan._model import faults
 from shipscan._model.call import Call
-from shipscan._model.in_source import InSource, Ships, Way, Written
+from shipscan._model.in_source import InSource, Ships, Way, Written, under
 from shipscan._model.kinds import Kinds
 from shipscan._model.names import root_name, stored_attributes
 from shipscan._model.rules import Library
@@ -142,12 +142,27 @@ def _way(call: Written) -> Way | None:
     return Way("cloudpickle") if call.receiver and call.receiver.argument("processes", None, True) is True else None
 
 
+def _by_scheduler(call: Written) -> Way | None:
+    """Only a bag goes to processes by default, and a client or a setting would take over."""
+    is_bag = call.name.startswith(_BAG) and not call.is_near("Client config")
+    scheduler = call.argument("scheduler", None, "processes" if is_bag else None)
+    return Way("cloudpickle") if scheduler in ("processes", "multiprocessing") else None
+
+
+_BAG = "dask.bag.Bag"
 _IN_SOURCE = InSource(
     ships=[
         Ships("distributed.Client.submit", _WORKERS, _way, "func", "func *"),
         Ships("distributed.Client.map", _WORKERS, _way, "func items", "func items[]"),
+        Ships(
+            f"dask.compute dask.delayed.().compute {_BAG}.compute", _WORKERS, _by_scheduler, "", "self *", root="graph"
+        ),
     ],
-    aliases={"dask.distributed.Client": "distributed.Client"},
+    aliases={
+        "dask.distributed.Client": "distributed.Client",
+        f"{under('dask.bag', 'from_sequence read_text')} {under(_BAG, 'map filter map_partitions starmap')}": _BAG,
+    },
+    keepers=f"dask.delayed dask.delayed.() {_BAG}",
 )
 
 LIBRARY = Library(

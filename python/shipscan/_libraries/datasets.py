@@ -13,6 +13,7 @@ from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment
 from shipscan._libraries.multiprocess import to_pool
 from shipscan._model import faults
+from shipscan._model.in_source import InSource, Ships, Way, Written, under
 from shipscan._model.rules import Library
 
 _HASHED = "a data set's fingerprint, which is now random, so that its cache never hits"
@@ -43,8 +44,23 @@ def _attach(module: Any) -> None:
         ShipPoint(_mapped, _key, launches=False, runs_jobs_code=True).attach(module.Dataset, name)
 
 
+def _way(call: Written) -> Way | None:
+    return None if call.argument("num_proc") in (None, 0, 1) else Way("dill")
+
+
+_LOADED, _MAPPED = "datasets.load_dataset", "datasets.load_dataset.map"
+_IN_SOURCE = InSource(
+    ships=[Ships(_MAPPED, "a pool's workers", _way, "function", "function fn_kwargs")],
+    aliases={
+        f"datasets.load_from_disk {under('datasets.Dataset', 'from_dict from_list from_pandas')}": _LOADED,
+        under(f"{_LOADED} {_MAPPED}", "[''] select shuffle"): _LOADED,
+        under(f"{_LOADED} {_MAPPED}", "map filter"): _MAPPED,
+    },
+)
+
 LIBRARY = Library(
     "datasets",
+    in_source=_IN_SOURCE,
     hooks={
         "datasets.arrow_dataset": _attach,
         "datasets.fingerprint": lambda module: patch(module.Hasher, "update", _update),

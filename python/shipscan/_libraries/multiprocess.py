@@ -13,9 +13,10 @@ from shipscan._hooks.ship_point import ShipPoint
 from shipscan._hooks.shipment import Shipment, call_of
 from shipscan._libraries.dill import Dill
 from shipscan._libraries.multiprocessing import in_source, pools, processes, results, workers
-from shipscan._model.in_source import InSource, moved
+from shipscan._model.in_source import InSource, Ships, Way, moved, under
 from shipscan._model.rules import Library
 
+_PATHOS = "pathos.pools.ProcessPool"
 _LARGE_HELP = "it is sent again with every task: load it in the worker, on first use"
 
 
@@ -58,8 +59,14 @@ def _attach_to_pathos(module: Any) -> None:
 LIBRARY = Library(
     "multiprocess pathos",
     in_source=InSource(
-        ships=in_source.ships_of("multiprocess", "dill"),
-        aliases=moved("multiprocess.get_context", "multiprocess", "Pool Process"),
+        ships=[
+            *in_source.ships_of("multiprocess", "dill"),
+            Ships(under(_PATHOS, "map imap uimap amap"), "a pool's workers", Way("dill"), "f items", "f items[]"),
+        ],
+        aliases={
+            **moved("multiprocess.get_context", "multiprocess", "Pool Process"),
+            under("pathos.multiprocessing", "ProcessPool ProcessingPool"): _PATHOS,
+        },
     ),
     hooks={
         "multiprocess.pool": in_turn(workers.attach_to_pool, _attach_to_pool),

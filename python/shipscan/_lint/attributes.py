@@ -110,7 +110,7 @@ def attribute_of(frame: Frame, value: Value, name: str, site: Site) -> Value:
 
 
 def placed(frame: Frame, value: Value, site: Site) -> Value:
-    """A handle is reported where it is kept: at the first name or attribute that gets it in the function that made it."""
+    """A handle is reported at the attribute, or else the name, that first gets it in the function that made it."""
     if type(value) is Choice:
         return for_each_option(value, lambda each: placed(frame, each, site))
     is_kept = type(site.node) is not ast.Name

@@ -39,7 +39,7 @@ class Entry(NamedTuple):
 def entry_at(source: Source, line: int) -> tuple[Entry, list[Key]] | None:
     """The entry that reaches a line, and the functions around that line."""
     around = list(syntax.statements_around(source.tree.body, line))
-    if not around or isinstance(around[-1], (ast.Import, ast.ImportFrom)):
+    if not around:
         return None
     definitions = [each for each in around if isinstance(each, (*syntax.FUNCTIONS, ast.ClassDef))]
     functions = [(source, each.lineno) for each in definitions if isinstance(each, syntax.FUNCTIONS)]

@@ -54,8 +54,7 @@ def _standing(search: Search) -> Iterator[tuple[Fault, ShipPoint, bool]]:
 
 @functools.cache
 def _defaults(code: str) -> dict[str, Any]:
-    problems = [([], Problem(code))]
-    result = record(Label("", "", False, ""), problems, options_of("", None, math.inf, (), (), False), "")  # type: ignore[arg-type]
+    result = record(Label("", "", False, ""), [([], Problem(code))], options_of("", None, math.inf, (), (), False), "")
     return json.loads(result.to_json())["findings"][0]  # type: ignore[no-any-return]
 
 
@@ -68,7 +67,7 @@ def _notes(points: dict[ShipPoint, bool]) -> Iterator[str]:
     shown = {(str(point.place), point.destination): point for point in points}
     for point in list(shown.values())[:_MOST_POINTS]:
         if points[point]:
-            yield f"{point.place.name} ({point.place}) is written to go to {point.destination}, wherever those are started"
+            yield f"{point.place.name} ({point.place}) is of a kind that its users give to {point.destination}"
         else:
             yield f"in what goes to {point.destination} at {point.place} ({_how(point)})"
     if len(shown) > _MOST_POINTS:

@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from shipscan._lint import containers, syntax, workers
+from shipscan._lint import containers, workers
 from shipscan._lint.branches import is_about_the_system, is_about_workers
 from shipscan._lint.findings import Fault, ShipPoint, place_of
 from shipscan._lint.payload import Payload
@@ -103,9 +103,7 @@ def _unguarded(frame: Frame, made: Made) -> Iterator[Fault]:
         calls = (each for each in ast.walk(top.node) if isinstance(each, (ast.Call, ast.For)))
         node = made.site.node if not frame.run.process.stack else next(calls, top.node)
         place = place_of(top._replace(node=node), "starts workers")
-        yield Fault(
-            "no-main-guard", place._replace(name=syntax.last_name(node) or place.name), "__main__", "module", "", ""
-        )
+        yield Fault("no-main-guard", place, "__main__", "module", "", "")
 
 
 def _needless_captures(frame: Frame, payload: Payload, fix: str) -> Iterator[Fault]:

@@ -11,7 +11,7 @@ _MOST_PARTS = 200
 
 def suspects_in(values: Iterable[Value]) -> frozenset[object]:
     """Their places in the source, which are the same in every entry."""
-    found, seen = set(), set()
+    found, seen = set[object](), set[int]()
     waiting = [each for each in values if type(each) is not Unknown and type(each) is not Constant]
     for value in waiting:
         parts: Iterable[Value] = ()

@@ -77,9 +77,9 @@ def last_name(node: ast.expr | None) -> str:
 
 
 def statements_around(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
-    """Those that hold the line, outermost first."""
+    """Those that hold the line, outermost first, apart from imports."""
     for node in body:
-        if node.lineno <= line <= (node.end_lineno or 0):
+        if node.lineno <= line <= (node.end_lineno or 0) and not isinstance(node, (ast.Import, ast.ImportFrom)):
             yield node
             for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
                 for block in ("body", "orelse", "finalbody"):

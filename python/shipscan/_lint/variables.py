@@ -19,7 +19,7 @@ from shipscan._lint.values import (
     for_each_option,
 )
 
-_BUILTINS = {name: Outside(f"builtins.{name}") for name in vars(builtins) if not name.startswith("_")}
+_BUILTINS: dict[str, Value] = {name: Outside(f"builtins.{name}") for name in vars(builtins) if not name.startswith("_")}
 
 
 def _worked_out(run: Run, value: Value) -> Value:
