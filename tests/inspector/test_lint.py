@@ -64,6 +64,16 @@ def test_a_file_that_does_not_parse_is_named_and_the_others_are_checked(project)
     shipscan("lint", status=2)
 
 
+def test_code_that_is_too_deep_to_follow_is_named(project):
+    (project / "job.py").write_text("total = " + " + ".join(["x"] * 2700) + f"\n{JOB}")
+    assert shipscan("lint", status=2).stderr.startswith("shipscan: job.py")
+
+
+def test_bad_bytes_in_a_files_name_lose_nothing(project):
+    (project / "job.py").rename(project / os.fsdecode(b"\xff.py"))
+    assert brief(as_json("lint", status=1)["findings"]) == FOUND
+
+
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-8-sig", "shift_jis"])
 def test_a_file_is_read_in_its_own_encoding_and_line_ends(project, encoding):
     word = "é" if encoding != "shift_jis" else "表"
@@ -76,7 +86,7 @@ def test_a_file_is_read_in_its_own_encoding_and_line_ends(project, encoding):
 
 @pytest.mark.parametrize(
     ("line", "comment", "is_silenced"),
-    [(4, "ignore[lock]", True), (4, "ignore", True), (6, "ignore[socket, lock]", True), (4, "ignore[socket]", False)],
+    [(4, "ignore[lock]", True), (4, "ignore", True), (6, "ignore[socket, lock]", True), (4, "ignore [socket]", False)],
 )
 def test_a_comment_silences_a_line_or_a_ship_point(project, line, comment, is_silenced):
     lines = JOB.splitlines()
@@ -126,7 +136,7 @@ def test_gits_ignored_files_and_environments_are_left_out_unless_they_are_named(
 def test_a_notebooks_finding_is_at_its_line_of_the_file(project):
     cells = [
         ("markdown", "Pool().map(lambda"),
-        ("code", "%matplotlib inline\n!pip install x \\\n  y\nimport threading, joblib"),
+        ("code", "%matplotlib inline\n!pip install x \\\n  y\nimport threading, joblib\nn = (5\n% 2)"),
         ("code", "%%bash\nif then"),
         ("code", "%%time\nguard = threading.Lock()\njoblib.Parallel(2)(joblib.delayed(lambda: guard)() for _ in 'ab')"),
     ]

@@ -63,11 +63,16 @@ _SESSION, _CONTEXT, _FRAME, _RDD = (
     "pyspark.sql.DataFrame",
     "pyspark.RDD",
 )
-_WITH_A_FUNCTION = "map flatMap filter foreach foreachPartition mapPartitions mapValues reduceByKey"
+_WITH_A_FUNCTION = (
+    "map flatMap filter foreach foreachPartition mapPartitions mapPartitionsWithIndex mapValues reduceByKey"
+)
 _IN_SOURCE = InSource(
     ships=[Ships(f"{_RDD}.map pyspark.sql.functions.udf", "Spark's executors", Way("cloudpickle"), "f", "f")],
     aliases={
+        "pyspark.sql.functions.udf.()": "pyspark.sql.functions.udf",
         f"{_SESSION}.builder.*": f"{_SESSION}.builder",
+        under(_FRAME, "select where filter repartition coalesce withColumn limit cache"): _FRAME,
+        under(f"{_RDD} {_RDD}.map", "repartition coalesce distinct cache groupByKey"): _RDD,
         f"{_SESSION}.builder.getOrCreate": _SESSION,
         f"{_SESSION}.sparkContext {_CONTEXT}.getOrCreate": _CONTEXT,
         under(_SESSION, "createDataFrame range sql table read.csv read.json read.parquet"): _FRAME,

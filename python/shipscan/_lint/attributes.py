@@ -15,6 +15,7 @@ from shipscan._lint.values import (
     Box,
     Choice,
     Class,
+    Constant,
     Definition,
     Function,
     Instance,
@@ -97,10 +98,11 @@ def attribute_of(frame: Frame, value: Value, name: str, site: Site) -> Value:
         if name in value.attributes and value.name in frame.run.knowledge.keepers:
             return value.attributes[name]
         return outside_member(frame.run, value.name, name, value)
-    if type(value) is Box:
+    if type(value) is Box or (type(value) is Constant and name in ("startswith", "endswith", "lower")):
         return Outside(f"[].{name}", value)
     if type(value) is Class:
-        return _inherited(frame, value, name, value, site)
+        member = _inherited(frame, value, name, value, site)
+        return UNKNOWN if type(member) is Box and UNKNOWN in value.lineage else member  # It may be an enum.
     if type(value) is Super:
         cls = value.receiver.cls if type(value.receiver) is Instance else value.receiver
         return _inherited(frame, cls, name, value.receiver, site, value.after) if type(cls) is Class else UNKNOWN
@@ -115,6 +117,8 @@ def placed(frame: Frame, value: Value, site: Site) -> Value:
         return for_each_option(value, lambda each: placed(frame, each, site))
     is_kept = type(site.node) is not ast.Name
     if type(value) is Made and value.is_handle and frame.holds(value.site):
+        if any("get_worker_info" in str(each) for each in frame.run.process.branches.assumed):
+            return UNKNOWN
         made = type(value.site.node)
         is_local = made is ast.Name and frame.function is not None and value.site.node.id in frame.scope.names
         return value.moved_to(site) if made in (ast.Call, ast.Subscript) or (is_local and is_kept) else value
@@ -135,6 +139,8 @@ def set_attribute(frame: Frame, holder: Value, name: str, value: Value, site: Si
         elif not (type(member) is Function and member.binding == "property"):
             run.put(holder.attributes, name, for_each_option(value, lambda each: _as_member(each, site)))
     elif type(holder) is Made:
+        if type(value) is Constant and name not in holder.attributes and holder.name == "collections.defaultdict":
+            holder.arguments = holder.arguments._replace(positional=[])  # Its factory is taken away.
         run.put(holder.attributes, name, value)
     elif type(holder) is Module:
         module_member(run, holder, name)  # Its own code comes first.

@@ -36,11 +36,15 @@ def _is_cleared(value: Value) -> bool:
     return value is ABSENT or (type(value) is Constant and value.value is None)
 
 
-def _merged(condition: Hashable, old: Value, yes: Value, no: Value) -> Value:
-    """Where one side converts a value after a test of its type, that test probably picks the values that need it."""
+def _is_about_closing(condition: str, name: object) -> bool:
+    return bool(re.search(rf"open|close|connect|\b{re.escape(str(name))}\b", condition))
+
+
+def _merged(condition: Hashable, name: object, old: Value, yes: Value, no: Value) -> Value:
+    """A loop or a test of the value that clears it, and a test of its type that converts it, probably apply to it."""
     if not _is_cleared(old) and (yes is old or no is old):
         new = no if yes is old else yes
-        if _is_cleared(new) and type(condition) is not str:  # In a loop, which is there to run.
+        if _is_cleared(new) and (type(condition) is not str or _is_about_closing(condition, name)):
             return UNKNOWN
         if type(condition) is str and _ABOUT_A_TYPE.search(condition):
             return either(condition, new, UNKNOWN) if no is old else either(condition, UNKNOWN, new)
@@ -93,7 +97,7 @@ class Branches:
             for place, (table, _) in reversed((if_no | if_yes).items()):
                 old = table.get(place[1], ABSENT)
                 one, other = (side[place][1] if place in side else old for side in (if_yes, if_no))
-                self.put(table, place[1], _merged(condition, old, one, other))
+                self.put(table, place[1], _merged(condition, place[1], old, one, other))
         return first, second
 
     def each_option(self, value: Value, action: Callable[[Value], Value]) -> Value:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -144,10 +143,21 @@ def _rename(call: _Call) -> Value:
 
 
 def _globals(call: _Call) -> Value:
-    """What is defined here may be made a global by that way."""
-    for value in call.frame.scope.names.values() if type(call.site.node) is ast.Call else ():
+    """What is defined here may be made a global by that way, and a worker may set any global."""
+    call.frame.run.process.skipped += 1
+    for value in call.frame.scope.names.values():
         if isinstance(value, Definition):
             value.is_wrapped = True
+    return UNKNOWN
+
+
+def _min(call: _Call) -> Value:
+    return next((each for each in call.arguments.positional if type(each) is Constant and each.value == 0), UNKNOWN)
+
+
+def _run_in_executor(call: _Call) -> Value:
+    submit = attribute_of(call.frame, call.at(0), "submit", call.site)
+    call.frame.run.call(call.frame, submit, Arguments(call.arguments.positional[1:], {}), call.site)
     return UNKNOWN
 
 
@@ -169,6 +179,8 @@ _BUILTINS: dict[str, Callable[[_Call], Value]] = {
     "builtins.vars": lambda call: attribute_of(call.frame, call.at(0), "__dict__", call.site),
     "builtins.super": _super,
     "builtins.len": _len,
+    "builtins.min": _min,
+    "asyncio.get_event_loop.run_in_executor asyncio.get_running_loop.run_in_executor": _run_in_executor,
     "builtins.str": lambda _: TEXT,
     "builtins.globals": _globals,
     "copy.copy copy.deepcopy": _copy,

@@ -15,6 +15,7 @@ from shipscan._lint.values import (
     Box,
     Choice,
     Class,
+    Constant,
     Function,
     Instance,
     Made,
@@ -35,10 +36,18 @@ def _construct_base(frame: Frame, callee: Outside, arguments: Arguments, site: S
     return UNKNOWN
 
 
+def _call_text_method(text: object, name: str, arguments: Arguments) -> Value:
+    given = [each.value for each in arguments.positional if type(each) is Constant and type(each.value) is str]
+    is_known = type(text) is str and len(given) == len(arguments.positional) == (name != "lower")
+    return Constant(getattr(text, name)(*given)) if is_known else UNKNOWN
+
+
 def _call_outside(frame: Frame, callee: Outside, arguments: Arguments, site: Site) -> Value:
     name, receiver, knowledge = callee.name, callee.receiver, frame.run.knowledge
     if type(receiver) is Box:
         return containers.call_method(frame, receiver, name.rpartition(".")[2], arguments, site)
+    if type(receiver) is Constant:
+        return _call_text_method(receiver.value, name.rpartition(".")[2], arguments)
     if name in MODELS:
         return call_builtin(frame, name, arguments, site)
     if name.endswith(".__init__"):

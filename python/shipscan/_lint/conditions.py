@@ -19,6 +19,7 @@ from shipscan._lint.values import (
     Instance,
     Made,
     Method,
+    Unknown,
     Value,
     for_each_option,
 )
@@ -46,6 +47,8 @@ class Open(NamedTuple):
 def truth_of(value: Value) -> bool | None:
     if type(value) is Constant:
         return bool(value.value)
+    if type(value) is Unknown:
+        return value.is_given or None
     if type(value) is Choice:
         yes = truth_of(value.yes)
         return yes if yes is not None and yes == truth_of(value.no) else None
@@ -77,7 +80,8 @@ def _compared(kind: type, left: Value, right: Value) -> bool | None:
     if kind is ast.In:
         return _contains(right, left.value) if type(left) is Constant and type(right) is Box else None
     is_none = type(right) is Constant and right.value is None
-    return False if is_none and kind in (ast.Is, ast.Eq) and isinstance(left, _OBJECTS) else None
+    is_object = left.is_given if type(left) is Unknown else isinstance(left, _OBJECTS)
+    return False if is_none and is_object and kind in (ast.Is, ast.Eq) else None
 
 
 def compare(operation: ast.cmpop, left: Value, right: Value) -> Value:

@@ -87,7 +87,7 @@ def item_of(frame: Frame, holder: Value, key: Value, site: Site) -> Value:
 def _clear(frame: Frame, box: Box) -> None:
     box.is_exact = False
     for key in list(box.items):
-        frame.run.put(box.items, key, UNKNOWN)
+        frame.run.put(box.items, key, ABSENT)
 
 
 def _add(frame: Frame, box: Box, values: Iterable[Value]) -> None:
@@ -123,6 +123,13 @@ def update(frame: Frame, box: Box, other: Value) -> Value:
     return box
 
 
+def overwrite(frame: Frame, box: Box, other: Value) -> Value:
+    """As `dict.update`, where entries that are not known may replace any."""
+    if type(other) is not Choice and not (type(other) is Box and other.kind == "dict" and other.is_exact):
+        _clear(frame, box)
+    return update(frame, box, other)
+
+
 def copy_of(value: Value, kind: str = "") -> Value:
     if type(value) is Choice:
         return for_each_option(value, lambda each: copy_of(each, kind))
@@ -146,8 +153,9 @@ def _call_dict_method(frame: Frame, box: Box, name: str, arguments: Arguments, s
         members = [sequence("tuple", each) if name == "items" else each[name == "values"] for each in entries]
         return sequence(f"dict_{name}", members, box.is_exact, site)
     if name == "update":
-        update(frame, box, Box("dict", Table(arguments.named), not arguments.is_partial))
-        return update(frame, box, first) if first else UNKNOWN
+        if first:
+            overwrite(frame, box, first)
+        return update(frame, box, Box("dict", Table(arguments.named), not arguments.is_partial))
     if first is None or name not in ("get", "pop", "setdefault"):
         return UNKNOWN
     is_missing = type(first) is Constant and box.items.get(first.value, ABSENT) is ABSENT

@@ -123,4 +123,5 @@ def define(frame: Frame, node: Any) -> None:
             frame.run.process.unused[definition.key] = definition
         return _decorated(frame, definition) if node.decorator_list else definition
 
-    set_variable(frame, node.name, make() if frame.scope.parent else at_import(frame, make), node)
+    is_at_once = frame.scope.parent or (frame.scope.module.is_main and node.decorator_list)  # That may ship it.
+    set_variable(frame, node.name, make() if is_at_once else at_import(frame, make), node)

@@ -40,7 +40,7 @@ def entry_at(source: Source, line: int) -> tuple[Entry, list[Key]] | None:
     """The entry that reaches a line, and the functions around that line."""
     around = list(syntax.statements_around(source.tree.body, line))
     if not around:
-        return None
+        return (Entry(source, 0), []) if source.tree.body and source.lines[line - 1].startswith("@") else None
     definitions = [each for each in around if isinstance(each, (*syntax.FUNCTIONS, ast.ClassDef))]
     functions = [(source, each.lineno) for each in definitions if isinstance(each, syntax.FUNCTIONS)]
     is_guarded = isinstance(around[0], ast.If) and syntax.main_guard_side(around[0].test) is not None

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from shipscan._lint import conditions, containers
+from shipscan._lint import conditions, containers, syntax
 from shipscan._lint.attributes import attribute_of
 from shipscan._lint.definitions import function_of
 from shipscan._lint.run import Frame
@@ -19,10 +19,12 @@ from shipscan._lint.values import (
     Arguments,
     Box,
     Constant,
+    Outside,
     Scope,
     Table,
     Unknown,
     Value,
+    any_of,
     either,
     sequence,
 )
@@ -39,8 +41,12 @@ def evaluate(frame: Frame, node: ast.expr) -> Value:
 
 
 def _name(frame: Frame, node: ast.Name) -> Value:
-    run = frame.run
-    return variable(run, frame.scope, node.id, frame.site(node) if run.process.worker else None)
+    worker, function = frame.run.process.worker, frame.function
+    if not worker or (frame.scope.module, node.id) not in worker.parents:
+        return variable(frame.run, frame.scope, node.id)
+    is_global = function is not None and node.id in syntax.free_names(function.site.node)  # Not a local with no value.
+    is_needed = is_global and "NameError" not in " ".join(frame.run.process.handlers)
+    return variable(frame.run, frame.scope, node.id, frame.site(node) if is_needed else None)
 
 
 def _attribute(frame: Frame, node: ast.Attribute) -> Value:
@@ -88,9 +94,9 @@ def _dict(frame: Frame, node: ast.Dict) -> Value:
     return box
 
 
-def _arguments(frame: Frame, node: ast.Call) -> Arguments:
-    positional, _, is_exact = _elements(frame, node.args)
-    named: dict[str, Value] = {}
+def _arguments(frame: Frame, node: ast.Call, callee: Value) -> Arguments:
+    positional, others, is_exact = _elements(frame, node.args)
+    named = {"[*]": any_of(others)} if others and type(callee) is Outside else {}
     for keyword in node.keywords:
         value = evaluate(frame, keyword.value)
         if keyword.arg:
@@ -104,10 +110,10 @@ def _arguments(frame: Frame, node: ast.Call) -> Arguments:
 
 def _call(frame: Frame, node: ast.Call) -> Value:
     callee = evaluate(frame, node.func)
-    arguments = _arguments(frame, node) if node.args or node.keywords else NO_ARGUMENTS
+    arguments = _arguments(frame, node, callee) if node.args or node.keywords else NO_ARGUMENTS
     site = frame.site(node)
     result = UNKNOWN if type(callee) is Unknown else frame.run.call(frame, callee, arguments, site)
-    return Unknown(site) if result is UNKNOWN else result
+    return Unknown(site, syntax.last_name(node)[:1].isupper()) if result is UNKNOWN else result
 
 
 def _choose(frame: Frame, test: ast.expr, value: Value, yes: Callable[[], Value], no: Callable[[], Value]) -> Value:
@@ -135,7 +141,7 @@ def _boolean(frame: Frame, node: ast.BoolOp, start: int = 0) -> Value:
 
 def _compare(frame: Frame, node: ast.Compare) -> Value:
     left, *others = (evaluate(frame, each) for each in (node.left, *node.comparators))
-    return UNKNOWN if type(left) is Unknown or len(others) > 1 else conditions.compare(node.ops[0], left, others[0])
+    return UNKNOWN if len(others) > 1 else conditions.compare(node.ops[0], left, others[0])
 
 
 def _unary(frame: Frame, node: ast.UnaryOp) -> Value:
@@ -150,6 +156,10 @@ def _binary(frame: Frame, node: ast.BinOp) -> Value:
     left, right = evaluate(frame, node.left), evaluate(frame, node.right)
     if type(node.op) in (ast.Add, ast.Mult) and (type(left) is Box or type(right) is Box):
         return containers.joined(left, right)
+    if type(node.op) is ast.BitOr and type(merged := containers.copy_of(left, "dict")) is Box:
+        return containers.overwrite(frame, merged, right)
+    if type(node.op) in (ast.Mult, ast.FloorDiv) and type(left) is Constant and left.value == 0:
+        return left
     is_text = any(each is TEXT or (type(each) is Constant and type(each.value) is str) for each in (left, right))
     return TEXT if is_text and type(node.op) in (ast.Add, ast.Mod) else UNKNOWN
 

@@ -11,6 +11,7 @@ from shipscan._lint.run import Frame, Key, Process
 from shipscan._lint.source import Site
 from shipscan._lint.suspects import suspects_in
 from shipscan._lint.values import (
+    GIVEN,
     NONE,
     UNKNOWN,
     Arguments,
@@ -18,6 +19,7 @@ from shipscan._lint.values import (
     Constant,
     Function,
     Instance,
+    Outside,
     Scope,
     Table,
     Unknown,
@@ -30,13 +32,15 @@ from shipscan._lint.values import (
 
 _DEEPEST = 14
 _MOST_LEADING_CALLS = 12
-_MOST_FRUITLESS = 3
+_MOST_FRUITLESS = 200
 
 
 def _default(frame: Frame, function: Function, name: str, node: ast.expr, is_partial: bool) -> Value:
     """Where a caller may pass more, a number is whatever they choose, and anything else stays at its default."""
     if name in function.defaults:
         return function.defaults[name]
+    if type(node) is ast.Constant and node.value is None and is_partial and frame.run.process.worker:
+        return GIVEN  # The task's own arguments are not followed to its worker.
     if type(node) is ast.Constant:
         return UNKNOWN if is_partial and type(node.value) in (int, float) else Constant(node.value)
     return frame.run.evaluate(Frame(frame.run, function.scope, function.site.source), node)
@@ -47,15 +51,17 @@ def _bind(frame: Frame, function: Function, arguments: Arguments) -> None:
     given = node.args
     positional = given.posonlyargs + given.args
     names.update(zip((each.arg for each in positional), arguments.positional, strict=False))
-    rest, defaults = dict(arguments.named), None
+    rest, defaults = dict(arguments.named), syntax.defaults_of(node) if given.defaults or given.kwonlyargs else {}
     for parameter in positional[len(arguments.positional) :] + given.kwonlyargs:
         name = parameter.arg
         if name in rest:
             names[name] = rest.pop(name)
             continue
-        defaults = syntax.defaults_of(node) if defaults is None else defaults
         default = defaults.get(name)
         names[name] = _default(frame, function, name, default, arguments.is_partial) if default else Unknown()
+    for name, default in defaults.items():
+        if type(value := names[name]) in (Unknown, Outside) and getattr(default, "value", 0) is None:
+            names[name] = GIVEN if type(value) is Unknown or value.name.startswith("builtins.") else value  # type: ignore[attr-defined]
     if given.vararg:
         names[given.vararg.arg] = sequence("tuple", arguments.positional[len(positional) :], not arguments.is_partial)
     if given.kwarg:
@@ -86,15 +92,19 @@ def _follow(caller: Frame, function: Function, arguments: Arguments, site: Site,
         if type(node) is ast.Lambda:
             return run.evaluate(frame, node.body)
         result = _result(frame, not run.execute(frame, node.body), len(assumed))
-        return result if is_plain(result) else placed(frame, result, site)
+        return (
+            result
+            if is_plain(result) or type(site.node) is not ast.Call or process.worker
+            else placed(frame, result, site)
+        )
     finally:
         process.stack.pop()
         process.running.discard(node)
         branches.assumed = assumed
 
 
-def _skip(frame: Frame, function: Function, arguments: Arguments) -> Value:
-    frame.run.process.skipped += 1
+def _pass_over(frame: Frame, function: Function, arguments: Arguments) -> Value:
+    """Forgets what it may change."""
     receiver = arguments.positional[0] if arguments.positional else None
     if type(receiver) is Instance and not all(map(is_plain, receiver.attributes.values())):
         forget(frame, receiver, syntax.attributes_set_by(function.site.node) & receiver.attributes.keys())
@@ -118,7 +128,8 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     process = run.process
     is_leading = key in run.leading and process.outcome is not None and process.calls[key] < _MOST_LEADING_CALLS
     if (process.fuel <= 0 and not is_leading) or len(process.stack) > _DEEPEST or node in process.running:
-        return _skip(frame, function, arguments)
+        process.skipped += 1
+        return _pass_over(frame, function, arguments)
     if function.is_wrapped and not arguments.positional:  # As with a command line's decorator, which passes them.
         arguments = arguments._replace(is_partial=True)
     is_paused = type(node) is ast.AsyncFunctionDef or function.site.source.is_generator(node)
@@ -127,13 +138,14 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
         process.unused.pop((key, id(arguments.get("", 0))), None)
     elif is_paused and not process.worker:
         is_generator = type(node) is ast.FunctionDef and not function.is_wrapped
-        return Box("generator", Table(), False, site) if is_generator else UNKNOWN
+        return Box("generator", Table(), False, site) if is_generator else _pass_over(frame, function, arguments)
     given = [*arguments.positional, *arguments.named.values()]
     occasion, effects = _occasion(process, key, given), _effects(process)
     if run.fruitless.get(occasion, 0) >= _MOST_FRUITLESS and not function.scope.parent:
         return UNKNOWN
     process.calls[key] += is_leading
+    steps = process.steps
     result = _follow(frame, function, arguments, site, is_leading)
     if effects == _effects(process) and not suspects_in([result]) and occasion == _occasion(process, key, given):
-        run.fruitless[occasion] = run.fruitless.get(occasion, 0) + 1
+        run.fruitless[occasion] = run.fruitless.get(occasion, 0) + min(process.steps - steps + 1, _MOST_FRUITLESS // 2)
     return UNKNOWN if is_paused else result

@@ -9,7 +9,8 @@ import json.scanner
 import re
 from typing import Any
 
-_MAGIC = re.compile(r"^(\s*)(?:[\w, ]+=\s*)?[%!?].*|^(\s*)[\w.]+\?\??\s*$|^(\s*)(?:pip|conda|cd|ls) .*")
+_SHELL = "pip|conda|cd|ls|mkdir|rm|cp|mv|cat|run|env|time|load_ext|matplotlib"
+_MAGIC = re.compile(rf"^(\s*)(?:(?:[\w, ]+=\s*)?[%!?].*|[\w.]+\?\??\s*|(?:{_SHELL}) +[^=].*)$")
 _OTHER_LANGUAGE = re.compile(r"\s*%%(?!time|capture|prun)")
 
 
@@ -36,18 +37,21 @@ def _load(text: str) -> Any:
 
 
 def _without_magics(lines: list[str]) -> list[str]:
-    """A line that starts with % may also continue an expression, so a cell that parses is left as it is."""
-    try:
-        ast.parse("\n".join(lines))
-    except SyntaxError:
-        plain, is_continued = [], False
-        for line in lines:
-            changed = "" if is_continued else _MAGIC.sub(r"\1\2\3pass", line)
-            is_continued = changed != line and line.endswith("\\")
-            plain.append(changed)
-        indent = next((len(line) - len(line.lstrip()) for line in plain if line.strip()), 0)  # IPython allows it.
-        return [line[indent:] if line[:indent].isspace() else line for line in plain]
-    return lines
+    """A line that starts with % may also continue an expression, so only one at which the parser stops is a magic."""
+    indent = next((len(line) - len(line.lstrip()) for line in lines if line.strip()), 0)  # IPython allows it.
+    lines = [line[indent:] if line[:indent].isspace() else line for line in lines]
+    while True:
+        try:
+            ast.parse("\n".join(lines))
+            return lines
+        except SyntaxError as error:
+            reached = range(min(error.lineno or 0, len(lines)) - 1, -1, -1)  # It may have read on past the magic.
+            index = next((each for each in reached if _MAGIC.match(lines[each])), None)
+        if index is None:
+            return lines
+        is_continued, lines[index] = lines[index].endswith("\\"), _MAGIC.sub(r"\1pass", lines[index])
+        while is_continued and (index := index + 1) < len(lines):
+            is_continued, lines[index] = lines[index].endswith("\\"), ""
 
 
 def program_of(data: bytes) -> tuple[bytes, list[int]]:

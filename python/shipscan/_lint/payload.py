@@ -33,8 +33,8 @@ from shipscan._model.rules import Handle
 
 _DEEPEST = 24
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__")
-_REGISTERS_REDUCERS = "copyreg dispatch_table register_serializer ForkingPickler"
-_LAZILY = "; to keep the attribute, start it as None and fill it on first use, in the worker"
+REGISTERS_REDUCERS = "copyreg dispatch_table register_serializer ForkingPickler"
+_LAZILY = "\nan attribute can start as None, and be filled by the method that the worker calls"
 
 
 def is_exception(name: str) -> bool:
@@ -81,7 +81,7 @@ class Payload:
     def _handle(self, name: str, site: Site, path: str, made: Made | None = None) -> None:
         handle, kind = self._knowledge.handles[name], name.removeprefix("builtins.")
         if not self._serializer:
-            if (shared := handle.after_fork) and made and "closed" not in made.attributes:
+            if shared := handle.after_fork:
                 self._add(
                     "fork-shared-handle", site, path, kind, f"forked workers would share {shared.what}", shared.help
                 )
@@ -108,7 +108,7 @@ class Payload:
         for part in (made.receiver or UNKNOWN, *made.arguments.positional):
             self.visit(part, path, depth)
         for name, part in list(made.attributes.items()):
-            self.visit(part, f"{path}.{name}", depth)
+            self.visit(part, f"{path}.{name}" if name.isidentifier() else path, depth)
 
     def _module(self, module: Module | Outside, path: str, _: int) -> None:
         if isinstance(module, Module) or module.is_module:
@@ -199,7 +199,7 @@ class Payload:
         is_plain = all(each in knowledge.plain_bases or is_exception(each) for each in cls.outside_bases())
         if UNKNOWN in cls.lineage or not is_plain or cls.find("__setattr__"):
             return
-        if self._site.source.has(_REGISTERS_REDUCERS) or cls.site.source.has(_REGISTERS_REDUCERS):
+        if self._site.source.has(REGISTERS_REDUCERS) or cls.site.source.has(REGISTERS_REDUCERS):
             return
         if not name.startswith("__reduce"):
             self.visit(cls, path, depth)

@@ -18,7 +18,7 @@ from shipscan._model.options import options_of
 from shipscan._model.source import masked
 from shipscan._walker import Label, Problem, record
 
-_IGNORE = re.compile(r"#\s*shipscan:\s*ignore(?:\[([^]]*)]|(?!\S))")
+_IGNORE = re.compile(r"#\s*shipscan:\s*ignore(?:\s*\[([^]]*)]|\s*(?:#|$))")
 _MOST_POINTS = 3
 _SPAWNED_BY_DEFAULT = "Python does not fork by default on macOS and Windows, nor on Linux from 3.14"
 
@@ -82,11 +82,11 @@ def _finding(fault: Fault, points: dict[ShipPoint, bool]) -> dict[str, Any]:
     return {
         **_defaults(fault.code),
         **{key: value for key, value in own.items() if value},
-        "path": fault.path,
+        "path": printable(fault.path),
         "type": fault.type,
         "notes": [*fault.notes, *_notes(points)],
         "location": {
-            "file": printable(place.source.shown),
+            "file": place.source.shown,
             "line": place.source.line_in_file(place.line),
             "column": 0 if place.source.is_notebook else place.column,
             "name": place.name,

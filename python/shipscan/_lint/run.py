@@ -15,7 +15,7 @@ from shipscan._lint.source import Site, Source
 from shipscan._lint.values import Arguments, Function, Instance, Made, Module, Scope, Table, Value
 
 if TYPE_CHECKING:
-    from shipscan._lint.findings import Outcome
+    from shipscan._lint.findings import Fault, Outcome, ShipPoint
 
 Key = tuple[Source, int]
 """A definition's file and line. Line 0 is the file as a script."""
@@ -59,7 +59,8 @@ class Worker(NamedTuple):
     parents: Table
     """The globals that its parent has set since the import."""
     reads: dict[Global, Site]
-    raised: list[tuple[Instance, Site]]
+    raised: list[tuple[Instance, Site, str]]
+    """Each with the text of the handlers around it."""
 
 
 class Process:
@@ -82,6 +83,7 @@ class Process:
         self.top_statement: Site | None = None
         self.start_method: Value | None = None
         self.fuel = FUEL
+        self.steps = 0
         self.skipped = 0
         """Calls that were not followed, for want of fuel."""
         self.calls: Counter[Key] = Counter()
@@ -89,6 +91,8 @@ class Process:
         """The exceptions that enclosing statements catch or expect."""
         self.unused: dict[Any, Value] = {}
         """Functions and methods that lead to a ship point, and that nothing has called so far."""
+        self.unstarted: dict[Made, list[tuple[Fault, ShipPoint]]] = {}
+        """For what ships only once it is started, such as a loader: what was found as it was made."""
         self.stored_apart: list[Value] = []
         """What has been put where workers can fetch it."""
 
@@ -98,11 +102,13 @@ class Run:
         self.execute, self.evaluate, self.call, self.ship = steps
         self.knowledge, self.modules = knowledge, modules
         self.start_method = start_method
+        self.choosers: list[Source] = []
+        """The files that set the start method."""
         self.process = Process()
         self.leading: set[Key] = set()
         """The functions from which a ship point may be reached."""
         self.fruitless: dict[Hashable, int] = {}
-        """For a function and a kind of arguments: how often it has made, kept and dropped nothing of interest."""
+        """For a function and a kind of arguments: how many statements have been spent on it for nothing."""
 
     @contextlib.contextmanager
     def inside(self, process: Process) -> Iterator[Process]:

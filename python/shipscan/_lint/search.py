@@ -18,6 +18,7 @@ from shipscan._lint.knowledge import Knowledge
 from shipscan._lint.modules import Modules
 from shipscan._lint.run import Key, Run, Steps
 from shipscan._lint.source import Source, words_in
+from shipscan._model import faults
 
 _LEVELS = 5
 """Of callers and subclasses."""
@@ -36,7 +37,7 @@ def _lines_using(source: Source, words: Iterable[bytes]) -> Iterator[tuple[int, 
     for match in re.finditer(rb"(%s)\b" % names, data):
         start = data.rfind(b"\n", 0, match.start()) + 1
         before, after = data[start : match.start()], data[match.end() : match.end() + 2]
-        is_base = before.lstrip().startswith(b"class ") or (before.isspace() and after in (b",\n", b",\r"))
+        is_base = before.lstrip().startswith(b"class ") or (before.isspace() and after == b",\n")
         is_use = (after.startswith(b"(") and not before.endswith(b"def ")) or is_base or b"partial(" in before
         if is_use and not re.search(rb"\w$|#|>>>|^class $", before):
             line, counted = line + data.count(b"\n", counted, start), start
@@ -53,7 +54,7 @@ class Search:
         self._functions: dict[Entry, set[Key]] = defaultdict(set)
         self.outcomes: dict[Entry, Outcome] = {}
         self.failures: list[str] = []
-        """Faults of shipscan's own."""
+        """The entries that could not be followed."""
 
     def _index(self) -> dict[Source, set[bytes]]:
         """Gives the files that name a ship point, with its words."""
@@ -68,6 +69,7 @@ class Search:
             if used := {word for package in words & triggers.keys() for word in triggers[package] & words}:
                 found[source] = used
             source.release()
+        self._run.choosers = [each for each in self._files_with.get(b"set_start_method", ()) if not each.is_test]
         return found
 
     def _users_of(self, entry: Entry) -> list[Source]:
@@ -97,11 +99,10 @@ class Search:
     def _follow(self, entry: Entry) -> Outcome:
         try:
             outcome = entries.follow(self._run, entry)
-        except RecursionError:
-            outcome = Outcome()
         except Exception as error:
             outcome = Outcome()
-            self.failures.append(f"{entry.source.shown}:{entry.line or 1}: shipscan failed here: {error!r}")
+            cause = "it is nested too deeply" if isinstance(error, RecursionError) else faults.summary_of_own(error)
+            self.failures.append(f"{entry.source.shown}:{entry.line or 1}: shipscan could not follow this: {cause}")
         self.outcomes[entry] = outcome
         return outcome
 

@@ -32,7 +32,7 @@ class Settings(NamedTuple):
             return False
         relative = Path(path).relative_to(self.folder)
         names = (*relative.parts, *(each.as_posix() for each in (relative, *relative.parents[:-1])))
-        return any(fnmatch.filter(names, each.removeprefix("./").rstrip("/")) for each in self.exclude)
+        return any(fnmatch.filter(names, each.removeprefix("./").strip("/")) for each in self.exclude)
 
 
 def _strings(section: dict[str, Any], key: str) -> tuple[str, ...]:

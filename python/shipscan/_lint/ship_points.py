@@ -6,7 +6,7 @@ import ast
 import re
 from collections.abc import Iterator
 
-from shipscan._lint import containers, workers
+from shipscan._lint import containers, syntax, workers
 from shipscan._lint.branches import is_about_the_system, is_about_workers
 from shipscan._lint.findings import Fault, ShipPoint, place_of
 from shipscan._lint.payload import Payload
@@ -17,6 +17,8 @@ from shipscan._lint.written import Undecided, WrittenCall
 from shipscan._model.in_source import DEFAULT, Ships, Way
 
 _SET_START_METHOD = re.compile(rb"""^[^#\n]*set_start_method\(\s*(?:method\s*=\s*)?(?:["'](\w+))?""", re.MULTILINE)
+_ANOTHER_GUARD = re.compile("(?i)main|environ|getenv")
+_SMALL = ("", "int", "float", "len", "bool", "str", "round", "get", "getenv", "parse_args")
 _EXPECTS_FAILURE = re.compile("Pickl")
 _CATCHES_FAILURE = re.compile("Exception|TypeError|AttributeError")
 
@@ -25,12 +27,24 @@ def _named_in(source: Source) -> set[bytes]:
     return set(_SET_START_METHOD.findall(source.data)) if source.has("set_start_method") else set()
 
 
+def _named_by_imports(frame: Frame) -> Iterator[bytes]:
+    importers = {each.source for each in (frame, *frame.run.process.stack)}
+    for chooser in frame.run.choosers:
+        name = frame.run.modules.of(chooser).name.rpartition(".")[2]
+        if any(each.has(name) for each in importers) and not chooser.has("__main__"):
+            yield from _named_in(chooser)
+
+
 def _default_start_method(frame: Frame) -> tuple[str, bool]:
     """Empty if the program chooses one that cannot be told; and whether it leaves the choice to Python."""
     process = frame.run.process
     if chosen := process.start_method:
         return chosen.value if type(chosen) is Constant and type(chosen.value) is str else "", False
-    if named := set().union(*(_named_in(each.source) for each in (frame, *process.stack))):
+    if (
+        named := set()
+        .union(*(_named_in(each.source) for each in (frame, *process.stack)))
+        .union(_named_by_imports(frame))
+    ):
         return named.pop().decode() if len(named) == 1 else "", False
     return frame.run.start_method, True
 
@@ -99,6 +113,8 @@ def _visit(frame: Frame, payload: Payload, row: Ships, made: Made) -> str:
 
 def _unguarded(frame: Frame, made: Made) -> Iterator[Fault]:
     top = frame.run.process.top_statement
+    if any(type(each) is str and _ANOTHER_GUARD.search(each) for each in frame.run.process.branches.assumed):
+        return
     if frame.run.process.is_importing and top and not top.source.is_notebook and "__main__.py" not in top.source.path:
         calls = (each for each in ast.walk(top.node) if isinstance(each, (ast.Call, ast.For)))
         node = made.site.node if not frame.run.process.stack else next(calls, top.node)
@@ -108,8 +124,9 @@ def _unguarded(frame: Frame, made: Made) -> Iterator[Fault]:
 
 def _needless_captures(frame: Frame, payload: Payload, fix: str) -> Iterator[Fault]:
     for value, path, name in payload.captured:
-        if type(value) in (Unknown, Made) and value in frame.run.process.stored_apart and value.site:  # type: ignore[attr-defined]
-            place = place_of(value.site, "is assigned")  # type: ignore[attr-defined]
+        site = value.site if isinstance(value, (Unknown, Made)) and value in frame.run.process.stored_apart else None
+        if site and not (type(site.node) is ast.Call and syntax.last_name(site.node) in _SMALL):
+            place = place_of(site, "is assigned")
             message = f"`{name}` is passed apart, but the task reads the variable, so it is captured as well"
             yield Fault("large-capture", place._replace(name=name), path, "", message, fix)
 
@@ -133,10 +150,13 @@ def _examine(frame: Frame, row: Ships, made: Made, way: Way) -> None:
     if is_spawned and row.starts_workers:
         found += [(each, point) for each in _unguarded(frame, made)]
     misses_globals = is_spawned and not rules.by_value and bool(process.late)
-    if row.runs and (misses_globals or row.returns_errors):
-        child = workers.follow(frame, _tasks(frame, row, made), made.site)
+    if row.runs and (misses_globals or row.has_result):
+        child, result = workers.follow(frame, _tasks(frame, row, made), made.site)
+        if row.has_result:
+            (back := Payload(frame, made.site, way.serializer, set())).visit(result, f"{root}()")
+            found += [(each._replace(notes=("it is in the task's result",)), pickled) for each in back.faults]
         found += [(each, point) for each in workers.lost_globals(process, child, root) if misses_globals]
-        found += [(each, pickled) for each in workers.lost_errors(child, root) if row.returns_errors]
+        found += [(each, pickled) for each in workers.lost_errors(child, root) if row.has_result]
     process.outcome.faults += found
     process.outcome.points |= {point} if row.sent else set()
 
@@ -155,6 +175,16 @@ def _each_way(frame: Frame, row: Ships, made: Made, splits: int = 6) -> None:
             branches.apart(lambda: _each_way(frame, row, made, splits - 1), undecided.condition, side)
 
 
+def _look_again(frame: Frame, maker: Made) -> None:
+    """What it holds may have been opened or closed since it was made."""
+    process = frame.run.process
+    if process.outcome and maker in process.unstarted:
+        for each in process.unstarted[maker]:
+            process.outcome.faults.remove(each)
+        ship(frame, maker)
+        del process.unstarted[maker]
+
+
 def ship(frame: Frame, made: Made) -> None:
     process, row = frame.run.process, frame.run.knowledge.ships[made.name]
     if not process.outcome:
@@ -168,4 +198,8 @@ def ship(frame: Frame, made: Made) -> None:
     caught = " ".join(process.handlers)
     is_direct = not row.runs and row.root != "task"  # Then the call raises by itself, and a handler is its fallback.
     if not _EXPECTS_FAILURE.search(caught) and not (is_direct and _CATCHES_FAILURE.search(caught)):
+        before = len(process.outcome.faults)
         _each_way(frame, row, made)
+        process.unstarted[made] = process.outcome.faults[before:]
+    if not row.sent and type(made.receiver) is Made:
+        _look_again(frame, made.receiver)

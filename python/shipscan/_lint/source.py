@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
-import importlib.util
+import io
 import os
 import re
+import tokenize
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from shipscan._lint import notebooks, syntax
+from shipscan._model.classes import printable
 
 _ONLY_WORDS = bytes(each if chr(each).isalnum() or each == ord("_") or each > 127 else ord(" ") for each in range(256))
 _TESTS = re.compile(r"(^|/)(tests?/|test_[^/]*$|[^/]*_test\.py$|conftest\.py$)")
@@ -40,7 +42,7 @@ class Source:
         except (OSError, ValueError, RecursionError) as error:
             self.problem = f"{self.shown}: cannot be read: {getattr(error, 'strerror', None) or error}"
             return b""
-        return data
+        return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
     @cached_property
     def tree(self) -> ast.Module:
@@ -57,7 +59,9 @@ class Source:
 
     @cached_property
     def lines(self) -> list[str]:
-        return importlib.util.decode_source(self.data).split("\n")
+        """Python lets bad bytes pass in a comment, which `tokenize` does not."""
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(self.data.decode(errors="replace").encode()).readline)
+        return self.data.decode(encoding, "replace").split("\n")
 
     @cached_property
     def words(self) -> set[bytes]:
@@ -65,7 +69,7 @@ class Source:
 
     @cached_property
     def shown(self) -> str:
-        return self.path.removeprefix(os.path.join(os.getcwd(), ""))
+        return printable(self.path.removeprefix(os.path.join(os.getcwd(), "")))
 
     @cached_property
     def is_test(self) -> bool:

@@ -39,6 +39,7 @@ def execute(frame: Frame, body: list[ast.stmt]) -> object:
     """None if the code after it is reached."""
     process, is_imported = frame.run.process, _is_imported(frame)
     for node in body:
+        process.steps += 1
         process.fuel = FUEL if frame.is_leading else process.fuel - 1
         if not frame.scope.parent:
             process.top_statement = frame.site(node)
@@ -65,7 +66,11 @@ def _assign(frame: Frame, node: Any) -> None:
 
 
 def _augment(frame: Frame, node: ast.AugAssign) -> None:
-    assign(frame, node.target, containers.joined(evaluate(frame, node.target), evaluate(frame, node.value)))
+    old, more = evaluate(frame, node.target), evaluate(frame, node.value)
+    if type(old) is Box and old.kind == "dict":
+        containers.overwrite(frame, old, more)
+    else:
+        assign(frame, node.target, containers.joined(old, more))
 
 
 def _delete(frame: Frame, node: ast.Delete) -> None:
@@ -85,8 +90,9 @@ def _return(frame: Frame, node: ast.Return) -> object:
 
 def _raise(frame: Frame, node: ast.Raise) -> object:
     process = frame.run.process
-    if process.worker and node.exc and type(error := evaluate(frame, node.exc)) is Instance and not process.handlers:
-        process.worker.raised.append((error, frame.site(node.exc)))
+    if process.worker and node.exc and type(error := evaluate(frame, node.exc)) is Instance:
+        wrappers = ["BaseException" for each in process.stack if each.function and each.function.is_wrapped]
+        process.worker.raised.append((error, frame.site(node.exc), " ".join(process.handlers + wrappers)))
     return RAISES
 
 
@@ -165,20 +171,24 @@ def _catching(frame: Frame, names: list[str], body: list[ast.stmt]) -> object:
         process.handlers = before
 
 
-def _entered(frame: Frame, manager: Value, node: ast.expr) -> Value:
-    if type(manager) is Instance and manager.cls.find("__enter__"):
+def _manage(frame: Frame, manager: Value, method: str, node: ast.expr) -> Value:
+    if type(manager) is Instance and manager.cls.find(method):
         site = frame.site(node)
-        return frame.run.call(frame, attribute_of(frame, manager, "__enter__", site), NO_ARGUMENTS, site)
+        return frame.run.call(frame, attribute_of(frame, manager, method, site), NO_ARGUMENTS, site)
     return UNKNOWN if type(manager) in (Box, Constant) else manager
 
 
 def _with(frame: Frame, node: ast.With) -> object:
+    managers = []
     for item in node.items:
-        value = _entered(frame, evaluate(frame, item.context_expr), item.context_expr)
+        managers.append((manager := evaluate(frame, item.context_expr), item.context_expr))
+        value = _manage(frame, manager, "__enter__", item.context_expr)
         if item.optional_vars:
             assign(frame, item.optional_vars, value)
-    expected = ["PickleError" for item in node.items if syntax.last_name(item.context_expr) in _EXPECTING]
+    expected = ["PickleError Exception" for item in node.items if syntax.last_name(item.context_expr) in _EXPECTING]
     end = _catching(frame, expected, node.body)
+    for manager, written in reversed(managers):
+        _manage(frame, manager, "__exit__", written)
     return None if expected and end is RAISES else end
 
 
@@ -199,9 +209,8 @@ def _try(frame: Frame, node: ast.Try) -> object:
     return execute(frame, node.finalbody) or end
 
 
-def _match(frame: Frame, node: ast.Match) -> None:
-    evaluate(frame, node.subject)
-    subject = frame.source.text_of(node.subject)
+def _match(frame: Frame, node: ast.Match) -> object:
+    value, subject = evaluate(frame, node.subject), frame.source.text_of(node.subject)
 
     def from_case(index: int) -> object:
         if index == len(node.cases):
@@ -210,10 +219,14 @@ def _match(frame: Frame, node: ast.Match) -> None:
         for part in ast.walk(case.pattern):
             if name := getattr(part, "name", None) or getattr(part, "rest", None):
                 variables.set_variable(frame, name, UNKNOWN, part)
+        if type(value) is Constant and type(case.pattern) is ast.MatchValue and not case.guard:
+            wanted = evaluate(frame, case.pattern.value)
+            if type(wanted) is Constant:
+                return execute(frame, case.body) if wanted.value == value.value else from_case(index + 1)
         test = conditions.Open(f"{subject} matches {ast.unparse(case.pattern)}", True)
         return _branch(frame, test, lambda: execute(frame, case.body), lambda: from_case(index + 1))
 
-    from_case(0)
+    return from_case(0)
 
 
 def _assert(frame: Frame, node: ast.Assert) -> None:

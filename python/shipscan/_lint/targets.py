@@ -28,7 +28,6 @@ def assign(frame: Frame, target: ast.expr, value: Value) -> None:
     """`ABSENT` deletes it."""
     run = frame.run
     if type(target) is ast.Name:
-        value = Unknown(frame.site(target)) if value is UNKNOWN else value
         if type(value) not in (Unknown, Constant):
             value = placed(frame, value, frame.site(target))
         set_variable(frame, target.id, value, target)

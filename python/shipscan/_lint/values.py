@@ -29,15 +29,18 @@ class Table(dict[Any, Value]):
 class Unknown(Value):
     """One with a site is the result of that expression, and can be told from others."""
 
-    __slots__ = ("site",)
+    __slots__ = ("is_given", "site")
 
-    def __init__(self, site: Site | None = None) -> None:
+    def __init__(self, site: Site | None = None, is_given: bool = False) -> None:
         self.site = site
+        self.is_given = is_given
+        """It is taken to be true and not None, as a new object is, or an argument in place of a default of None."""
 
 
 UNKNOWN = Unknown()
 ABSENT = Unknown()
 """In a table: deleted, or not set on this path."""
+GIVEN = Unknown(is_given=True)
 TEXT = Unknown()
 """A string."""
 

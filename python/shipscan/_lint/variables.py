@@ -80,7 +80,7 @@ def variable(run: Run, scope: Scope, name: str, reader: Site | None = None) -> V
         scope = scope.parent
     module = scope.module
     if name == "__name__":
-        return Constant("__main__" if module.is_main else module.name)
+        return UNKNOWN if module.is_main else Constant(module.name)
     return global_of(run, module, name, reader) or _BUILTINS.get(name, UNKNOWN)
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 from collections.abc import Iterator
 
 from shipscan._lint import syntax
 from shipscan._lint.attributes import attribute_of
 from shipscan._lint.findings import Fault, place_of
-from shipscan._lint.payload import is_exception
+from shipscan._lint.payload import REGISTERS_REDUCERS, is_exception
 from shipscan._lint.run import Frame, Process, Worker
 from shipscan._lint.source import Site
 from shipscan._lint.values import ANY_ARGUMENTS, UNKNOWN, Constant, Function, Instance, Module, Unknown, Value, clock
@@ -17,18 +18,20 @@ Task = tuple[Value, str]
 """What is called, or an object and its method."""
 
 
-def follow(frame: Frame, tasks: list[Task], site: Site) -> Process:
+def follow(frame: Frame, tasks: list[Task], site: Site) -> tuple[Process, Value]:
+    """Gives the worker, and the result of its last task."""
     run = frame.run
     with run.inside(Process(worker=Worker(run.process.late, {}, []))) as process:
 
-        def work() -> None:
+        def work() -> Value:
+            result: Value = UNKNOWN
             for task, method in tasks:
                 callee = attribute_of(frame, task, method, site) if method else task
                 process.skipped += not method and type(task) is Unknown  # It could set any global.
-                run.call(frame, callee, ANY_ARGUMENTS, site)
+                result = run.call(frame, callee, ANY_ARGUMENTS, site)
+            return result
 
-        process.branches.apart(work, next(clock), True)
-    return process
+        return process, process.branches.apart(work, next(clock), True)[0]
 
 
 def _is_set_by_a_function(module: Module, name: str) -> bool:
@@ -68,7 +71,12 @@ def _refusal(error: Instance) -> str:
     is_usual = UNKNOWN not in cls.lineage and all(map(is_exception, cls.outside_bases())) and cls.outside_bases()
     if not is_usual or cls.find("__reduce__") or cls.find("__reduce_ex__") or "args" in error.attributes:
         return ""
-    if type(constructor) is not Function or constructor.is_wrapped or saved.is_partial:
+    if (
+        type(constructor) is not Function
+        or constructor.is_wrapped
+        or saved.is_partial
+        or cls.site.source.has(REGISTERS_REDUCERS)
+    ):
         return ""
     given, defaults = constructor.site.node.args, syntax.defaults_of(constructor.site.node)
     positional, count = (given.posonlyargs + given.args)[1:], len(saved.positional)
@@ -77,10 +85,17 @@ def _refusal(error: Instance) -> str:
     return "which are too many" if count > len(positional) and not given.vararg else ""
 
 
+def _is_caught(error: Instance, handlers: str) -> bool:
+    """A handler that names no built-in exception may be for any of the project's."""
+    bases = [getattr(builtins, name.removeprefix("builtins.")) for name in error.cls.outside_bases()]
+    caught = (getattr(builtins, name, BaseException) for name in re.findall(r"[\w.]+", handlers))
+    return any(not isinstance(each, type) or issubclass(base, each) for each in caught for base in bases)
+
+
 def lost_errors(child: Process, root: str) -> Iterator[Fault]:
     assert child.worker
-    for error, site in child.worker.raised:
-        if refusal := _refusal(error):
+    for error, site, handlers in child.worker.raised:
+        if (refusal := _refusal(error)) and not _is_caught(error, handlers):
             name = error.cls.name
             yield Fault(
                 "load-fails",

@@ -36,7 +36,7 @@ class WrittenCall:
         return found if isinstance(found, WrittenCall) else None
 
     def argument(self, name: str, position: int | None = None, default: object = None) -> object:
-        value = self._made.arguments.get(name, position)
+        value = self._made.attributes.get(name) or self._made.arguments.get(name, position)
         return default if value is None or self._branches.settled(value) is ABSENT else self._shown(value)
 
     def is_near(self, words: str) -> bool:

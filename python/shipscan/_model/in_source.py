@@ -59,8 +59,8 @@ class Ships(NamedTuple):
     at_start: bool = False
     """It goes to a process as that starts, so a forked one inherits it instead."""
     starts_workers: bool = False
-    returns_errors: bool = False
-    """What the worker raises is pickled, and loaded here."""
+    has_result: bool = False
+    """What the worker returns or raises is pickled, and loaded here."""
 
 
 class InSource(NamedTuple):

@@ -8,7 +8,8 @@ import pytest
 from linting import lint, write
 
 ALWAYS = [
-    "boto3.client('s3', 'us-east-1', endpoint_url='http://127.0.0.1:9', aws_access_key_id='x', aws_secret_access_key='x')",
+    "boto3.client('s3', 'us-east-1', endpoint_url='http://127.0.0.1:9', "
+    "aws_access_key_id='x', aws_secret_access_key='x')",
     "concurrent.futures.Future()",
     "concurrent.futures.ThreadPoolExecutor()",
     "csv.reader(open(__file__, 'rb'))",
@@ -49,7 +50,8 @@ NEVER = [
     "io.BytesIO()",
     "multiprocessing.RawValue('i').value",
 ]
-MODULES = ["boto3", "concurrent.futures", "csv", "grpc", "gzip", "h5py", "http.client", "httpx", "io", "mmap", "multiprocessing", "os", "queue", "requests", "socket", "sqlalchemy", "sqlite3", "ssl", "tempfile", "tensorboardX", "threading", "urllib3", "weakref"]
+MODULES = """boto3, concurrent.futures, csv, grpc, gzip, h5py, http.client, httpx, io, mmap, multiprocessing, os, \
+    queue, requests, socket, sqlalchemy, sqlite3, ssl, tempfile, tensorboardX, threading, urllib3, weakref"""
 SHIP_POINTS = {
     "pickle": "import pickle; pickle.dumps({})",
     "cloudpickle": "import cloudpickle; cloudpickle.dumps({})",
@@ -69,7 +71,7 @@ for name, dumps in [("pickle", pickle.dumps), ("cloudpickle", cloudpickle.dumps)
 pickle.dump(failing, sys.stdout.buffer)
 """
 TEXTS = ALWAYS + SOMETIMES + NEVER
-HEAD = f"import {', '.join(MODULES)}\nclass Holder:\n    def __init__(self):\n"
+HEAD = f"import {MODULES}\nclass Holder:\n    def __init__(self):\n"
 MAKE = HEAD + "".join(f"        self.value{index} = {text}\n" for index, text in enumerate(TEXTS))
 
 

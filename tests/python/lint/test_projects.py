@@ -10,7 +10,7 @@ from linting import lint, marked, places, projects_in, write
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
 RUNNABLE = projects_in("runnable.txt")
-PROJECTS = {**projects_in("training.txt"), **RUNNABLE}
+PROJECTS = {**projects_in("training.txt"), **projects_in("idioms.txt"), **RUNNABLE}
 AS_ON_A_MAC = """
 import multiprocessing.context as context
 context._default_context._default_context = context._concrete_contexts["spawn"]

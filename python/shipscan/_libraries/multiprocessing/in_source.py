@@ -34,7 +34,7 @@ def _by_maker(serializer: str) -> Callable[[Written], Way | None]:
 def ships_of(package: str, serializer: str) -> list[Ships]:
     way, pool, workers = _by_maker(serializer), f"{package}.Pool", "a pool's workers"
     process = Ships(f"{package}.Process", "a new process", way, "group target name args kwargs", "target args kwargs")
-    task = Ships(under(pool, _MAPS), workers, way, "func iterable", "func iterable[]", "func", returns_errors=True)
+    task = Ships(under(pool, _MAPS), workers, way, "func iterable", "func iterable[]", "func", has_result=True)
     return [
         process._replace(runs="target", at_start=True),
         process._replace(
@@ -51,7 +51,7 @@ def ships_of(package: str, serializer: str) -> list[Ships]:
 def _executors() -> list[Ships]:
     way, workers = _by_maker("forking"), "an executor's workers"
     parameters = "max_workers mp_context initializer initargs"
-    task = Ships(f"{_EXECUTOR}.submit", workers, way, "fn", "fn *", "fn", starts_workers=True, returns_errors=True)
+    task = Ships(f"{_EXECUTOR}.submit", workers, way, "fn", "fn *", "fn", starts_workers=True, has_result=True)
     return [
         Ships(_EXECUTOR, workers, way, parameters, "initializer initargs", "initializer", at_start=True),
         task,

@@ -24,6 +24,9 @@ IN_SOURCE = InSource(
         "ray.remote.() ray.remote.options": "ray.remote",
         "ray.remote.remote.* ray.actor.method.options": "ray.actor.method",
         under("ray.data", _READERS): _DATASET,
+        under(
+            f"{_DATASET} {_DATASET}.map", "limit random_shuffle repartition sort select_columns materialize"
+        ): _DATASET,
         under(f"{_DATASET} {_DATASET}.map", _TRANSFORMS): f"{_DATASET}.map",
     },
     keepers="ray.remote ray.tune.with_parameters ray.tune.with_resources",

@@ -100,7 +100,7 @@ HANDLES = [
         "store list(view) instead",
         "a view of a dict cannot be pickled",
         has_own_fix=True,
-        travels_with="forking " + _BY_VALUE,
+        travels_with=_BY_VALUE,
     ),
     Handle(
         "builtins.mappingproxy",
