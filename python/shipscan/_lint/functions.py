@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Hashable
 
 from shipscan._lint import syntax
 from shipscan._lint.attributes import forget, placed
-from shipscan._lint.run import Frame, Key, Process
+from shipscan._lint.run import Frame
 from shipscan._lint.source import Site
-from shipscan._lint.suspects import suspects_in
 from shipscan._lint.values import (
     GIVEN,
     NONE,
@@ -32,7 +30,6 @@ from shipscan._lint.values import (
 
 _DEEPEST = 14
 _MOST_LEADING_CALLS = 12
-_MOST_FRUITLESS = 200
 
 
 def _default(frame: Frame, function: Function, name: str, node: ast.expr, is_partial: bool) -> Value:
@@ -111,18 +108,6 @@ def _pass_over(frame: Frame, function: Function, arguments: Arguments) -> Value:
     return UNKNOWN
 
 
-def _occasion(process: Process, key: Key, given: list[Value]) -> Hashable:
-    """Calls that agree in this mostly agree in what they show."""
-    flags = tuple(each.value for each in given if type(each) is Constant and type(each.value) is bool)
-    return key, suspects_in(given), flags, process.is_importing, process.worker is None
-
-
-def _effects(process: Process) -> object:
-    faults = len(process.outcome.faults) if process.outcome and process.is_importing else 0
-    seen = process.worker and (len(process.worker.reads), len(process.worker.raised))
-    return len(process.late), process.start_method, len(process.stored_apart), faults, seen
-
-
 def call_function(frame: Frame, function: Function, arguments: Arguments, site: Site) -> Value:
     run, key, node = frame.run, function.key, function.site.node
     process = run.process
@@ -139,13 +124,8 @@ def call_function(frame: Frame, function: Function, arguments: Arguments, site: 
     elif is_paused and not process.worker:
         is_generator = type(node) is ast.FunctionDef and not function.is_wrapped
         return Box("generator", Table(), False, site) if is_generator else _pass_over(frame, function, arguments)
-    given = [*arguments.positional, *arguments.named.values()]
-    occasion, effects = _occasion(process, key, given), _effects(process)
-    if run.fruitless.get(occasion, 0) >= _MOST_FRUITLESS and not function.scope.parent:
-        return UNKNOWN
     process.calls[key] += is_leading
-    steps = process.steps
-    result = _follow(frame, function, arguments, site, is_leading)
-    if effects == _effects(process) and not suspects_in([result]) and occasion == _occasion(process, key, given):
-        run.fruitless[occasion] = run.fruitless.get(occasion, 0) + min(process.steps - steps + 1, _MOST_FRUITLESS // 2)
+    result = run.repeats.follow(
+        process, function, arguments, lambda: _follow(frame, function, arguments, site, is_leading)
+    )
     return UNKNOWN if is_paused else result

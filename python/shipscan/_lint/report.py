@@ -35,9 +35,8 @@ def _standing(search: Search) -> Iterator[tuple[Fault, ShipPoint, bool]]:
 
     def confirms(entry: Entry, fault: Fault, point: ShipPoint) -> bool:
         outcome = outcomes[entry]
-        if outcome.is_whole:
-            return any(each.key == fault.key for each, _ in outcome.faults)
-        return any(each[:4] == point[:4] for each in outcome.points)
+        is_found = any(each.key == fault.key for each, _ in outcome.faults)
+        return is_found or (not outcome.is_whole and any(each[:4] == point[:4] for each in outcome.points))
 
     seen = {
         key

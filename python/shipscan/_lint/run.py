@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from shipscan._lint.branches import Branches
 from shipscan._lint.knowledge import Knowledge
 from shipscan._lint.modules import Modules
+from shipscan._lint.repeats import Repeats
 from shipscan._lint.source import Site, Source
 from shipscan._lint.values import Arguments, Function, Instance, Made, Module, Scope, Table, Value
 
@@ -107,8 +108,7 @@ class Run:
         self.process = Process()
         self.leading: set[Key] = set()
         """The functions from which a ship point may be reached."""
-        self.fruitless: dict[Hashable, int] = {}
-        """For a function and a kind of arguments: how many statements have been spent on it for nothing."""
+        self.repeats = Repeats()
 
     @contextlib.contextmanager
     def inside(self, process: Process) -> Iterator[Process]:

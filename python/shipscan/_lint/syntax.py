@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
+import functools
 from collections.abc import Iterator
 from typing import Any
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _SCOPES = (*FUNCTIONS, ast.Lambda, ast.ClassDef)
+_remembered = functools.lru_cache(maxsize=2048)
 
 
 def parameters_of(function: Any) -> list[ast.arg]:
@@ -26,6 +28,7 @@ def own_nodes(definition: Any) -> Iterator[ast.AST]:
             waiting += ast.iter_child_nodes(node)
 
 
+@_remembered
 def free_names(definition: Any) -> list[str]:
     """The variables of enclosing scopes that it reads."""
     read: dict[str, None] = {}
@@ -47,10 +50,12 @@ def free_names(definition: Any) -> list[str]:
     return [name for name in read if name not in bound or name in declared]
 
 
+@_remembered
 def is_generator(function: Any) -> bool:
     return any(isinstance(node, (ast.Yield, ast.YieldFrom)) for node in own_nodes(function))
 
 
+@_remembered
 def attributes_set_by(method: Any) -> set[str]:
     """Those of its first parameter that it assigns or deletes."""
     receiver = next((each.arg for each in parameters_of(method)), "")
@@ -87,6 +92,7 @@ def statements_around(body: list[ast.stmt], line: int) -> Iterator[ast.stmt]:
             return
 
 
+@_remembered
 def defaults_of(function: Any) -> dict[str, ast.expr]:
     given = function.args
     positional = zip(reversed(given.posonlyargs + given.args), reversed(given.defaults), strict=False)

@@ -62,6 +62,7 @@ TRIAL = """
 import cloudpickle, multiprocess.reduction, multiprocessing.reduction, pickle, sys
 forking, dill = multiprocessing.reduction.ForkingPickler.dumps, multiprocess.reduction.ForkingPickler.dumps
 failing = {}
+multiprocessing.reduction.ForkingPickler._extra_reducers.pop(type({}.keys()), None)  # Only a Manager's module adds it.
 for name, dumps in [("pickle", pickle.dumps), ("cloudpickle", cloudpickle.dumps), ("forking", forking), ("dill", dill)]:
     for text, value in zip(TEXTS, values):
         try:
