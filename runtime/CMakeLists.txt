@@ -1,16 +1,23 @@
 # Built apart from the target that users link, so that it does not get their debug flags.
 add_library(shipscan_runtime_objects OBJECT
   calls.cpp
+  environment.cpp
   gate.cpp
+  gpu_list.cpp
   group.cpp
   job.cpp
   local/channel.cpp
   local/driver.cpp
+  local/gpu_probe.cpp
   local/launcher.cpp
   local/memfd_message.cpp
+  local/spawn.cpp
   local/supervisor.cpp
+  means.cpp
+  mpi_lifetime.cpp
   receivers.cpp
   runtime.cpp
+  watch.cpp
   worker.cpp
   world.cpp)
 shipscan_own_code(shipscan_runtime_objects)
@@ -45,9 +52,9 @@ else()
 endif()
 
 if(TARGET shipscan::torch)
-  add_library(shipscan_runtime_tensors OBJECT tensors.cpp)
+  add_library(shipscan_runtime_tensors OBJECT gradients.cpp tensors.cpp)
   shipscan_own_code(shipscan_runtime_tensors)
-  set_target_properties(shipscan_runtime_tensors PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(shipscan_runtime_tensors PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD ON)
   target_link_libraries(shipscan_runtime_tensors PRIVATE shipscan_runtime_objects torch)
   target_sources(shipscan_runtime PRIVATE $<TARGET_OBJECTS:shipscan_runtime_tensors>)
 endif()

@@ -7,7 +7,6 @@
 #include "core/units.hpp"
 
 namespace shipscan::runtime {
-namespace {
 
 std::string describe(const Call& call) {
   constexpr std::array<std::string_view, 12> kNumbers{"int8",  "uint8",  "int16",   "uint16",   "int32",   "uint32",
@@ -22,6 +21,10 @@ std::string describe(const Call& call) {
     case Call::Kind::broadcast:
       return "called broadcast() for " + core::format_count(call.count, "byte") + " from rank " +
              std::to_string(call.from) + place;
+    case Call::Kind::all_gather:
+      return "called all_gather() for items of " + core::format_count(call.count, "byte");
+    case Call::Kind::gradients:
+      return "called backward() or average_gradients() for " + core::format_count(call.count, "parameter") + place;
     case Call::Kind::finish:
       return "returned";
     default:
@@ -29,16 +32,15 @@ std::string describe(const Call& call) {
   }
 }
 
-}  // namespace
-
 std::optional<Disagreement> disagreement_among(std::span<const Call> calls) {
   const auto agreeing = [calls](const Call& call) { return std::ranges::count(calls, call); };
   if (agreeing(calls.front()) == std::ssize(calls)) return std::nullopt;
   const auto usual = std::ranges::max_element(calls, {}, agreeing);
   const auto odd = std::ranges::find_if(calls, [&usual](const Call& call) { return call != *usual; });
+  const std::string detail = describe(*odd) == describe(*usual) ? " with other types or shapes" : "";
   return Disagreement{static_cast<int>(odd - calls.begin()),
                       describe(*odd) + ", while worker " + std::to_string(usual - calls.begin()) + " " +
-                          describe(*usual) + "; every worker must make the same collective calls"};
+                          describe(*usual) + detail + "; every worker must make the same collective calls"};
 }
 
 }  // namespace shipscan::runtime

@@ -11,10 +11,11 @@
 namespace shipscan::runtime {
 
 struct Call {
-  enum class Kind : std::uint8_t { barrier, all_reduce, broadcast, finish };
+  enum class Kind : std::uint8_t { barrier, all_reduce, broadcast, finish, all_gather, gradients };
 
   std::uint64_t count = 0;
   std::int32_t from = 0;
+  std::uint32_t layout = 0;  ///< A digest of the types and shapes of tensors.
   Kind kind = Kind::barrier;
   detail::Number number = detail::Number::u8;
   Reduce reduce = Reduce::sum;
@@ -22,6 +23,9 @@ struct Call {
 
   bool operator==(const Call&) const = default;
 };
+
+/// What follows "worker 3": "called barrier()".
+[[nodiscard]] std::string describe(const Call& call);
 
 struct Disagreement {
   int rank;  ///< The first that differs from most.

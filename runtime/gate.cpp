@@ -48,6 +48,7 @@ void print_new_warnings(const Report& report) {
 Cleared pass_gate(const volatile void* task, detail::Anchor type, const Options& options,
                   std::span<const RankFacts> ranks, const native::Globals& globals) {
   check_builds(ranks);
+  check_cuda(ranks);
   const native::Receiver receiver = receiver_of(ranks);
   native::Inspected inspected = native::inspect_object(task, type, options, receiver);
 

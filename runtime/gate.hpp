@@ -15,8 +15,8 @@ struct Cleared {
   bool on_gpus;
 };
 
-/// Packs the task for these ranks. Throws NotShippable, or WorkerFailed for a rank that runs another build, and prints
-/// the warnings that have not been printed before.
+/// Packs the task for these ranks. Throws NotShippable, or WorkerFailed for a rank that runs another build or whose
+/// CUDA fails, and prints the warnings that have not been printed before.
 [[nodiscard]] Cleared pass_gate(const volatile void* task, detail::Anchor type, const Options& options,
                                 std::span<const RankFacts> ranks, const native::Globals& globals);
 

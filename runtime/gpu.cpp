@@ -3,111 +3,140 @@
 #include <cuda_runtime_api.h>
 #include <nccl.h>
 
+#include <algorithm>
 #include <cstring>
-#include <exception>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <utility>
 
 namespace shipscan::runtime {
 namespace {
 
 void check(cudaError_t status, const char* call) {
-  if (status != cudaSuccess) throw std::runtime_error(std::string(call) + " failed: " + cudaGetErrorString(status));
+  if (status == cudaSuccess) return;
+  throw std::runtime_error(std::string(call) + " failed: " + cudaGetErrorString(status) + " (CUDA error " +
+                           std::to_string(status) + ")");
+}
+
+// A driver that is too old gives the same error as none at all. Only the version tells them apart.
+bool has_no_driver(cudaError_t status) {
+  int version = -1;
+  return status == cudaErrorInsufficientDriver && cudaDriverGetVersion(&version) == cudaSuccess && version == 0;
 }
 
 // In the order of detail::Number. NCCL has no 16-bit integers.
 ncclDataType_t nccl_type(detail::Number number) {
   constexpr std::array kTypes{ncclInt8,  ncclUint8,  ncclNumTypes, ncclNumTypes, ncclInt32,   ncclUint32,
                               ncclInt64, ncclUint64, ncclFloat16,  ncclBfloat16, ncclFloat32, ncclFloat64};
-  const ncclDataType_t type = kTypes.at(static_cast<std::size_t>(number));
-  if (type == ncclNumTypes) throw std::invalid_argument("all_reduce() cannot reduce 16-bit integers on a GPU");
-  return type;
+  return kTypes.at(static_cast<std::size_t>(number));
 }
 
 class NcclGroup : public GpuGroup {
  public:
-  explicit NcclGroup(Wait wait) : wait_(std::move(wait)) {}
-  NcclGroup(const NcclGroup&) = delete;
-  NcclGroup& operator=(const NcclGroup&) = delete;
+  NcclGroup() { check(cudaGetDevice(&gpu_), "cudaGetDevice"); }
 
-  // Every call has waited for its work, so nothing is lost; and unlike the orderly way, this waits for no other rank.
-  ~NcclGroup() override { abort(); }
-
-  void connect(int rank, int size, const Share& share) {
+  void start_joining(int rank, int size, const Share& share) override {
+    check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+    check(cudaEventCreateWithFlags(&produced_, cudaEventDisableTiming), "cudaEventCreateWithFlags");
     ncclUniqueId id{};
-    if (rank == 0) check_nccl(ncclGetUniqueId(&id), "ncclGetUniqueId");
+    if (rank == 0) started(ncclGetUniqueId(&id), "ncclGetUniqueId");
     share(std::as_writable_bytes(std::span(&id, 1)));
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;  // So that no call can hang when another rank has failed.
-    finish(ncclCommInitRankConfig(&communicator_, size, id, rank, &config), "ncclCommInitRankConfig", nullptr);
+    started(ncclCommInitRankConfig(&communicator_, size, id, rank, &config), "ncclCommInitRankConfig");
   }
 
-  void all_reduce(void* values, std::size_t count, detail::Number number, Reduce reduce, Stream stream) override {
-    constexpr std::array kOperations{ncclSum, ncclAvg, ncclMin, ncclMax};  // In the order of Reduce.
-    auto* const queue = static_cast<cudaStream_t>(stream);
-    finish(ncclAllReduce(values, values, count, nccl_type(number), kOperations.at(static_cast<std::size_t>(reduce)),
-                         live(), queue),
-           "ncclAllReduce", &queue);
-  }
-
-  void broadcast(void* bytes, std::size_t size, int from, Stream stream) override {
-    auto* const queue = static_cast<cudaStream_t>(stream);
-    finish(ncclBroadcast(bytes, bytes, size, ncclUint8, from, live(), queue), "ncclBroadcast", &queue);
-  }
-
- private:
-  [[nodiscard]] ncclComm_t live() const {
-    if (communicator_ == nullptr) throw std::runtime_error("the NCCL communicator was aborted after an earlier error");
-    return communicator_;
-  }
-
-  void check_nccl(ncclResult_t status, const char* call) const {
-    if (status == ncclSuccess || status == ncclInProgress) return;
-    throw std::runtime_error(std::string(call) + " failed: " + ncclGetErrorString(status) + ". " +
-                             ncclGetLastError(communicator_));
+  bool is_ready() override {
+    ncclResult_t state = ncclSuccess;
+    check_nccl(ncclCommGetAsyncError(communicator_, &state));
+    check_nccl(state);
+    return state != ncclInProgress;
   }
 
   // The work is on the stream only once the communicator is no longer in progress.
-  void finish(ncclResult_t started, const char* call, const cudaStream_t* stream) {
-    try {
-      check_nccl(started, call);
-      wait_([&] {
-        ncclResult_t state = ncclSuccess;
-        check_nccl(ncclCommGetAsyncError(communicator_, &state), call);
-        check_nccl(state, call);
-        if (state == ncclInProgress) return false;
-        const cudaError_t progress = stream != nullptr ? cudaStreamQuery(*stream) : cudaSuccess;
-        if (progress != cudaErrorNotReady) check(progress, call);
-        return progress == cudaSuccess;
-      });
-    } catch (...) {
-      abort();
-      throw;
-    }
+  bool is_idle() override {
+    if (!is_ready()) return false;
+    const cudaError_t progress = cudaStreamQuery(stream_);
+    if (progress != cudaErrorNotReady) check(progress, call_);
+    return progress == cudaSuccess;
   }
 
-  void abort() {
-    if (communicator_ != nullptr) ncclCommAbort(std::exchange(communicator_, nullptr));
+  void start_all_reduce(void* values, std::size_t count, detail::Number number, Reduce reduce, Stream after) override {
+    constexpr std::array kOperations{ncclSum, ncclAvg, ncclMin, ncclMax};  // In the order of Reduce.
+    follow(after);
+    started(ncclAllReduce(values, values, count, nccl_type(number), kOperations.at(static_cast<std::size_t>(reduce)),
+                          communicator_, stream_),
+            "ncclAllReduce");
   }
 
-  Wait wait_;
+  void start_broadcast(void* bytes, std::size_t size, int from, Stream after) override {
+    follow(after);
+    started(ncclBroadcast(bytes, bytes, size, ncclUint8, from, communicator_, stream_), "ncclBroadcast");
+  }
+
+  std::future<void> abort() override {
+    std::packaged_task<void()> release([gpu = gpu_, communicator = std::exchange(communicator_, nullptr),
+                                        stream = std::exchange(stream_, nullptr),
+                                        event = std::exchange(produced_, nullptr)] {
+      cudaSetDevice(gpu);  // Or this thread would make a context on GPU 0.
+      if (communicator != nullptr) ncclCommAbort(communicator);
+      if (event != nullptr) cudaEventDestroy(event);
+      if (stream != nullptr) cudaStreamDestroy(stream);
+    });
+    std::future<void> released = release.get_future();
+    std::thread(std::move(release)).detach();
+    return released;
+  }
+
+ private:
+  void follow(Stream producer) {
+    check(cudaEventRecord(produced_, static_cast<cudaStream_t>(producer)), "cudaEventRecord");
+    check(cudaStreamWaitEvent(stream_, produced_, 0), "cudaStreamWaitEvent");
+  }
+
+  void started(ncclResult_t status, const char* call) {
+    call_ = call;
+    check_nccl(status);
+  }
+
+  void check_nccl(ncclResult_t status) const {
+    if (status == ncclSuccess || status == ncclInProgress) return;
+    throw std::runtime_error(std::string(call_) + " failed: " + ncclGetErrorString(status) + ". " +
+                             ncclGetLastError(communicator_));
+  }
+
+  int gpu_ = 0;
+  const char* call_ = "";  // The last one, which an error that comes later belongs to.
   ncclComm_t communicator_ = nullptr;
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t produced_ = nullptr;
 };
 
 }  // namespace
 
-int gpu_count() {
+GpuList list_gpus() {
+  GpuList list;
   int count = 0;
-  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
-}
-
-std::array<char, 16> gpu_uuid(int gpu) {
-  cudaDeviceProp properties{};
-  check(cudaGetDeviceProperties(&properties, gpu), "cudaGetDeviceProperties");
-  std::array<char, 16> uuid{};
-  std::memcpy(uuid.data(), &properties.uuid, uuid.size());
-  return uuid;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (has_no_driver(status)) return {.why_none = note_of("no CUDA driver is installed")};
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {
+    return {.why_none = note_of("CUDA sees no GPU")};
+  }
+  try {
+    check(status, "cudaGetDeviceCount");
+    list.count = std::min(count, static_cast<int>(list.gpus.size()));
+    for (int number = 0; number < list.count; ++number) {
+      cudaDeviceProp properties{};
+      check(cudaGetDeviceProperties(&properties, number), "cudaGetDeviceProperties");
+      GpuList::Gpu& gpu = list.gpus.at(static_cast<std::size_t>(number));
+      std::memcpy(gpu.uuid.data(), &properties.uuid, gpu.uuid.size());
+      gpu.model = note_of(properties.name);
+    }
+  } catch (const std::runtime_error& error) {
+    return {.broken = true, .why_none = note_of(error.what())};
+  }
+  return list;
 }
 
 void make_current(int gpu) { check(cudaSetDevice(gpu), "cudaSetDevice"); }
@@ -118,10 +147,6 @@ bool is_gpu_memory(const void* address) {
   return attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged;
 }
 
-std::unique_ptr<GpuGroup> GpuGroup::join(int rank, int size, const Share& share, Wait wait) {
-  auto group = std::make_unique<NcclGroup>(std::move(wait));
-  group->connect(rank, size, share);
-  return group;
-}
+std::unique_ptr<GpuGroup> GpuGroup::create() { return std::make_unique<NcclGroup>(); }
 
 }  // namespace shipscan::runtime

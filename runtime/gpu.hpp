@@ -3,20 +3,18 @@
 
 #include <shipscan/worker.hpp>
 
-#include <array>
 #include <cstddef>
 #include <functional>
+#include <future>
 #include <memory>
 #include <span>
 
+#include "runtime/gpu_list.hpp"
+
 namespace shipscan::runtime {
 
-/// 0 where there is no driver. It creates no context.
-[[nodiscard]] int gpu_count();
-[[nodiscard]] std::array<char, 16> gpu_uuid(int gpu);
-
-/// A scheduler may show each rank all of the node's GPUs, or only its own.
-[[nodiscard]] inline int gpu_for(int local_rank) { return local_rank % gpu_count(); }
+/// It initialises CUDA, which a forked child then cannot use, but creates no context.
+[[nodiscard]] GpuList list_gpus();
 
 void make_current(int gpu);
 [[nodiscard]] bool is_gpu_memory(const void* address);
@@ -24,22 +22,35 @@ void make_current(int gpu);
 /// A cudaStream_t. Null is the default stream.
 using Stream = void*;
 
-/// An NCCL communicator. Its calls throw std::runtime_error, having aborted it, if NCCL or the stream reports an error.
+/// An NCCL communicator, with a stream of its own. No call waits for another rank. Each throws std::runtime_error if
+/// NCCL or the stream reports an error, and only abort() may follow that.
 class GpuGroup {
  public:
   using Share = std::function<void(std::span<std::byte>)>;  ///< Broadcasts from rank 0.
-  using Wait = std::function<void(const std::function<bool()>& done)>;
 
   GpuGroup() = default;
   GpuGroup(const GpuGroup&) = delete;
   GpuGroup& operator=(const GpuGroup&) = delete;
   virtual ~GpuGroup() = default;
 
-  /// Every rank calls this together, with its own GPU current.
-  [[nodiscard]] static std::unique_ptr<GpuGroup> join(int rank, int size, const Share& share, Wait wait);
+  /// For the current GPU.
+  [[nodiscard]] static std::unique_ptr<GpuGroup> create();
 
-  virtual void all_reduce(void* values, std::size_t count, detail::Number number, Reduce reduce, Stream stream) = 0;
-  virtual void broadcast(void* bytes, std::size_t size, int from, Stream stream) = 0;
+  /// Every rank calls this together.
+  virtual void start_joining(int rank, int size, const Share& share) = 0;
+
+  /// Whether more may be started, and whether all that was started has finished.
+  [[nodiscard]] virtual bool is_ready() = 0;
+  [[nodiscard]] virtual bool is_idle() = 0;
+
+  /// These run once the work that is now queued on `after` is done.
+  virtual void start_all_reduce(void* values, std::size_t count, detail::Number number, Reduce reduce,
+                                Stream after) = 0;
+  virtual void start_broadcast(void* bytes, std::size_t size, int from, Stream after) = 0;
+
+  /// Stops what is running and frees everything. NCCL finishes that only when the other ranks abort too, so it goes on
+  /// in a thread, which may outlive this object.
+  [[nodiscard]] virtual std::future<void> abort() = 0;
 };
 
 }  // namespace shipscan::runtime

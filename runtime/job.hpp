@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "runtime/gpu_list.hpp"
+
 namespace shipscan::runtime {
 
 using detail::Bytes;
@@ -24,12 +26,13 @@ struct RankFacts {
   std::uint64_t build = 0;
   std::uint64_t memory_limit = 0;  ///< Of its node or container.
   std::int32_t node = 0;           ///< The lowest rank on that node.
-  std::int32_t gpus = 0;           ///< How many it sees.
-  std::array<char, 16> gpu{};      ///< The UUID of the one that it would take.
+  std::int32_t gpus = 0;           ///< How many it sees; -1 if CUDA fails.
+  Uuid gpu{};                      ///< The one that it would take.
   std::array<char, 64> host{};
+  Note gpu_note{};  ///< The model of that GPU, or why there is none.
 };
 
-/// Those of this process, if it had this place on its node.
-[[nodiscard]] RankFacts own_facts(int node, int local_rank, bool ask_for_gpus);
+/// Those of this process, if it were on this node and took this GPU.
+[[nodiscard]] RankFacts own_facts(int node, const GpuList& seen, int gpu);
 
 }  // namespace shipscan::runtime

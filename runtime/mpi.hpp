@@ -18,9 +18,10 @@ void in_pieces(std::size_t count, Send send) {
   for (std::size_t done = 0; done < count; done += kPiece) send(done, static_cast<int>(std::min(kPiece, count - done)));
 }
 
+inline constexpr auto kForever = std::chrono::duration<double>::max();
+
 /// Spins at first, and then sleeps for a small share of the time so far. Returns false once `patience` has run out.
-inline bool wait_until(const std::function<bool()>& done,
-                       std::chrono::nanoseconds patience = std::chrono::nanoseconds::max()) {
+inline bool wait_until(const std::function<bool()>& done, std::chrono::duration<double> patience = kForever) {
   using namespace std::chrono_literals;
   for (const auto start = std::chrono::steady_clock::now(); !done();) {
     const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;

@@ -10,14 +10,9 @@ namespace {
 
 }  // namespace
 
-int gpu_count() { return 0; }
-std::array<char, 16> gpu_uuid(int /*gpu*/) { unavailable(); }
+GpuList list_gpus() { return {.why_none = note_of("shipscan was built without CUDA and NCCL")}; }
 void make_current(int /*gpu*/) { unavailable(); }
 bool is_gpu_memory(const void* /*address*/) { unavailable(); }
-
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
-std::unique_ptr<GpuGroup> GpuGroup::join(int /*rank*/, int /*size*/, const Share& /*share*/, Wait /*wait*/) {
-  unavailable();
-}
+std::unique_ptr<GpuGroup> GpuGroup::create() { unavailable(); }
 
 }  // namespace shipscan::runtime

@@ -22,6 +22,28 @@ void check_builds(std::span<const RankFacts> ranks) {
                      on_host(*other) + " runs another build than worker 0; copy the same executable to every host");
 }
 
+void check_cuda(std::span<const RankFacts> ranks) {
+  const auto broken = std::ranges::find(ranks, -1, &RankFacts::gpus);
+  if (broken == ranks.end()) return;
+  throw WorkerFailed(static_cast<int>(broken - ranks.begin()),
+                     on_host(*broken) + " cannot use CUDA: " + broken->gpu_note.data() +
+                         "; repair the driver, or train on the CPU with {.use_gpus = false}");
+}
+
+std::string describe_devices(std::span<const RankFacts> ranks) {
+  const std::string workers = core::format_count(ranks.size(), "worker");
+  if (const auto without = std::ranges::find(ranks, 0, &RankFacts::gpus); without != ranks.end()) {
+    return workers + " on the CPU, since " + without->gpu_note.data() + " " + on_host(*without);
+  }
+  std::map<std::string, std::uint64_t> models;
+  for (const RankFacts& rank : ranks) ++models[rank.gpu_note.data()];
+  std::string gpus;
+  for (const auto& [model, count] : models) {
+    gpus += (gpus.empty() ? "" : " and ") + core::format_count(count, "GPU") + " (" + model + ")";
+  }
+  return workers + " on " + gpus;
+}
+
 native::Receiver receiver_of(std::span<const RankFacts> ranks) {
   const auto without = std::ranges::find(ranks, 0, &RankFacts::gpus);
   if (without == ranks.end()) return {};
@@ -31,7 +53,7 @@ native::Receiver receiver_of(std::span<const RankFacts> ranks) {
 std::vector<core::Problem> node_problems(std::span<const RankFacts> ranks, std::uint64_t payload) {
   struct Node {
     std::uint64_t ranks = 0;
-    std::set<std::array<char, 16>> gpus;
+    std::set<Uuid> gpus;
     std::uint64_t memory = 0;
   };
   std::map<int, Node> nodes;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "core/labels.hpp"
@@ -13,6 +14,12 @@ namespace shipscan::runtime {
 
 /// Throws WorkerFailed for the first rank whose executable differs from rank 0's.
 void check_builds(std::span<const RankFacts> ranks);
+
+/// Throws WorkerFailed for the first rank on which CUDA fails.
+void check_cuda(std::span<const RankFacts> ranks);
+
+/// What a launch that asked for GPUs runs on: "2 workers on the CPU, since ...".
+[[nodiscard]] std::string describe_devices(std::span<const RankFacts> ranks);
 
 /// The launch uses GPUs only if every rank has one.
 [[nodiscard]] native::Receiver receiver_of(std::span<const RankFacts> ranks);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <iostream>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -13,9 +14,12 @@
 
 #include "native/pack/globals.hpp"
 #include "native/pack/pack.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/gate.hpp"
 #include "runtime/local/driver.hpp"
+#include "runtime/local/gpu_probe.hpp"
 #include "runtime/local/supervisor.hpp"
+#include "runtime/receivers.hpp"
 #include "runtime/world.hpp"
 
 namespace shipscan {
@@ -39,18 +43,17 @@ Process*& process() {
   return current;
 }
 
-bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }  // NOLINT(concurrency-mt-unsafe)
-
-// A Slurm batch script has a job's variables too, but only srun gives it a step with a task count.
-bool has_launcher() {
-  return is_set("OMPI_COMM_WORLD_SIZE") || is_set("PMIX_RANK") || is_set("PMI_RANK") || is_set("PMI_ID") ||
-         (is_set("SLURM_STEP_NUM_TASKS") && std::atoi(std::getenv("SLURM_STEP_NUM_TASKS")) > 1);  // NOLINT
+// Before main(), which may start MPI or threads.
+[[gnu::constructor(101)]] void before_main() {
+  runtime::list_gpus_if_started_to();
+  runtime::remember_environment();
+  runtime::split_if_started_as_local_worker();
 }
 
 void join_job(Process& self) {
   runtime::World& world = self.world.emplace(self.entry, nullptr);
   if (const char* tasks = std::getenv("SLURM_STEP_NUM_TASKS");  // NOLINT(concurrency-mt-unsafe)
-      tasks != nullptr && !is_set("OMPI_COMM_WORLD_SIZE") && world.size() == 1 && std::string(tasks) != "1") {
+      tasks != nullptr && !runtime::was_started_by_mpirun() && world.size() == 1 && std::string(tasks) != "1") {
     throw std::runtime_error("shipscan: srun started " + std::string(tasks) +
                              " tasks, but MPI cannot see the others; run it with --mpi=pmix");
   }
@@ -65,10 +68,10 @@ void join_job(Process& self) {
 }
 
 std::vector<runtime::RankFacts> local_ranks(const LaunchOptions& options) {
-  const int gpus = runtime::own_facts(0, 0, options.use_gpus).gpus;
+  const runtime::GpuList seen = options.use_gpus ? runtime::probe_gpus() : runtime::GpuList();
   std::vector<runtime::RankFacts> ranks;
-  for (int rank = 0; rank < (options.workers > 0 ? options.workers : std::max(gpus, 1)); ++rank) {
-    ranks.push_back(runtime::own_facts(0, rank, options.use_gpus));
+  for (int rank = 0; rank < (options.workers > 0 ? options.workers : std::max(seen.count, 1)); ++rank) {
+    ranks.push_back(runtime::own_facts(0, seen, rank % std::max(seen.count, 1)));
   }
   return ranks;
 }
@@ -81,7 +84,7 @@ void detail::init(int argc, const char* const* argv, const RootType& entry) {
   self.arguments.assign(argv, argv + argc);
   self.entry = entry;
   runtime::become_local_worker_if_started_as_one(entry);
-  if (has_launcher()) join_job(self);
+  if (runtime::has_launcher()) join_job(self);
   self.globals.emplace();
 }
 
@@ -92,13 +95,15 @@ std::vector<detail::Bytes> detail::launch(const LaunchOptions& options, const vo
   }
   if (process()->in_task) throw std::logic_error("shipscan: a task cannot launch another");
   if (options.workers < 0) throw std::invalid_argument("shipscan: the number of workers is negative");
+  if (!(options.timeout.count() >= 0)) throw std::invalid_argument("shipscan: the timeout is negative or no number");
   Process& self = *process();
   const std::scoped_lock turn(self.launching);
 
   const std::vector<runtime::RankFacts> ranks =
       self.world ? self.world->describe(options.use_gpus) : local_ranks(options);
   runtime::Cleared cleared = runtime::pass_gate(task, type, options.inspect, ranks, *self.globals);
-  Entry entry{run, options.inspect};
+  if (options.use_gpus) std::cerr << "shipscan: " + runtime::describe_devices(ranks) + "\n";
+  Entry entry{run, options.inspect, options.timeout.count()};
   entry.for_result.name = "result";
   Bytes packed_entry;
   detail::pack(static_cast<const void*>(&entry), self.entry.type, {}, packed_entry);
@@ -123,7 +128,8 @@ std::shared_ptr<void> detail::unpack_task(std::span<const std::byte> bytes, cons
 
 std::shared_ptr<void> detail::unpack_result(std::span<const std::byte> bytes, const RootType& type) {
   Process& self = *process();
-  native::Delivery result = native::unpack(bytes, type, self.used_gpus ? std::optional(0) : std::nullopt);
+  const int gpu = self.world ? self.world->gpu() : 0;
+  native::Delivery result = native::unpack(bytes, type, self.used_gpus ? std::optional(gpu) : std::nullopt);
   // The result is moved out to the caller, and nothing says for how long that will use what it refers to.
   const std::scoped_lock turn(self.launching);
   if (result.lends) self.lenders.push_back(result.root);

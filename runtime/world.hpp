@@ -15,10 +15,7 @@ namespace shipscan::runtime {
 
 class World {
  public:
-  /// Hears of this rank's failure first, and need not return.
-  using Witness = std::function<void(const Failure&)>;
-
-  /// Initialises MPI, unless the program has.
+  /// Initialises MPI, unless the program has. The witness may be empty.
   World(const detail::RootType& entry, Witness witness);
   World(const World&) = delete;
   World& operator=(const World&) = delete;
@@ -26,13 +23,13 @@ class World {
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] int gpu() const { return gpu_; }  ///< The one that it took last.
 
   // For rank 0.
   [[nodiscard]] std::vector<RankFacts> describe(bool ask_for_gpus);
   [[nodiscard]] std::vector<Bytes> run(const Job& job);  ///< Throws WorkerFailed.
-  void stop();                                           ///< Finalises MPI.
 
-  /// For the others. Returns once rank 0 has called stop().
+  /// For the others. Returns once rank 0 finalises MPI, and this rank has too.
   void serve();
 
   /// For a process that has called exit(). In the middle of a task, that is a failure.
@@ -47,20 +44,23 @@ class World {
     std::uint64_t task_size = 0;
   };
 
-  bool exchange(Order& order, std::chrono::nanoseconds patience = std::chrono::nanoseconds::max());
+  bool exchange(Order& order, std::chrono::duration<double> patience = kForever);
   void give(Order& order);
+  GpuList choose_gpu();
   std::vector<RankFacts> gather_facts(bool ask_for_gpus);
   std::vector<Bytes> work(const Order& order, const Job* job);
   void wind_up(Group& group);
-  static void finalize();
+  void before_finalize();
 
   detail::RootType entry_;
   Witness witness_;
   MPI_Comm ranks_ = MPI_COMM_NULL;
+  MPI_Comm node_ranks_ = MPI_COMM_NULL;
   int rank_ = 0;
   int size_ = 0;
   int local_rank_ = 0;
   int node_ = 0;
+  int gpu_ = 0;
   Group* group_ = nullptr;  // While a task runs.
   bool has_failed_ = false;
 };

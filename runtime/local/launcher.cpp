@@ -1,19 +1,18 @@
 #include "runtime/local/launcher.hpp"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
 #include <filesystem>
 #include <sstream>
 #include <stdexcept>
 
+#include "runtime/environment.hpp"
+#include "runtime/local/spawn.hpp"
 #include "runtime/mpi.hpp"
 
 namespace shipscan::runtime {
@@ -46,14 +45,6 @@ std::string find_launcher() {
                            "was built with, or set SHIPSCAN_MPIRUN to the path of its mpirun");
 }
 
-// If the file has been rebuilt meanwhile, the kernel still has the one that is running.
-std::string own_executable() {
-  const std::string link = "/proc/" + std::to_string(getpid()) + "/exe";
-  std::error_code error;
-  const fs::path path = fs::read_symlink(link, error);
-  return fs::equivalent(path, link, error) ? path.string() : link;
-}
-
 int usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
@@ -61,10 +52,12 @@ int usable_cores() {
 
 // The user's own settings win over these. Other MPIs ignore Open MPI's.
 std::vector<std::string> environment_for(int workers, const std::string& driver) {
-  std::vector<std::string> environment{std::string(kDriverVariable) + "=" + driver};
-  for (char* const* entry = environ; *entry != nullptr; ++entry) environment.emplace_back(*entry);
+  std::vector<std::string> environment = environment_for_a_new_job();
+  environment.push_back(std::string(kDriverVariable) + "=" + driver);
   const auto suggest = [&environment](const std::string& name, const std::string& value) {
-    if (variable(name.c_str()).empty()) environment.push_back(name + "=" + value);
+    const auto sets_it = [&name](const std::string& entry) { return entry.starts_with(name + "="); };
+    std::erase(environment, name + "=");
+    if (std::ranges::none_of(environment, sets_it)) environment.push_back(name + "=" + value);
   };
   suggest("OMP_NUM_THREADS", std::to_string(std::max(usable_cores() / workers, 1)));
   suggest("OMPI_ALLOW_RUN_AS_ROOT", "1");
@@ -82,25 +75,7 @@ std::vector<std::string> environment_for(int workers, const std::string& driver)
   return environment;
 }
 
-std::vector<char*> pointers_to(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 }  // namespace
-
-std::string describe_end(int status) {
-  if (!WIFSIGNALED(status)) return "exited with status " + std::to_string(WEXITSTATUS(status));
-  const int signal = WTERMSIG(status);
-  const bool crashed =
-      signal == SIGSEGV || signal == SIGBUS || signal == SIGABRT || signal == SIGFPE || signal == SIGILL;
-  const char* name = strsignal(signal);  // NOLINT(concurrency-mt-unsafe)
-  return std::string(crashed ? "crashed with" : "was killed by") + " signal " + std::to_string(signal) + " (" + name +
-         ")" + (signal == SIGKILL ? ", perhaps for lack of memory" : "");
-}
 
 Launcher::Launcher(const std::vector<std::string>& arguments, int workers, const std::string& driver)
     : path_(find_launcher()), output_(checked_call(memfd_create("mpirun", MFD_CLOEXEC), "create a file in memory")) {
@@ -109,7 +84,6 @@ Launcher::Launcher(const std::vector<std::string>& arguments, int workers, const
   command.insert(command.end(), {"--host", "localhost:" + std::to_string(workers), "--bind-to", "none"});
 #endif
   command.push_back(own_executable());
-  std::vector<std::string> environment = environment_for(workers, driver);
   // mpirun would take a ":" among the program's arguments for the start of another program.
   for (std::size_t i = 1; i < arguments.size(); ++i) {
     if (arguments[i] == ":")
@@ -117,27 +91,9 @@ Launcher::Launcher(const std::vector<std::string>& arguments, int workers, const
     command.push_back(arguments[i]);
   }
 
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, output_.get(), STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&files, output_.get(), STDERR_FILENO);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  // In a process group of its own, Ctrl-C reaches only the driver. The workers end when that does, and mpirun cleans
-  // up.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-  errno = posix_spawn(&process_, path_.c_str(), &files, &attributes, pointers_to(command).data(),
-                      pointers_to(environment).data());
-  const int error = errno;
-  posix_spawn_file_actions_destroy(&files);
-  posix_spawnattr_destroy(&attributes);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "shipscan: cannot start " + path_);
+  // The workers end when the driver does, and mpirun cleans up.
+  process_ = spawn(std::move(command), environment_for(workers, driver),
+                   {{output_.get(), STDOUT_FILENO}, {output_.get(), STDERR_FILENO}});
 }
 
 Launcher::~Launcher() {

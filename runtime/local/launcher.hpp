@@ -13,9 +13,6 @@ namespace shipscan::runtime {
 /// Tells a process that it is a local worker, and names its driver's socket.
 inline constexpr const char* kDriverVariable = "SHIPSCAN_DRIVER";
 
-/// How a process has ended, from its wait status: "exited with status 3".
-[[nodiscard]] std::string describe_end(int status);
-
 class Launcher {
  public:
   /// Starts this program `workers` times. Throws std::runtime_error if there is no launcher.

@@ -6,6 +6,9 @@
 
 namespace shipscan::runtime {
 
+/// Call it before main(): a child could not use the MPI that main() may start. Only the worker returns.
+void split_if_started_as_local_worker();
+
 /// Returns only if this process is no such worker.
 void become_local_worker_if_started_as_one(const detail::RootType& entry);
 

@@ -12,7 +12,10 @@ function(shipscan_add_runtime_program name)
 endfunction()
 
 shipscan_add_runtime_program(scenarios scenarios.cpp)
-set(subjects launches faults ranks)
+target_link_libraries(scenarios PRIVATE MPI::MPI_CXX)
+shipscan_add_runtime_program(own_mpi own_mpi.cpp)
+target_link_libraries(own_mpi PRIVATE MPI::MPI_CXX)
+set(subjects launches faults ranks own_mpi)
 
 if(TARGET data_parallel)
   shipscan_add_runtime_program(training training.cpp)
@@ -22,8 +25,17 @@ endif()
 
 if(SHIPSCAN_WITH_CUDA AND CUDAToolkit_FOUND AND NCCL_LIBRARY)
   shipscan_add_runtime_program(gpu_spans gpu_spans.cpp)
-  target_link_libraries(gpu_spans PRIVATE CUDA::cudart)
-  list(APPEND subjects gpus)
+  target_link_libraries(gpu_spans PRIVATE CUDA::cudart MPI::MPI_CXX)
+  target_include_directories(gpu_spans PRIVATE "${PROJECT_SOURCE_DIR}")
+
+  # Also preloaded into mpirun and the shell, which have no sanitizer.
+  add_library(stand_in_gpus MODULE stand_in/cuda.cpp stand_in/nccl.cpp)
+  shipscan_own_code(stand_in_gpus)
+  target_include_directories(stand_in_gpus SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS} "${NCCL_INCLUDE_DIR}")
+  target_compile_options(stand_in_gpus PRIVATE -O0 -fno-sanitize=all)
+  target_link_options(stand_in_gpus PRIVATE -fno-sanitize=all)
+  add_dependencies(gpu_spans stand_in_gpus)
+  list(APPEND subjects gpus gpu_faults)
 endif()
 
 # The package test builds these by itself; here they only give clang-tidy their flags.

@@ -9,11 +9,24 @@ from pathlib import Path
 
 BUILD = Path(os.environ["SHIPSCAN_BUILD_DIR"])
 SCENARIOS = BUILD / "tests/runtime/scenarios"
+GPU_SPANS = BUILD / "tests/runtime/gpu_spans"
 NETWORK = [sys.executable, Path(__file__).parents[1] / "support/network.py"]
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPI_VERSION = subprocess.check_output(["mpirun", "--version"], text=True)
+IS_MPICH = "HYDRA" in MPI_VERSION
+MPIRUN = ["mpirun"] if IS_MPICH else ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 
 # Only so that a test that hangs still ends.
 PATIENCE = 240
+
+
+def stand_in(gpus, faults=""):
+    """The variables that replace CUDA and NCCL with the test double that stand_in/device.hpp describes."""
+    return {
+        "LD_PRELOAD": str(BUILD / "tests/runtime/libstand_in_gpus.so"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "STAND_IN_GPUS": gpus,
+        "STAND_IN_FAULTS": faults,
+    }
 
 
 class Jobs:

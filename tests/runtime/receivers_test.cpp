@@ -37,6 +37,25 @@ TEST(Receivers, OneNodeWithoutAGpuPutsAllOnTheCpu) {
   EXPECT_EQ(receiver_of(ranks).name, "worker 2 on c");
 }
 
+// Each rank's GPUs are letters, and so is each choice.
+std::string chosen(const std::vector<std::string>& seen) {
+  std::vector<GpuList> lists(seen.size());
+  for (std::size_t rank = 0; rank < seen.size(); ++rank) {
+    for (const char gpu : seen[rank]) lists[rank].gpus.at(lists[rank].count++).uuid = {gpu};
+  }
+  std::string taken;
+  for (const int number : choose_gpus(lists)) taken += seen[taken.size()].at(number);
+  return taken;
+}
+
+TEST(GpuChoice, RanksThatSeeAllTakeThemInOrder) { EXPECT_EQ(chosen({"abcd", "abcd", "abcd"}), "abc"); }
+
+TEST(GpuChoice, NoGpuIsSharedWhileAnotherCouldBeUsed) {
+  EXPECT_EQ(chosen({"ab", "cd", "ab", "cd"}), "acbd");
+  EXPECT_EQ(chosen({"ab", "bc", "a"}), "bca");
+  EXPECT_EQ(chosen({"ab", "a", "a"}), "baa");
+}
+
 TEST(Receivers, TheCopiesMustFitEachNode) {
   const std::vector ranks{rank_on(0, 0, 0), rank_on(1, 0, 0), rank_on(1, 0, 0)};
   EXPECT_EQ(messages(ranks, 250), "");

@@ -1,9 +1,11 @@
 // `scenarios NAME [ARGUMENT]` launches one task and prints what comes of it.
+#include <mpi.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -56,6 +58,56 @@ void collectives(const std::string& /*argument*/) {
              " mean=" + std::to_string(mean[0]) + " min=" + std::to_string(least[0]) + " " + word;
     }));
   }
+}
+
+template <typename Items>
+std::string joined(const Items& items) {
+  std::string text;
+  for (const auto& item : items) text += std::to_string(item) + " ";
+  return text;
+}
+
+void shards(const std::string& count) {
+  print(shipscan::launch(on_cpus(3), [count = std::stol(count)](Worker& worker) {
+    return joined(worker.shuffled_shard(count, 0)) + "|" + joined(worker.shuffled_shard(count, 1)) + "|" +
+           joined(worker.shuffled_shard(count, 0, 7)) + "|" + joined(std::array{worker.seed(), worker.seed(1)});
+  }));
+}
+
+void gathers(const std::string& /*argument*/) {
+  print(shipscan::launch(on_cpus(3), [](Worker& worker) {
+    const std::vector<int> own(worker.rank(), worker.rank());
+    return joined(worker.all_gather(worker.rank() / 2.0)) + "|" + joined(worker.all_gather(worker.rank() == 1)) + "|" +
+           joined(worker.all_gather(std::span(own))) + "|" + joined(worker.all_gather(std::span<int>()));
+  }));
+}
+
+// The ranks that are named never reach the second barrier.
+void absent(const std::string& ranks) {
+  shipscan::LaunchOptions options = on_cpus(4);
+  options.timeout = std::chrono::seconds(ranks == "negative" ? -1 : 1);
+  try {
+    shipscan::launch(options, [ranks](Worker& worker) {
+      MPI_Barrier(MPI_COMM_WORLD);  // However slowly they have started, the others are then on time.
+      while (ranks.find(std::to_string(worker.rank())) != std::string::npos) pause();
+      worker.barrier();
+    });
+  } catch (const shipscan::WorkerFailed& failure) {
+    std::cout << "rank " << failure.rank() << ": " << failure.what() << '\n';
+  }
+}
+
+// Rank 1 comes after the timeout has run out, while the roll is called; and then it works on after the other returns.
+void slow(const std::string& /*argument*/) {
+  shipscan::LaunchOptions options = on_cpus(2);
+  options.timeout = std::chrono::milliseconds(1);
+  print(shipscan::launch(options, [](Worker& worker) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (worker.rank() == 1) usleep(50'000);
+    worker.barrier();
+    if (worker.rank() == 1) usleep(2'500'000);
+    return "finished";
+  }));
 }
 
 void hosts(const std::string& journal) {
@@ -175,10 +227,14 @@ void forever(const std::string& /*argument*/) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, void (*)(const std::string&)> scenarios{
-      {"bad-result", bad_result}, {"collectives", collectives}, {"fault", fault},
-      {"forever", forever},       {"globals", globals},         {"hosts", hosts},
-      {"late", late_declaration}, {"no-init", collectives},     {"output", output},
-      {"payload", payload},       {"refused", refused},         {"stops-early", collectives}};
+      {"absent", absent},         {"gathers", gathers},
+      {"shards", shards},         {"slow", slow},
+      {"bad-result", bad_result}, {"collectives", collectives},
+      {"fault", fault},           {"forever", forever},
+      {"globals", globals},       {"hosts", hosts},
+      {"late", late_declaration}, {"no-init", collectives},
+      {"output", output},         {"payload", payload},
+      {"refused", refused},       {"stops-early", collectives}};
   const std::string name = argc > 1 ? argv[1] : "";
   set_before_init = 10;
   if (name == "stops-early" && getenv("SHIPSCAN_DRIVER") != nullptr) {  // NOLINT(concurrency-mt-unsafe)

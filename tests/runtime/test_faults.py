@@ -1,6 +1,7 @@
 """Whatever becomes of a local worker or its driver, the launch ends and nothing is left."""
 
 import os
+import re
 import signal
 
 import pytest
@@ -27,6 +28,21 @@ def test_a_failure_names_its_rank_and_cause_and_the_driver_goes_on(jobs, how, ra
     assert driver.communicate(timeout=PATIENCE)[0] == b"again\n"
     assert driver.returncode == 0
     assert jobs.leftovers() == []
+
+
+def test_a_timeout_names_the_ranks_that_are_missing(jobs):
+    out, _ = jobs.run(SCENARIOS, "absent", "1,3")
+    assert re.fullmatch(r"rank 1: shipscan: worker 1 had not come 1 s after worker [02] called barrier.*\n", out)
+    assert out.endswith("missing: workers 1, 3\n")
+    assert jobs.leftovers() == []
+
+
+def test_a_timeout_spares_a_rank_that_comes_after_all_or_returns_last(jobs):
+    assert jobs.run(SCENARIOS, "slow")[0] == "finished\n" * 2
+
+
+def test_a_negative_timeout_is_refused(jobs):
+    assert "the timeout is negative" in jobs.run(SCENARIOS, "absent", "negative", status=3)[0]
 
 
 @pytest.mark.parametrize(("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL)])

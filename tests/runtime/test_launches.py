@@ -24,6 +24,30 @@ def test_workers_reduce_and_return_and_a_second_launch_follows(jobs):
     assert jobs.leftovers() == []
 
 
+def test_all_gather_joins_values_and_spans_of_any_length(jobs):
+    assert jobs.run(SCENARIOS, "gathers")[0] == "0.000000 0.500000 1.000000 |0 1 0 |1 2 2 |\n" * 3
+
+
+def shards_and_seeds(jobs, count):
+    """For each of the scenario's calls, what each worker got."""
+    lines = jobs.run(SCENARIOS, "shards", count)[0].splitlines()
+    return list(zip(*([list(map(int, part.split())) for part in line.split("|")] for line in lines), strict=True))
+
+
+@pytest.mark.parametrize(("count", "each"), [(100, 34), (1, 1), (0, 0)])
+def test_shuffled_shards_are_even_and_cover_every_item(jobs, count, each):
+    for shards in shards_and_seeds(jobs, count)[:3]:
+        assert [len(shard) for shard in shards] == [each] * 3
+        assert set().union(*shards) == set(range(count))
+
+
+def test_shards_and_seeds_differ_by_epoch_seed_and_rank_but_not_by_run(jobs):
+    first, next_epoch, other_seed, seeds = run = shards_and_seeds(jobs, 99)
+    assert len({frozenset(shard) for shard in (*first, *next_epoch, *other_seed)}) == 9
+    assert len({seed % 2**32 for both in seeds for seed in both}) == 6
+    assert shards_and_seeds(jobs, 99) == run
+
+
 def test_they_start_on_a_machine_with_a_network_interface_too(jobs):
     cable = [*NETWORK, "cable", "one,two", *NETWORK, "up", "one=10.77.0.1", *NETWORK, "up", "two"]
     assert jobs.run(*cable, SCENARIOS, "output")[0].startswith("before\nduring\n")

@@ -49,3 +49,15 @@ def test_rank_0_hears_of_a_failure_and_can_launch_again(jobs, how, rank):
 def test_a_failure_that_rank_0_cannot_outlive_ends_the_job_and_is_named(jobs, how, says):
     assert re.search(says, "".join(jobs.run(*MPIRUN, "-n", 3, SCENARIOS, "fault", how, status=None)), re.DOTALL)
     assert jobs.processes() == []
+
+
+@pytest.mark.parametrize("rank", [0, 2])
+def test_a_rank_that_never_comes_ends_the_job_and_is_named(jobs, rank):
+    printed = "".join(jobs.run(*MPIRUN, "-n", 3, SCENARIOS, "absent", rank, status=None))
+    assert re.search(rf"worker {rank} had not come 1 s after .*; missing: worker {rank}\n", printed)
+    assert jobs.processes() == []
+
+
+def test_the_ranks_of_one_host_are_one_node(jobs):
+    out, _ = jobs.run(*MPIRUN, "-n", 3, SCENARIOS, "hosts", jobs.folder / "journal-")
+    assert [line.split()[1:] for line in out.splitlines()] == [[rank, "prepared", "3"] for rank in "012"]

@@ -4,6 +4,7 @@
 #include <shipscan/shipscan.hpp>
 #include <shipscan/worker.hpp>
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <functional>
@@ -22,11 +23,15 @@ struct LaunchOptions {
   /// How many local workers to start. 0: one for each GPU, or else one. Under mpirun or srun it is not used.
   int workers = 0;
 
-  /// Whether each worker takes a GPU, if every node has any.
+  /// Whether each worker takes a GPU, if every node has any. Unless this is false, the launch says on standard error
+  /// what it runs on.
   bool use_gpus = true;
 
   /// For the inspection of the task, and of each result.
   Options inspect{};
+
+  /// How long a worker waits in a collective before the launch fails, naming those that are missing. Zero: for ever.
+  std::chrono::duration<double> timeout{};
 };
 // NOLINTEND(readability-redundant-member-init)
 
@@ -50,6 +55,7 @@ struct Entry {
   /// Unpacks a task, runs it, and gives its result packed.
   Bytes (*run)(std::span<const std::byte> task, Worker& worker, const Options& for_result);
   Options for_result;
+  double timeout_seconds;
 };
 
 /// The entry is packed too, and only the user's debug info describes it.
@@ -78,7 +84,8 @@ Bytes run_task(std::span<const std::byte> bytes, Worker& worker, [[maybe_unused]
 }  // namespace detail
 
 /// Call it at the start of main(), after any declarations and before starting a thread. Workers run main() up to here
-/// too, and never return from it. Under mpirun or srun, only rank 0 returns.
+/// too, and never return from it. Under mpirun or srun, only rank 0 returns. A program may call MPI_Init before
+/// or after this, and MPI_Finalize after its last launch.
 inline void init(int argc, const char* const* argv) { detail::init(argc, argv, detail::entry_type()); }
 
 /// Calls a copy of `task` on every worker, and gives their results by rank; or nothing, if it returns void.
