@@ -10,6 +10,9 @@ add_executable(bench_training EXCLUDE_FROM_ALL training.cpp)
 target_include_directories(bench_training PRIVATE "${PROJECT_SOURCE_DIR}/examples")
 target_link_libraries(bench_training PRIVATE shipscan::runtime shipscan::torch MPI::MPI_CXX ZLIB::ZLIB)
 
-foreach(target bench_serializers bench_training)
+add_executable(bench_ddp EXCLUDE_FROM_ALL ddp.cpp)
+target_link_libraries(bench_ddp PRIVATE shipscan::runtime shipscan::torch)
+
+foreach(target bench_serializers bench_training bench_ddp)
   shipscan_own_code(${target})
 endforeach()

@@ -22,6 +22,8 @@ class Figure(NamedTuple):
 
 
 def shown(value: float, unit: str) -> str:
+    if not unit:
+        return f"{value:.2g}"
     if unit == "B":
         return f"{value / 2**20:.1f} MiB"
     scale, name = next(each for each in ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (0, "")) if value >= each[0])

@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+import ddp
 import files
 import hooks
 import native
@@ -15,6 +16,7 @@ PARTS = {
     "hooks": hooks.figures,
     "cpp": native.serializer_figures,
     "training": native.training_figures,
+    "ddp": ddp.figures,
     "files": files.figures,
 }
 

@@ -3,6 +3,7 @@
 #include <torch/optim.h>
 #include <torch/serialize.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <iomanip>
@@ -48,34 +49,34 @@ double accuracy(Net& model, const Split& test, shipscan::Worker& worker) {
   const torch::NoGradGuard no_gradients;
   const auto [begin, end] = worker.shard(test.labels.size(0));
   const torch::Tensor guesses = model.forward(test.images.slice(0, begin, end)).argmax(1);
-  const torch::Tensor correct = guesses.eq(test.labels.slice(0, begin, end)).sum();
-  worker.all_reduce(correct);
-  return correct.item<double>() / static_cast<double>(test.labels.size(0));
+  const torch::Tensor correct = worker.all_gather(guesses.eq(test.labels.slice(0, begin, end)));
+  return correct.to(torch::kFloat64).mean().item<double>();
 }
 
-double train(const std::shared_ptr<Net>& model, const Dataset& dataset, int epochs, const fs::path& checkpoint,
-             shipscan::Worker& worker) {
+double train(const Dataset& dataset, int epochs, const fs::path& checkpoint, shipscan::Worker& worker) {
   constexpr std::int64_t kBatch = 64;  // Of all workers together.
   constexpr double kRate = 0.003;
   const Split data = dataset.split("train", worker);
   const Split test = dataset.split("t10k", worker);
+  torch::manual_seed(worker.seed());
+  const auto model = std::make_shared<Net>();
   model->to(worker.torch_device());
+  worker.broadcast(*model);
   torch::optim::Adam optimizer(model->parameters(), kRate);
 
-  torch::manual_seed(0);  // Every worker shuffles alike, and takes its own part of each batch.
-  const shipscan::Shard part = worker.shard(kBatch);
-  const std::int64_t steps = data.labels.size(0) / kBatch;
+  const std::int64_t own_batch = std::max<std::int64_t>(kBatch / worker.size(), 1);
   for (int epoch = 0; epoch < epochs; ++epoch) {
-    const torch::Tensor order = torch::randperm(data.labels.size(0)).to(worker.torch_device());
+    const torch::Tensor order =
+        torch::tensor(worker.shuffled_shard(data.labels.size(0), epoch)).to(worker.torch_device());
+    const std::int64_t steps = order.size(0) / own_batch;
     for (std::int64_t step = 0; step < steps; ++step) {
       const double progress = (epoch + (static_cast<double>(step) / static_cast<double>(steps))) / epochs;
       optimizer.param_groups()[0].options().set_lr(kRate * (1 - progress));
-      const torch::Tensor batch = order.narrow(0, (step * kBatch) + part.begin, part.size());
+      const torch::Tensor batch = order.narrow(0, step * own_batch, own_batch);
       const torch::Tensor loss = torch::cross_entropy_loss(model->forward(data.images.index_select(0, batch)),
                                                            data.labels.index_select(0, batch));
       optimizer.zero_grad();
-      loss.backward();
-      worker.average_gradients(*model);
+      worker.backward(*model, loss);
       optimizer.step();
       if (worker.rank() == 0 && (step + 1) % (steps / 4 + 1) == 0) {
         std::cout << "epoch " << epoch + 1 << ", step " << step + 1 << " of " << steps << ": loss "
@@ -88,27 +89,27 @@ double train(const std::shared_ptr<Net>& model, const Dataset& dataset, int epoc
 }
 
 int run(std::map<std::string, std::string> flags) {
-  const shipscan::LaunchOptions options{.workers = std::stoi(flags["--workers"])};
+  // With LibTorch's CUDA build, there is one worker for each GPU. With its CPU build, a GPU would be of no use.
+  const bool use_gpus = at::Context::hasCUDART();
+  const int workers = flags["--workers"].empty() ? (use_gpus ? 0 : 2) : std::stoi(flags["--workers"]);
+  const shipscan::LaunchOptions options{.workers = workers, .use_gpus = use_gpus};
   const int epochs = std::stoi(flags["--epochs"]);
   const fs::path folder = flags["--data"];
   const std::string mirror = flags["--mirror"];
   const fs::path checkpoint = flags["--checkpoint"];
-  torch::manual_seed(0);
-  const auto model = std::make_shared<Net>();
 
   try {
     const Dataset dataset{folder, HttpsClient(mirror)};
-    shipscan::launch(options,
-                     [=](shipscan::Worker& worker) { return train(model, dataset, epochs, checkpoint, worker); });
+    shipscan::launch(options, [=](shipscan::Worker& worker) { return train(dataset, epochs, checkpoint, worker); });
   } catch (const shipscan::NotShippable& refusal) {
     std::cout << refusal.report() << "\nWith the client made on the worker:\n\n";
   }
 
   const std::vector<double> accuracies = shipscan::launch(options, [=](shipscan::Worker& worker) {
-    return train(model, Dataset{folder, HttpsClient(mirror)}, epochs, checkpoint, worker);
+    return train(Dataset{folder, HttpsClient(mirror)}, epochs, checkpoint, worker);
   });
   std::cout << "test accuracy " << std::setprecision(3) << 100 * accuracies[0] << "% with " << accuracies.size()
-            << " workers; saved " << checkpoint.string() << '\n';
+            << (accuracies.size() == 1 ? " worker" : " workers") << "; saved " << checkpoint.string() << '\n';
   return 0;
 }
 
@@ -116,7 +117,7 @@ int run(std::map<std::string, std::string> flags) {
 
 int main(int argc, char** argv) {
   shipscan::init(argc, argv);
-  std::map<std::string, std::string> flags{{"--workers", "2"},
+  std::map<std::string, std::string> flags{{"--workers", ""},
                                            {"--epochs", "1"},
                                            {"--data", "/usr/share/datasets/fashion-mnist"},
                                            {"--mirror", ""},

@@ -45,7 +45,7 @@ bool is_in_a_slurm_shell() {
   constexpr std::int64_t kInteractiveStep = 0xfffffffa;
   if (number_at_start("SLURM_STEP_ID") == kInteractiveStep) return true;
   const std::optional<std::int64_t> task = number_at_start("SLURM_TASK_PID");
-  return was_set("SLURM_PTY_PORT") && task && getpgid(static_cast<pid_t>(*task)) != getpgrp();
+  return was_set("SLURM_PTY_PORT") && (!task || getpgid(static_cast<pid_t>(*task)) != getpgrp());
 }
 
 bool starts_with_any(std::string_view entry, std::initializer_list<std::string_view> prefixes) {

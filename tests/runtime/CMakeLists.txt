@@ -19,7 +19,7 @@ set(subjects launches faults ranks own_mpi)
 
 if(TARGET data_parallel)
   shipscan_add_runtime_program(training training.cpp)
-  target_link_libraries(training PRIVATE shipscan::torch)
+  target_link_libraries(training PRIVATE shipscan::torch MPI::MPI_CXX)
   list(APPEND subjects training)
 endif()
 

@@ -1,5 +1,6 @@
 """A program that is run plainly starts its own workers, behind the gate."""
 
+import os
 import re
 
 import pytest
@@ -51,6 +52,14 @@ def test_shards_and_seeds_differ_by_epoch_seed_and_rank_but_not_by_run(jobs):
 def test_they_start_on_a_machine_with_a_network_interface_too(jobs):
     cable = [*NETWORK, "cable", "one,two", *NETWORK, "up", "one=10.77.0.1", *NETWORK, "up", "two"]
     assert jobs.run(*cable, SCENARIOS, "output")[0].startswith("before\nduring\n")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [{"SLURM_STEP_ID": "4294967290"}, {"SLURM_PTY_PORT": "1", "SLURM_TASK_PID": str(os.getpid()), "PMIX_RANK": "0"}],
+)
+def test_they_start_in_the_shell_of_an_interactive_slurm_step(jobs, step):
+    assert jobs.run(SCENARIOS, "output", SLURM_STEP_NUM_TASKS="4", **step)[0] == "before\nduring\nvvvvv\n"
 
 
 def test_output_stays_in_order_and_a_result_may_be_a_view(jobs):
