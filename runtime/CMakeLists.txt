@@ -5,6 +5,7 @@ add_library(shipscan_runtime_objects OBJECT
   gate.cpp
   gpu_list.cpp
   group.cpp
+  host_mean.cpp
   job.cpp
   local/channel.cpp
   local/driver.cpp

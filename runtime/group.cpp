@@ -12,12 +12,21 @@
 #include "runtime/host_numbers.hpp"
 
 namespace shipscan::runtime {
+namespace {
 
 using detail::Number;
+
+template <typename T>
+void divide(void* values, std::size_t count, int divisor) {
+  for (T& value : std::span(static_cast<T*>(values), count)) value /= static_cast<T>(divisor);
+}
+
+}  // namespace
 
 Group::Group(MPI_Comm world, int local_rank, Witness witness)
     : watch_(world, std::move(witness)), local_rank_(local_rank) {
   MPI_Comm_dup(world, &ranks_);
+  MPI_Comm_dup(world, &ranks_again_);
   MPI_Comm_rank(ranks_, &rank_);
   MPI_Comm_size(ranks_, &size_);
   calls_ = std::make_unique<std::vector<Call>>(size_);
@@ -30,6 +39,7 @@ Group::~Group() {
     [[maybe_unused]] const auto* const in_use = calls_.release();
   } else {
     MPI_Comm_free(&ranks_);
+    MPI_Comm_free(&ranks_again_);
   }
 }
 
@@ -122,7 +132,7 @@ void Group::all_reduce(void* values, std::size_t count, Number number, Reduce re
     MPI_Allreduce(MPI_IN_PLACE, static_cast<std::byte*>(values) + (offset * host.size), piece, host.type,
                   operations.at(static_cast<std::size_t>(reduce)), ranks_);
   });
-  if (reduce == Reduce::mean) divide(values, count, number, size_);
+  if (reduce == Reduce::mean) (number == Number::f32 ? divide<float> : divide<double>)(values, count, size_);
 }
 
 void Group::broadcast(void* bytes, std::size_t size, int from, std::optional<Stream> stream) {

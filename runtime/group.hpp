@@ -61,6 +61,7 @@ class Group {
   void release_gpus(std::chrono::seconds patience);
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
+  MPI_Comm ranks_again_ = MPI_COMM_NULL;  // For collectives that are not in order with the others.
   Watch watch_;
   int rank_ = 0;
   int size_ = 0;

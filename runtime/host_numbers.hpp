@@ -5,7 +5,6 @@
 
 #include <array>
 #include <cstddef>
-#include <span>
 
 #include "runtime/mpi.hpp"
 
@@ -31,18 +30,6 @@ inline HostNumber host_number(detail::Number number) {
                                                    {MPI_FLOAT, 4},
                                                    {MPI_DOUBLE, 8}}};
   return numbers.at(static_cast<std::size_t>(number));
-}
-
-/// Turns sums of floats or doubles into means, which MPI does not have.
-inline void divide(void* values, std::size_t count, detail::Number number, int divisor) {
-  const auto each = [count]<typename T>(T* first, T by) {
-    for (T& value : std::span(first, count)) value /= by;
-  };
-  if (number == detail::Number::f32) {
-    each(static_cast<float*>(values), static_cast<float>(divisor));
-  } else {
-    each(static_cast<double*>(values), static_cast<double>(divisor));
-  }
 }
 
 }  // namespace shipscan::runtime

@@ -8,7 +8,7 @@
 namespace shipscan::runtime {
 namespace {
 
-const std::size_t kPieceBytes = getenv("PB") ? std::stoul(getenv("PB")) << 10U : 512 << 10;
+const std::size_t kPieceBytes = getenv("PB") ? std::stoul(getenv("PB")) << 10U : 4096 << 10;
 const std::size_t kPiecesAtOnce = getenv("PA") ? std::stoul(getenv("PA")) : 8;
 
 }  // namespace
@@ -21,42 +21,41 @@ Means::Means(Group& group, const Call& call) : group_(group), call_(call) {
 Means::~Means() {
   group_.has_open_means_ = false;
   // What was given up cannot be cancelled, and may still be written to.
-  for (Queue* queue : {&host_, &gpu_}) {
-    if (queue->started > 0) [[maybe_unused]]
-      const auto* const in_use = new Queue(std::move(*queue));
-  }
+  if (collecting_ > 0) [[maybe_unused]]
+    const auto* const in_use = new std::deque(std::move(host_));
+  if (started_on_gpu_ > 0) [[maybe_unused]]
+    const auto* const in_use = new std::vector(std::move(gpu_));
 }
 
 void Means::add(Buffer buffer) {
-  if (buffer.stream) {
-    gpu_.pieces.push_back({std::move(buffer)});
-    return;
-  }
+  if (buffer.stream) return gpu_.push_back(std::move(buffer));
   const std::size_t size = host_number(buffer.number).size;
   for (std::size_t done = 0; done < buffer.count; done += kPieceBytes / size) {
-    const std::shared_ptr<void> values(buffer.values, static_cast<std::byte*>(buffer.values.get()) + (done * size));
-    host_.pieces.push_back({{values, std::min(kPieceBytes / size, buffer.count - done), buffer.number, std::nullopt}});
+    host_.emplace_back(
+        std::shared_ptr<void>(buffer.values, static_cast<std::byte*>(buffer.values.get()) + (done * size)),
+        static_cast<int>(std::min(kPieceBytes / size, buffer.count - done)), buffer.number);
   }
 }
 
 void Means::poll_host() {
-  while (!host_.pieces.empty()) {
-    while (host_.started < std::min(host_.pieces.size(), kPiecesAtOnce)) {
-      auto& [buffer, request] = host_.pieces[host_.started++];
-      MPI_Iallreduce(MPI_IN_PLACE, buffer.values.get(), static_cast<int>(buffer.count), host_number(buffer.number).type,
-                     MPI_SUM, group_.ranks_, &request);
+  while (!host_.empty()) {
+    if (collecting_ < std::min(host_.size(), kPiecesAtOnce)) {
+      host_[collecting_++].start_collecting(group_.ranks_);
+    } else if (handing_back_ < collecting_ && host_[handing_back_].is_done()) {
+      host_[handing_back_++].start_handing_back(group_.ranks_again_);
+    } else if (handing_back_ > 0 && host_.front().is_done()) {
+      host_.pop_front();
+      --collecting_;
+      --handing_back_;
+    } else {
+      return;
     }
-    auto& [buffer, request] = host_.pieces.front();
-    if (!is_complete(request)) return;
-    divide(buffer.values.get(), buffer.count, buffer.number, group_.size());
-    host_.pieces.pop_front();
-    --host_.started;
   }
 }
 
 void Means::poll_gpu() {
-  while (gpu_.started < gpu_.pieces.size() && group_.gpus_->is_ready()) {
-    const Buffer& buffer = gpu_.pieces[gpu_.started++].buffer;
+  while (started_on_gpu_ < gpu_.size() && group_.gpus_->is_ready()) {
+    const Buffer& buffer = gpu_[started_on_gpu_++];
     group_.gpus_->start_all_reduce(buffer.values.get(), buffer.count, buffer.number, Reduce::mean, *buffer.stream);
   }
 }
@@ -68,11 +67,20 @@ void Means::poll() {
 }
 
 void Means::finish() {
+  // A wait for each piece, since one that has lasted a while begins to sleep.
+  while (!host_.empty()) {
+    group_.wait(call_, [this, left = host_.size()] {
+      poll();
+      return host_.size() < left;
+    });
+  }
+  if (gpu_.empty()) return;
   group_.wait(call_, [this] {
-    poll();
-    if (gpu_.started > 0 && gpu_.started == gpu_.pieces.size() && group_.gpus_->is_idle()) gpu_ = {};
-    return host_.pieces.empty() && gpu_.pieces.empty();
+    poll_gpu();
+    return started_on_gpu_ == gpu_.size() && group_.gpus_->is_idle();
   });
+  gpu_.clear();
+  started_on_gpu_ = 0;
 }
 
 }  // namespace shipscan::runtime

@@ -6,8 +6,10 @@
 #include <memory>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "runtime/group.hpp"
+#include "runtime/host_mean.hpp"
 
 namespace shipscan::runtime {
 
@@ -36,25 +38,17 @@ class Means {
   void finish();
 
  private:
-  struct Piece {
-    Buffer buffer;
-    MPI_Request request = MPI_REQUEST_NULL;
-  };
-
-  // The first `started` of `pieces` are under way.
-  struct Queue {
-    std::deque<Piece> pieces;
-    std::size_t started = 0;
-  };
-
   void poll_host();
   void poll_gpu();
 
   Group& group_;
   Call call_;
   std::thread::id task_thread_ = std::this_thread::get_id();
-  Queue host_;
-  Queue gpu_;
+  std::deque<HostMean> host_;
+  std::size_t collecting_ = 0;    // The first so many have started their first half,
+  std::size_t handing_back_ = 0;  // and the first so many their second.
+  std::vector<Buffer> gpu_;
+  std::size_t started_on_gpu_ = 0;
 };
 
 }  // namespace shipscan::runtime

@@ -1,12 +1,13 @@
 # The suites of `./dev test`, which reads this file from the project's root and inside its environment.
 
 default_suites=(python command files cpp)
-further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich demo installs versions)
+further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich openmpi4 slurm demo installs versions)
 
 # What the suites need of the machine, all of it said before anything is fetched or built.
 check_system_tools() {
   local tool tools=(git) missing=()
   [[ " $* " != *" installs "* ]] || tools+=(/usr/bin/{g++,cmake,make,apt-get})
+  [[ " $* " != *" slurm "* ]] || tools+=(/usr/bin/apt-get)
   for tool in "${tools[@]}"; do type -P "$tool" >/dev/null || missing+=("$tool"); done
   [[ ${#missing[@]} == 0 ]] || fail "these tests need the system's ${missing[*]}"
 }
@@ -86,6 +87,27 @@ run_with_versions() {
     --ignore=tests/python/libraries/test_{advice,clients,more_frameworks,reported_failures,training_libraries,true_paths}.py
 }
 
+# The runtime's tests with the MPI in the environment of this name.
+run_runtime_with() {
+  local prefix=$state/$1 folder=build/$1-runtime
+  "$root/scripts/fetch-fashion-mnist" "$SHIPSCAN_FASHION_MNIST"
+  cmake --preset other-mpi -B "$folder" --log-level=WARNING "-DMPIEXEC_EXECUTABLE=$prefix/bin/mpirun" \
+    "-DMPI_CXX_HEADER_DIR=$prefix/include" "-DMPI_mpi_LIBRARY=$prefix/lib/libmpi.so" >/dev/null
+  cmake --build "$folder" --parallel "$(job_count)" --target runtime_programs
+  PATH=$prefix/bin:$PATH ctest --test-dir "$folder" -R '^runtime_' --parallel "$(job_count)" --output-on-failure --no-tests=error
+}
+
+# conda-forge's Slurm has no PMIx, so it is Debian's.
+run_with_slurm() {
+  if [[ ! -d $state/slurm ]]; then
+    scripts/unpack-debian-packages "$state/slurm.part" slurmctld slurmd slurm-client slurm-wlm-plugins libpmix2
+    mv "$state/slurm.part" "$state/slurm"
+  fi
+  build gcc --target scenarios gpu_spans
+  SHIPSCAN_BUILD_DIR=$root/build/gcc SHIPSCAN_SLURM_PACKAGES=$state/slurm \
+    pytest -q tests/runtime/test_slurm.py "${pytest_arguments[@]}"
+}
+
 # MPICH's headers and libraries have the names of Open MPI's, so it gets an environment of its own.
 run_with_mpich() {
   create mpich "{channels: [conda-forge], dependencies: ['mpich>=5.0,<5.1']}"
@@ -129,7 +151,15 @@ run_suite() {
       done
       SHIPSCAN_DEV_DIR=$state pytest -q tests/installs "${pytest_arguments[@]}"
       ;;
-    mpich) run_with_mpich ;;
+    mpich)
+      run_with_mpich
+      run_runtime_with mpich
+      ;;
+    openmpi4)
+      create openmpi4 "{channels: [conda-forge], dependencies: ['openmpi>=4.1,<4.2']}"
+      run_runtime_with openmpi4
+      ;;
+    slurm) run_with_slurm ;;
     oldest) run_with_versions oldest ;;
     newest)
       run_with_versions newest

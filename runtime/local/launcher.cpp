@@ -82,6 +82,8 @@ Launcher::Launcher(const std::vector<std::string>& arguments, int workers, const
   std::vector<std::string> command{path_, "-n", std::to_string(workers)};
 #ifdef OPEN_MPI
   command.insert(command.end(), {"--host", "localhost:" + std::to_string(workers), "--bind-to", "none"});
+#elif defined(MPICH)
+  command.insert(command.end(), {"-launcher", "fork", "-hosts", "localhost"});  // Not the nodes of a batch job.
 #endif
   command.push_back(own_executable());
   // mpirun would take a ":" among the program's arguments for the start of another program.

@@ -4,11 +4,13 @@ target_include_directories(receivers_test PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(receivers_test SYSTEM PRIVATE "${LibDw_INCLUDE_DIR}")
 
 # Whole programs, which the pytest files start as users would.
+add_custom_target(runtime_programs)
 function(shipscan_add_runtime_program name)
   add_executable(${name} ${ARGN})
   shipscan_own_code(${name})
   target_link_libraries(${name} PRIVATE shipscan::runtime)
   target_compile_options(${name} PRIVATE -O0)
+  add_dependencies(runtime_programs ${name})
 endfunction()
 
 shipscan_add_runtime_program(scenarios scenarios.cpp)
@@ -20,6 +22,7 @@ set(subjects launches faults ranks own_mpi)
 if(TARGET data_parallel)
   shipscan_add_runtime_program(training training.cpp)
   target_link_libraries(training PRIVATE shipscan::torch MPI::MPI_CXX)
+  add_dependencies(runtime_programs data_parallel)
   list(APPEND subjects training)
 endif()
 

@@ -98,6 +98,12 @@ def test_the_example_is_refused_and_then_trains_on_a_machine_with_one_gpu(jobs, 
     assert zipfile.is_zipfile(tmp_path / "net.pt")
 
 
+def test_the_manuals_training_loop_is_the_examples():
+    loop = re.search(r"^```c\+\+\n(.*?)^```", (ROOT / "docs/training.md").read_text(), re.M | re.S)[1]
+    example = (line.strip() for line in (ROOT / "examples/data_parallel.cpp").read_text().splitlines())
+    assert [line for line in loop.splitlines() if "//" not in line and line.strip() not in example] == []
+
+
 def on_a_gpu(jobs, *arguments):
     out, _ = jobs.run(TRAINING, *arguments)
     if out == "no GPU":

@@ -2,8 +2,8 @@
 # Runs `mpirun ARGUMENTS` on host-a (10.77.0.1), joined by a cable to host-b (10.77.0.2). Start it in fresh network and
 # host-name namespaces, which become host-a's.
 set -eu
-if [ "${1:-}" = --remote-shell ]; then
-  shift 2
+if [ -n "${HOST_B:-}" ]; then # mpirun has called it as its remote shell.
+  shift
   exec nsenter --target "$HOST_B" --net --uts sh -c "$*"
 fi
 
@@ -16,4 +16,9 @@ while [ "$(cat "/proc/$HOST_B/comm")" != sleep ]; do sleep 0.05; done
 $network cable "cable-a,cable-b@$HOST_B" $network up cable-a=10.77.0.1
 nsenter --target "$HOST_B" --net --uts $network name host-b $network loopback $network up cable-b=10.77.0.2
 
-mpirun --allow-run-as-root --bind-to none --prtemca plm_ssh_agent "$0 --remote-shell" --mca pml ob1 --mca btl self,sm,tcp "$@"
+if mpirun --version | grep -q HYDRA; then
+  UCX_TLS=self,tcp mpirun -launcher rsh -launcher-exec "$0" -iface cable-a "$@"
+else
+  OMPI_MCA_plm_rsh_agent=$0 PRTE_MCA_plm_ssh_agent=$0 \
+    mpirun --allow-run-as-root --bind-to none --mca pml ob1 --mca btl self,vader,tcp "$@"
+fi
