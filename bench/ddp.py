@@ -43,7 +43,7 @@ def train_with_ddp(size: str, folder: Path, rank: int, turns: Connection) -> Non
     torch.manual_seed(rank)
     model = make_model(size)
     ddp = torch.nn.parallel.DistributedDataParallel(
-        model, broadcast_buffers=False, gradient_as_bucket_view=True, static_graph=True, **eval(os.environ.get("DDP","{}"))
+        model, broadcast_buffers=False, gradient_as_bucket_view=True, static_graph=True
     )
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9)
     while steps := turns.recv():
@@ -51,7 +51,7 @@ def train_with_ddp(size: str, folder: Path, rank: int, turns: Connection) -> Non
         torch.distributed.barrier()
         start = time.perf_counter()
         for step in range(steps):
-            optimizer.zero_grad(not os.environ.get("KEEP"))
+            optimizer.zero_grad()
             torch.nn.functional.cross_entropy(ddp(images[step]), labels[step]).backward()
             optimizer.step()
         turns.send(time.perf_counter() - start)

@@ -8,8 +8,9 @@
 namespace shipscan::runtime {
 namespace {
 
-const std::size_t kPieceBytes = getenv("PB") ? std::stoul(getenv("PB")) << 10U : 4096 << 10;
-const std::size_t kPiecesAtOnce = getenv("PA") ? std::stoul(getenv("PA")) : 8;
+// What is collected from the other ranks then stays in the cache, and takes at most 32 MiB.
+constexpr std::size_t kPieceBytes = std::size_t{4} << 20U;
+constexpr std::size_t kPiecesAtOnce = 8;
 
 }  // namespace
 

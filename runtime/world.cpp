@@ -1,5 +1,8 @@
 #include "runtime/world.hpp"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <exception>
 #include <iostream>
@@ -14,6 +17,12 @@ namespace {
 
 [[noreturn]] void abort_job(const std::string& why) {
   std::cerr << why << std::endl;  // NOLINT(performance-avoid-endl)
+  // MPICH's launcher drops the output that it has not yet read.
+  const auto is_read = [](int pipe) {
+    int unread = 0;
+    return ioctl(pipe, FIONREAD, &unread) != 0 || unread == 0;
+  };
+  wait_until([&] { return is_read(STDOUT_FILENO) && is_read(STDERR_FILENO); }, std::chrono::seconds(1));
   MPI_Abort(MPI_COMM_WORLD, 1);
   std::terminate();
 }
@@ -166,6 +175,7 @@ void World::leave(int status) {
   group_->watch().fail({rank_, cause});
   wind_up(*group_);
   std::this_thread::sleep_for(kGrace);  // The launcher ends the job with this process, and rank 0 should have its say.
+  if (status == 0) MPI_Abort(MPI_COMM_WORLD, 1);  // Or MPICH's would report success.
 }
 
 }  // namespace shipscan::runtime

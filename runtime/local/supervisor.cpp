@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <iostream>
 #include <new>
 #include <optional>
@@ -50,6 +51,15 @@ Link*& link_to_driver() {
   return link;
 }
 
+// MPICH removes its shared memory's file only in MPI_Finalize, which a failed launch never reaches. By now every rank
+// has mapped it.
+void unlink_shared_memory_of_mpich() {
+  std::ifstream mappings("/proc/self/maps");
+  for (std::string word; mappings >> word;) {
+    if (word.starts_with("/dev/shm/mpich_shm_")) unlink(word.c_str());
+  }
+}
+
 [[noreturn]] void work(Link& link, const Message& welcome, const detail::RootType& entry) {
   // The driver ends the launch at once, even if other ranks are busy computing.
   const auto witness = [&link](const Failure& failure) {
@@ -59,6 +69,7 @@ Link*& link_to_driver() {
   std::optional<World> world;
   try {
     if (world.emplace(entry, witness).rank() == 0) {
+      unlink_shared_memory_of_mpich();
       const MemfdMessage job(welcome.descriptors.at(2));
       const std::vector<Bytes> results = world->run({job.parts().at(0), job.parts().at(1), welcome.number != 0});
       const Descriptor memfd = write_memfd_message({results.begin(), results.end()});

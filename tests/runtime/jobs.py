@@ -65,12 +65,16 @@ class Jobs:
                 continue
         return found
 
-    def leftovers(self):
-        """The processes and files that are still there once the job's processes have had time to end."""
+    def survivors(self):
+        """The processes that are still there once the job's processes have had time to end."""
         deadline = time.monotonic() + 30
         while self.processes() and time.monotonic() < deadline:
             time.sleep(0.05)
-        return [*self.processes(), *self.folder.glob("shm/*"), *self.folder.glob("tmp/*")]
+        return self.processes()
+
+    def leftovers(self):
+        """Those, and the files."""
+        return [*self.survivors(), *self.folder.glob("shm/*"), *self.folder.glob("tmp/*")]
 
 
 def next_line(process, seconds=PATIENCE):

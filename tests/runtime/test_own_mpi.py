@@ -9,7 +9,7 @@ OWN_MPI = BUILD / "tests/runtime/own_mpi"
 @pytest.mark.parametrize("how", ["before", "after", "at-exit"])
 def test_it_starts_its_own_workers(jobs, how):
     assert jobs.run(OWN_MPI, how)[0] == "22\n22\ndone\n"
-    assert jobs.processes() == []  # Open MPI 5 leaves files of its own after any MPI_Init without mpirun.
+    assert jobs.survivors() == []  # Open MPI 5 leaves files of its own after any MPI_Init without mpirun.
 
 
 @pytest.mark.parametrize("how", ["before", "after", "at-exit"])

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from jobs import MPIRUN, SCENARIOS
+from jobs import IS_MPICH, MPIRUN, SCENARIOS
 
 
 def test_every_launch_uses_all_the_ranks_and_only_rank_0_runs_main(jobs):
@@ -43,19 +43,19 @@ def test_rank_0_hears_of_a_failure_and_can_launch_again(jobs, how, rank):
     [
         ("throw-busy", "worker 1 threw std::out_of_range"),
         ("exit", "worker 1 exited with status 0"),
-        ("kill", r"rank 1\s.*signal 9"),
+        ("kill", r"PID \d+ .*signal 9" if IS_MPICH else r"rank 1\s.*signal 9"),
     ],
 )
 def test_a_failure_that_rank_0_cannot_outlive_ends_the_job_and_is_named(jobs, how, says):
     assert re.search(says, "".join(jobs.run(*MPIRUN, "-n", 3, SCENARIOS, "fault", how, status=None)), re.DOTALL)
-    assert jobs.processes() == []
+    assert jobs.survivors() == []
 
 
 @pytest.mark.parametrize("rank", [0, 2])
 def test_a_rank_that_never_comes_ends_the_job_and_is_named(jobs, rank):
     printed = "".join(jobs.run(*MPIRUN, "-n", 3, SCENARIOS, "absent", rank, status=None))
     assert re.search(rf"worker {rank} had not come 1 s after .*; missing: worker {rank}\n", printed)
-    assert jobs.processes() == []
+    assert jobs.survivors() == []
 
 
 def test_the_ranks_of_one_host_are_one_node(jobs):

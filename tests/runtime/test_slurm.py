@@ -39,7 +39,9 @@ def sizes(printed):
 
 
 def test_the_manuals_batch_script_trains_on_four_gpus(jobs, slurm):
-    script = re.search(r"^#!/bin/bash\n#SBATCH.*?(?=^```)", (HERE.parents[1] / "docs/runtime.md").read_text(), re.M | re.S)
+    script = re.search(
+        r"^#!/bin/bash\n#SBATCH.*?(?=^```)", (HERE.parents[1] / "docs/runtime.md").read_text(), re.M | re.S
+    )
     (jobs.folder / "job.sh").write_text(script[0])
     slurm("sbatch", "--nodes=1", "--wait", "--output=log", "job.sh")
     log = (jobs.folder / "log").read_text()

@@ -135,7 +135,7 @@ std::string gathers(Worker& worker) {
   return seen.str();
 }
 
-constexpr std::int64_t kLarge = 300'000;  // A bucket of its own, in several pieces.
+constexpr std::int64_t kLarge = 300'000;  // A bucket of its own.
 
 torch::Tensor add_parameter(nn::Module& module, const torch::Tensor& values) {
   return module.register_parameter("p" + std::to_string(module.parameters().size()), values);

@@ -17,7 +17,8 @@ $network cable "cable-a,cable-b@$HOST_B" $network up cable-a=10.77.0.1
 nsenter --target "$HOST_B" --net --uts $network name host-b $network loopback $network up cable-b=10.77.0.2
 
 if mpirun --version | grep -q HYDRA; then
-  UCX_TLS=self,tcp mpirun -launcher rsh -launcher-exec "$0" -iface cable-a "$@"
+  # UCX, its default, looks for interfaces in /sys, which does not show those of a namespace.
+  MPIR_CVAR_CH4_NETMOD=ofi FI_PROVIDER=tcp mpirun -launcher rsh -launcher-exec "$0" -localhost 10.77.0.1 "$@"
 else
   OMPI_MCA_plm_rsh_agent=$0 PRTE_MCA_plm_ssh_agent=$0 \
     mpirun --allow-run-as-root --bind-to none --mca pml ob1 --mca btl self,vader,tcp "$@"
