@@ -38,6 +38,8 @@ std::optional<std::int64_t> number_at_start(const std::string& name) {
 
 bool was_set(const std::string& name) { return number_at_start(name).has_value(); }
 
+bool has_rank_variable() { return was_set("PMIX_RANK") || was_set("PMI_RANK") || was_set("PMI_ID"); }
+
 // A command that is typed there inherits the variables of a task, but no other task runs it. salloc's shell is a step
 // with a number of its own. That of `srun --pty` is an ordinary task, and is known by its job control: a program that
 // srun starts, through a script too, stays in the task's process group.
@@ -62,19 +64,19 @@ bool was_started_by_mpirun() { return was_set("OMPI_COMM_WORLD_SIZE") || was_set
 bool has_launcher() {
   if (was_started_by_mpirun()) return true;
   if (is_in_a_slurm_shell()) return false;
-  return was_set("PMIX_RANK") || was_set("PMI_RANK") || was_set("PMI_ID") ||
-         number_at_start("SLURM_STEP_NUM_TASKS") > 1;
+  return has_rank_variable() || number_at_start("SLURM_STEP_NUM_TASKS") > 1;
 }
 
 std::vector<std::string> environment_for_a_new_job() {
   int has_used_mpi = 0;
   MPI_Initialized(&has_used_mpi);
   std::vector<std::string> entries = present_environment();
-  std::erase_if(entries, [has_used_mpi](const std::string& entry) {
-    if (starts_with_any(entry, {"PMI_", "PMIX_"}) && !starts_with_any(entry, {"PMIX_MCA_", "PMIX_INSTALL_"}))
-      return true;
-    return has_used_mpi != 0 && starts_with_any(entry, {"OMPI_", "ORTE_", "PRTE_", "PMIX_"}) &&
-           std::ranges::count(first_environment(), entry) == 0;
+  const bool in_a_task = has_rank_variable();
+  std::erase_if(entries, [&](const std::string& entry) {
+    const bool of_the_task = in_a_task && starts_with_any(entry, {"PMI_", "PMIX_"}) && !entry.starts_with("PMIX_MCA_");
+    const bool of_mpi_init = has_used_mpi != 0 && starts_with_any(entry, {"OMPI_", "ORTE_", "PRTE_", "PMIX_"}) &&
+                             std::ranges::count(first_environment(), entry) == 0;
+    return of_the_task || of_mpi_init;
   });
   return entries;
 }

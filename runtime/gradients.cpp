@@ -28,8 +28,8 @@ namespace {
 namespace autograd = torch::autograd;
 using Graph = std::unordered_set<const autograd::Node*>;
 
-Graph graph_of(const at::Tensor& loss) {
-  std::vector<const autograd::Node*> open{autograd::impl::gradient_edge(loss).function.get()};
+Graph graph_of(const autograd::Edge& root) {
+  std::vector<const autograd::Node*> open{root.function.get()};
   Graph graph(open.begin(), open.end());
   while (!open.empty()) {
     const autograd::Node* node = open.back();
@@ -141,7 +141,7 @@ class Averaging {
       used.push_back(awaited || tensor.grad().defined() ? 1 : 0);
       call.count += static_cast<std::uint64_t>(tensor.numel());
       call.layout = add_to_layout(call.layout, tensor.scalar_type(), tensor.sizes());
-      call.on_gpu = call.on_gpu || stream_for(tensor, group);
+      call.on_gpu = call.on_gpu || (tensor.is_cuda() && group.gpu());
     }
     group.meet(call);
     group.all_reduce(used.data(), used.size(), detail::Number::u8, Reduce::max, std::nullopt);
@@ -223,7 +223,8 @@ void Worker::backward(torch::nn::Module& module, const at::Tensor& loss) {
   if (!loss.defined() || !loss.requires_grad() || loss.numel() != 1) {
     throw std::invalid_argument("backward() needs a loss of one element that requires a gradient");
   }
-  runtime::Averaging(*group_, module, runtime::graph_of(loss)).during_backward_of(loss);
+  const torch::autograd::Edge root = torch::autograd::impl::gradient_edge(loss);
+  runtime::Averaging(*group_, module, runtime::graph_of(root)).during_backward_of(loss);
 }
 
 void Worker::average_gradients(torch::nn::Module& module) { runtime::Averaging(*group_, module, {}).now(); }

@@ -22,10 +22,12 @@ Means::Means(Group& group, const Call& call) : group_(group), call_(call) {
 Means::~Means() {
   group_.has_open_means_ = false;
   // What was given up cannot be cancelled, and may still be written to.
+  // NOLINTBEGIN(bugprone-unhandled-exception-at-new)
   if (collecting_ > 0) [[maybe_unused]]
     const auto* const in_use = new std::deque(std::move(host_));
   if (started_on_gpu_ > 0) [[maybe_unused]]
     const auto* const in_use = new std::vector(std::move(gpu_));
+  // NOLINTEND(bugprone-unhandled-exception-at-new)
 }
 
 void Means::add(Buffer buffer) {

@@ -46,6 +46,15 @@ def test_parameters_after_20_steps_equal_those_of_one_process(jobs, workers):
     assert_same_parameters(jobs.run(TRAINING, "parity", workers)[0], workers)
 
 
+def test_a_libtorch_without_cuda_says_that_it_leaves_the_gpus_idle(jobs):
+    out, err = jobs.run(TRAINING, "parity-on-any-device", 2, **stand_in("ab"))
+    assert_same_parameters(out, 2)
+    assert err.splitlines() == [
+        "shipscan: 2 workers on 2 GPUs (Stand-in)",
+        "shipscan: this LibTorch cannot use CUDA, so tensors stay on the CPU",
+    ]
+
+
 def test_strided_half_precision_and_missing_gradients(jobs):
     assert jobs.run(TRAINING, "tensors")[0].splitlines() == [f"3 {own} 1 1.5 1.5 1.5 1" for own in (1, 2)]
 

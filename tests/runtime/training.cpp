@@ -245,6 +245,6 @@ int main(int argc, char** argv) {
     for (const std::string& line : shipscan::launch({.workers = 2, .use_gpus = false}, checks.at(name)))
       std::cout << line << '\n';
   } else {
-    parity(std::stoi(arguments.at(2)), name == "gpu-parity");
+    parity(std::stoi(arguments.at(2)), name != "parity");
   }
 }
