@@ -9,11 +9,24 @@ from pathlib import Path
 
 BUILD = Path(os.environ["SHIPSCAN_BUILD_DIR"])
 SCENARIOS = BUILD / "tests/runtime/scenarios"
+GPU_SPANS = BUILD / "tests/runtime/gpu_spans"
 NETWORK = [sys.executable, Path(__file__).parents[1] / "support/network.py"]
-MPIRUN = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPI_VERSION = subprocess.check_output(["mpirun", "--version"], text=True)
+IS_MPICH = "HYDRA" in MPI_VERSION
+MPIRUN = ["mpirun"] if IS_MPICH else ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
 
 # Only so that a test that hangs still ends.
 PATIENCE = 240
+
+
+def stand_in(gpus, faults=""):
+    """The variables that replace CUDA and NCCL with the test double that stand_in/device.hpp describes."""
+    return {
+        "LD_PRELOAD": str(BUILD / "tests/runtime/libstand_in_gpus.so"),
+        "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
+        "STAND_IN_GPUS": gpus,
+        "STAND_IN_FAULTS": faults,
+    }
 
 
 class Jobs:
@@ -52,12 +65,16 @@ class Jobs:
                 continue
         return found
 
-    def leftovers(self):
-        """The processes and files that are still there once the job's processes have had time to end."""
+    def survivors(self):
+        """The processes that are still there once the job's processes have had time to end."""
         deadline = time.monotonic() + 30
         while self.processes() and time.monotonic() < deadline:
             time.sleep(0.05)
-        return [*self.processes(), *self.folder.glob("shm/*"), *self.folder.glob("tmp/*")]
+        return self.processes()
+
+    def leftovers(self):
+        """Those, and the files."""
+        return [*self.survivors(), *self.folder.glob("shm/*"), *self.folder.glob("tmp/*")]
 
 
 def next_line(process, seconds=PATIENCE):
