@@ -12,6 +12,7 @@ option(SHIPSCAN_WITH_PYTHON "Build the Python package if Python and nanobind are
 option(SHIPSCAN_WITH_TORCH "Build shipscan::torch if LibTorch is found" ON)
 option(SHIPSCAN_WITH_RUNTIME "Build shipscan::runtime if MPI is found" ON)
 option(SHIPSCAN_WITH_CUDA "Build the runtime's GPU path and the CUDA tests if the toolkit and NCCL are found" ON)
+option(SHIPSCAN_LINK_LIBARCHIVE "Link a static libarchive into the command, which otherwise loads the machine's" OFF)
 option(SHIPSCAN_STRICT "Make warnings errors, and a missing optional dependency too" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -38,6 +38,22 @@ if(SKBUILD)
 endif()
 find_package(ZLIB REQUIRED)
 
+# For the wheel. The static library gives only the readers that are used; the shared one would bring OpenSSL, libxml2,
+# ICU and LZO along.
+if(SHIPSCAN_LINK_LIBARCHIVE)
+  find_path(LibArchive_INCLUDE_DIR archive.h REQUIRED)
+  find_library(LibArchive_LIBRARY libarchive.a REQUIRED)
+  find_library(LibArchive_lzma_LIBRARY NAMES lzma liblzma.so.5 NAMES_PER_DIR REQUIRED)
+  foreach(name bz2 lz4 zstd iconv)
+    find_library(LibArchive_${name}_LIBRARY ${name} REQUIRED)
+  endforeach()
+  add_library(shipscan_libarchive INTERFACE IMPORTED)
+  target_include_directories(shipscan_libarchive INTERFACE "${LibArchive_INCLUDE_DIR}")
+  target_link_libraries(shipscan_libarchive INTERFACE
+    ${LibArchive_LIBRARY} ${LibArchive_lzma_LIBRARY} ${LibArchive_bz2_LIBRARY} ${LibArchive_lz4_LIBRARY}
+    ${LibArchive_zstd_LIBRARY} ${LibArchive_iconv_LIBRARY})
+endif()
+
 if(SKBUILD)  # pip installs no C++ library, and needs libdw only for the command's checks of C++ programs.
   set(SHIPSCAN_WITH_TORCH OFF)
   set(SHIPSCAN_WITH_RUNTIME OFF)

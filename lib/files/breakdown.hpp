@@ -58,6 +58,7 @@ class Breakdown {
 
   /// Whether `count` arrays in the current row can each have a row. If so, they are taken from the allowance.
   bool may_name(std::size_t count);
+  [[nodiscard]] std::size_t allowance() const { return allowance_; }
   void set_allowance(std::size_t arrays) { allowance_ = arrays; }
 
   [[nodiscard]] Report finish(std::string format);

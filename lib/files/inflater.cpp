@@ -10,7 +10,6 @@ namespace shipscan::files {
 namespace {
 
 constexpr std::uint64_t kInputBytes = 16'384;
-constexpr std::uint64_t kDiscardedBytes = 262'144;
 
 int window_bits(Encoding encoding) {
   constexpr int kGzipWrapper = 16;
@@ -18,13 +17,10 @@ int window_bits(Encoding encoding) {
   return encoding == Encoding::gzip ? MAX_WBITS + kGzipWrapper : MAX_WBITS;
 }
 
-[[noreturn]] void ends_early() { throw Truncated("its compressed data ends early"); }
-[[noreturn]] void too_much() { throw OverLimit(kMostDecompressedBytes, "decompressed bytes"); }
-
 }  // namespace
 
-Inflater::Inflater(const Source& source, Range range, Encoding encoding)
-    : source_(&source), next_(range.begin), end_(range.end), encoding_(encoding) {
+Inflater::Inflater(const Source& source, Encoding encoding)
+    : source_(&source), end_(source.size()), encoding_(encoding) {
   if (inflateInit2(&state_, window_bits(encoding)) != Z_OK) throw std::bad_alloc();
 }
 
@@ -41,7 +37,7 @@ void Inflater::load() {
 
 // Appending to a gzip file, and parallel compressors, make several members.
 bool Inflater::another_member() const {
-  return encoding_ == Encoding::gzip && end_ - offset() >= 2 && source_->read(offset(), 2) == "\x1f\x8b";
+  return encoding_ == Encoding::gzip && end_ - used() >= 2 && source_->read(used(), 2) == "\x1f\x8b";
 }
 
 std::size_t Inflater::produce(std::span<char> into) {
@@ -54,30 +50,29 @@ std::size_t Inflater::produce(std::span<char> into) {
       finished_ = !another_member();
       if (!finished_) inflateReset(&state_);
     } else if (status == Z_BUF_ERROR) {
-      ends_early();
+      throw Truncated("its compressed data ends early");
     } else if (status != Z_OK) {
       throw Damaged(std::string("its compressed data is invalid (") +
                     (state_.msg != nullptr ? state_.msg : zError(status)) + ")");
     }
   }
-  const std::size_t count = into.size() - state_.avail_out;
-  produced_ += count;
-  if (produced_ > kMostDecompressedBytes) too_much();
-  return count;
+  return into.size() - state_.avail_out;
 }
 
-void Inflater::discard(std::uint64_t count) {
-  // A size that cannot be reached is refused before any work is done for it.
+bool Inflater::may_produce(std::uint64_t count) const {
   constexpr std::uint64_t kBestRatio = 1032;
   constexpr std::uint64_t kHeldByZlib = 16;
-  if (count > kMostDecompressedBytes - produced_) too_much();
-  if (count / kBestRatio > end_ - offset() + kHeldByZlib) ends_early();
-  discarded_.resize(std::max<std::uint64_t>(discarded_.size(), std::min(count, kDiscardedBytes)));
-  while (count > 0) {
-    const std::size_t wanted = std::min<std::uint64_t>(count, discarded_.size());
-    if (produce(std::span(discarded_).first(wanted)) < wanted) ends_early();
-    count -= wanted;
-  }
+  return count / kBestRatio <= end_ - used() + kHeldByZlib;
+}
+
+std::unique_ptr<Decoder> Inflater::clone() {
+  auto twin = std::make_unique<Inflater>(*source_, encoding_);
+  inflateEnd(&twin->state_);
+  if (inflateCopy(&twin->state_, &state_) != Z_OK) throw std::bad_alloc();
+  twin->state_.avail_in = 0;
+  twin->next_ = used();
+  twin->finished_ = finished_;
+  return twin;
 }
 
 }  // namespace shipscan::files

@@ -1,44 +1,34 @@
-// Decompresses a range of a Source with zlib.
+// The Decoder for deflate, zlib and gzip.
 #pragma once
 
 #include <zlib.h>
 
-#include <cstddef>
-#include <cstdint>
-#include <span>
 #include <vector>
 
-#include "files/stream.hpp"
+#include "files/decoder.hpp"
 
 namespace shipscan::files {
 
-class Inflater {
+class Inflater final : public Decoder {
  public:
-  Inflater(const Source& source, Range range, Encoding encoding);
-  Inflater(const Inflater&) = delete;
-  Inflater& operator=(const Inflater&) = delete;
-  ~Inflater();
+  Inflater(const Source& source, Encoding encoding);
+  ~Inflater() override;
 
-  /// Fills `into`, or as much of it as there is content left for.
-  std::size_t produce(std::span<char> into);
-
-  void discard(std::uint64_t count);
-
-  /// The offset of the first byte of the source that has not been used.
-  [[nodiscard]] std::uint64_t offset() const { return next_ - state_.avail_in; }
+  std::size_t produce(std::span<char> into) override;
+  [[nodiscard]] std::uint64_t used() const override { return next_ - state_.avail_in; }
+  [[nodiscard]] bool may_produce(std::uint64_t count) const override;
+  [[nodiscard]] std::unique_ptr<Decoder> clone() override;
 
  private:
   void load();
   [[nodiscard]] bool another_member() const;
 
   const Source* source_;
-  std::uint64_t next_;
+  std::uint64_t next_ = 0;
   std::uint64_t end_;
   Encoding encoding_;
   z_stream state_{};
   std::vector<char> input_;
-  std::vector<char> discarded_;
-  std::uint64_t produced_ = 0;
   bool finished_ = false;
 };
 

@@ -35,7 +35,7 @@ class NpyHeader {
       } else if (key == "shape") {
         shape = sizes();
       } else {
-        text_.remove_prefix(std::min(text_.find_first_of(",}"), text_.size()));
+        skip_value();
       }
       accept(',');
     }
@@ -48,9 +48,13 @@ class NpyHeader {
  private:
   [[noreturn]] static void malformed() { throw Damaged("its npy header is not valid"); }
 
-  bool accept(char c) {
+  bool next_is(char c) {
     text_.remove_prefix(std::min(text_.find_first_not_of(" \t\r\n"), text_.size()));
-    if (!text_.starts_with(c)) return false;
+    return text_.starts_with(c);
+  }
+
+  bool accept(char c) {
+    if (!next_is(c)) return false;
     text_.remove_prefix(1);
     return true;
   }
@@ -95,25 +99,48 @@ class NpyHeader {
     return plain;
   }
 
-  // A code, or a list of fields: (name, descr) or (name, descr, shape), where a name may be (title, name).
-  // NOLINTNEXTLINE(misc-no-recursion): the depth is capped
+  // Any Python value, up to the comma or bracket that ends it.
+  void skip_value() {
+    for (std::size_t open = 0; !text_.empty();) {
+      const char c = text_.front();
+      const bool closes = c == ')' || c == ']' || c == '}';
+      if (open == 0 && (closes || c == ',')) return;
+      if (c == '"' || c == '\'') {
+        string();
+        continue;
+      }
+      if (c == '(' || c == '[' || c == '{') ++open;
+      if (closes) --open;
+      text_.remove_prefix(1);
+    }
+  }
+
+  // After a descr: the shape of a sub-array, or the metadata that older versions of NumPy wrote.
+  void qualify(Dtype& type) {
+    if (!accept(',')) return;
+    if (next_is('(')) type.item_size = checked_product(type.item_size, element_count(sizes()));
+    skip_value();
+  }
+
+  // A code; (descr, shape); or a list of fields: (name, descr) or (name, descr, shape). A name may be (title, name),
+  // and a title any value. NOLINTNEXTLINE(misc-no-recursion): the depth is capped
   Dtype descr(std::size_t depth) {
     if (depth > kDeepestRecord) throw OverLimit(kDeepestRecord, "levels of nesting in a dtype");
+    if (accept('(')) {
+      Dtype subarray = descr(depth + 1);
+      qualify(subarray);
+      expect(')');
+      return subarray;
+    }
     if (!accept('[')) return plain(string());
     Dtype record{"record"};
     while (!accept(']')) {
       expect('(');
-      const bool titled = accept('(');
-      string();
-      if (titled) {
-        expect(',');
-        string();
-        expect(')');
-      }
+      skip_value();
       expect(',');
-      const Dtype field = descr(depth + 1);
-      const std::uint64_t bytes = checked_product(field.item_size, accept(',') ? element_count(sizes()) : 1);
-      if (__builtin_add_overflow(record.item_size, bytes, &record.item_size)) malformed();
+      Dtype field = descr(depth + 1);
+      qualify(field);
+      if (__builtin_add_overflow(record.item_size, field.item_size, &record.item_size)) malformed();
       record.holds_objects = record.holds_objects || field.holds_objects;
       expect(')');
       accept(',');

@@ -60,16 +60,17 @@ std::string read_pickles(Stream& stream, Breakdown& breakdown) {
   pickle::Machine machine(stream, graph);
   ValueId first = pickle::kNothing;
   // Other content can pass for a few opcodes, but hardly for the memo entry that follows a first container or name.
+  const auto convinced = [&] { return old ? machine.memo().starts_as_old() : !machine.memo().empty(); };
   try {
     first = machine.load();
-  } catch (const Truncated&) {
-    if (old && !machine.used_memo()) return {};
-    throw;
   } catch (const Damaged&) {
-    if (!machine.used_memo()) return {};
+    if (!convinced()) return {};
+    throw;
+  } catch (const Unreadable&) {
+    if (old && !convinced()) return {};
     throw;
   }
-  if (old && !machine.used_memo() && !stream.at_end()) return {};
+  if (old && !convinced() && !stream.at_end()) return {};
   return read_rest(stream, graph, machine, first, old, breakdown);
 }
 

@@ -40,7 +40,7 @@ Report read_path(const fs::path& path, const Options& options,
       return breakdown.finish("folder");
     }
     Breakdown breakdown(options, printable(path.stem().string()));
-    const Source source(path, [&](std::uint64_t done) { advance(done, source.size()); });
+    const FileSource source(path, [&](std::uint64_t done) { advance(done, source.size()); });
     const std::string format = read_file(source, breakdown);
     advance(source.size(), source.size());
     return breakdown.finish(format);

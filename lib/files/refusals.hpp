@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,7 @@
 
 namespace shipscan::files {
 
-// docs/files.md states these.
+// docs/limits.md states these.
 inline constexpr std::size_t kDeepestNesting = 1'000'000;
 inline constexpr std::uint64_t kMostMemoEntries = 100'000'000;
 inline constexpr std::size_t kMostValues = 100'000'000;
@@ -22,6 +23,9 @@ inline constexpr std::uint64_t kLongestHeader = 100'000'000;
 inline constexpr std::size_t kMostDimensions = 64;
 inline constexpr std::size_t kDeepestRecord = 64;
 inline constexpr std::size_t kDeepestFolder = 256;
+inline constexpr std::size_t kDeepestArchive = 8;
+inline constexpr std::uint64_t kMostMembers = 1'000'000;
+inline constexpr std::uint64_t kLongestTensorTable = 10'000'000;
 
 /// The file ends before its content does.
 class Truncated : public Unreadable {
@@ -38,12 +42,34 @@ class Damaged : public Unreadable {
 /// Nothing is known to be wrong with the file, but no reader takes it.
 class Unsupported : public Unreadable {
  public:
-  using Unreadable::Unreadable;
+  /// `kind` says in a few words what the file is, if that is known: "an HDF5 file".
+  explicit Unsupported(const std::string& cause, const std::string& kind = {})
+      : Unreadable(cause), kind_(std::make_shared<const std::string>(kind)) {}
+
+  [[nodiscard]] const std::string& kind() const { return *kind_; }
+
+ private:
+  std::shared_ptr<const std::string> kind_;  // Copying an exception must not throw.
 };
+
+/// For content that no reader takes. It names those that there are.
+[[nodiscard]] Unsupported unknown_format(const std::string& kind = {});
 
 class OverLimit : public Unsupported {
  public:
   OverLimit(std::uint64_t limit, std::string_view what);
+};
+
+/// The work done for one file, with all the archives inside it. Each function throws OverLimit past its limit.
+class Budget {
+ public:
+  void expect_bytes(std::uint64_t decompressed) const;
+  void spend_bytes(std::uint64_t decompressed);
+  void spend_member();
+
+ private:
+  std::uint64_t bytes_ = 0;
+  std::uint64_t members_ = 0;
 };
 
 /// Throws Damaged if the product of two sizes from a file overflows.

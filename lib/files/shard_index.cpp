@@ -9,16 +9,8 @@
 
 namespace shipscan::files {
 
-ShardIndex::ShardIndex(const std::filesystem::path& folder) {
-  try {
-    read(Source(folder / ".metadata", {}));
-  } catch (const Unreadable&) {
-    pieces_.clear();  // If the file is there and damaged, its own row says so.
-  }
-}
-
 // Metadata.storage_data maps a MetadataIndex(fqn) to a _StorageInfo(relative_path, offset, length).
-void ShardIndex::read(const Source& metadata) {
+ShardIndex::ShardIndex(const Source& metadata) {
   using pickle::Role;
   Stream stream(metadata);
   pickle::Graph graph;
@@ -40,7 +32,7 @@ void ShardIndex::read(const Source& metadata) {
 
 bool ShardIndex::charge(const std::string& file_name, const Source& shard, Breakdown& breakdown) const {
   const auto file = pieces_.find(file_name);
-  if (file == pieces_.end() || !is_zip(shard.read(0, std::min<std::uint64_t>(shard.size(), 4)))) return false;
+  if (file == pieces_.end() || !is_zip(shard.head())) return false;
   const std::vector<Piece>& pieces = file->second;
   breakdown.recorder().set_type(breakdown.type("checkpoint shard"));
   breakdown.recorder().set_detail(core::format_count(pieces.size(), "value"));
@@ -53,7 +45,7 @@ bool ShardIndex::charge(const std::string& file_name, const Source& shard, Break
       throw Truncated("it is shorter than .metadata says");
     }
     end = piece.offset + piece.bytes;
-    const std::uint64_t total = breakdown.total() + piece.bytes;
+    const std::uint64_t total = breakdown.total() + shard.cost({piece.offset, end});
     const Breakdown::Row row = breakdown.open_array({i, piece.name}, "value", named);
     const Zip zip = read_zip_directory(shard, end);
     if (zip.range.begin != piece.offset || !is_torch_zip(zip)) throw Damaged("it does not match .metadata");

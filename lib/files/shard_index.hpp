@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -14,9 +13,8 @@ namespace shipscan::files {
 
 class ShardIndex {
  public:
-  /// Empty unless `folder` is such a checkpoint.
-  explicit ShardIndex(const std::filesystem::path& folder);
-  explicit ShardIndex(const Source& metadata) { read(metadata); }
+  ShardIndex() = default;
+  explicit ShardIndex(const Source& metadata);
 
   /// False, and charges nothing, if the file is not one of the shards.
   bool charge(const std::string& file_name, const Source& shard, Breakdown& breakdown) const;
@@ -27,8 +25,6 @@ class ShardIndex {
     std::uint64_t offset;
     std::uint64_t bytes;
   };
-
-  void read(const Source& metadata);
 
   std::map<std::string, std::vector<Piece>> pieces_;  // By file, in the file's order.
 };

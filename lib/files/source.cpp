@@ -8,8 +8,6 @@
 #include <system_error>
 #include <utility>
 
-#include "files/refusals.hpp"
-
 namespace shipscan::files {
 namespace {
 
@@ -17,7 +15,7 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 }  // namespace
 
-Source::Source(const std::filesystem::path& file, std::function<void(std::uint64_t)> reached)
+FileSource::FileSource(const std::filesystem::path& file, std::function<void(std::uint64_t)> reached)
     : reached_(std::move(reached)) {
   // Looked at before it is opened, since opening a pipe or a device can block or have effects.
   struct stat status{};
@@ -28,20 +26,9 @@ Source::Source(const std::filesystem::path& file, std::function<void(std::uint64
   if (descriptor_ < 0) throw Unreadable("cannot be opened: " + last_error());
 }
 
-Source::~Source() {
-  if (descriptor_ >= 0) close(descriptor_);
-}
+FileSource::~FileSource() { close(descriptor_); }
 
-void Source::require(std::uint64_t offset, std::uint64_t count) const {
-  if (offset > size_ || count > size_ - offset) throw Truncated("it points past its own end");
-}
-
-void Source::read(std::uint64_t offset, std::span<char> into) const {
-  require(offset, into.size());
-  if (descriptor_ < 0) {
-    memory_.copy(into.data(), into.size(), offset);
-    return;
-  }
+void FileSource::copy(std::uint64_t offset, std::span<char> into) const {
   while (!into.empty()) {
     const ssize_t got = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
     if (got < 0 && errno == EINTR) continue;
@@ -52,10 +39,25 @@ void Source::read(std::uint64_t offset, std::span<char> into) const {
   }
 }
 
+void Source::require(std::uint64_t offset, std::uint64_t count) const {
+  const std::uint64_t end = offset + count;
+  if (end < offset || reach(end) < end) throw Truncated("it points past its own end");
+}
+
+void Source::read(std::uint64_t offset, std::span<char> into) const {
+  require(offset, into.size());
+  copy(offset, into);
+}
+
+std::string Source::head() const {
+  constexpr std::uint64_t kHeadBytes = 512;
+  return read(0, reach(kHeadBytes));
+}
+
 std::string Source::read(std::uint64_t offset, std::uint64_t count) const {
   require(offset, count);
   std::string bytes(count, '\0');
-  read(offset, bytes);
+  copy(offset, bytes);
   return bytes;
 }
 

@@ -1,10 +1,10 @@
 #include "files/stream.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <span>
 
 #include "core/units.hpp"
-#include "files/inflater.hpp"
 #include "files/refusals.hpp"
 
 namespace shipscan::files {
@@ -15,39 +15,24 @@ constexpr std::size_t kCompressedBlock = 512;  // Bounds how much of one value's
 
 }  // namespace
 
-Stream::Stream(const Source& source, Range range, Encoding encoding)
-    : source_(&source),
-      end_(range.end),
-      inflater_(encoding == Encoding::stored ? nullptr : std::make_unique<Inflater>(source, range, encoding)),
-      block_{range.begin, range.begin} {}
-
-Stream::~Stream() = default;
+Stream::Stream(const Source& source)
+    : source_(&source), compressed_(source.compressed()), block_{source.place(0), source.place(0)} {}
 
 void Stream::ends_early(std::uint64_t missing) {
   throw Truncated("it ends at least " + core::format_bytes(missing) + " too early");
 }
 
 void Stream::fill(std::size_t count) {
-  block_.begin = offset();
+  const std::size_t kept = buffered();
+  const std::uint64_t end =
+      source_->reach(next_ + std::max(count - kept, compressed_ ? kCompressedBlock : kStoredBlock));
+  block_ = {offset(), source_->place(end)};
   buffer_.erase(0, cursor_);
   cursor_ = 0;
-  if (inflater_) {
-    while (buffer_.size() < count) {
-      const std::size_t kept = buffer_.size();
-      buffer_.resize(kept + kCompressedBlock);
-      const std::size_t got = inflater_->produce(std::span(buffer_).subspan(kept));
-      buffer_.resize(kept + got);
-      if (got == 0) break;
-    }
-    block_.end = inflater_->offset();
-    return;
-  }
-  const std::size_t kept = buffer_.size();
-  const std::size_t wanted = std::min<std::uint64_t>(std::max(count - kept, kStoredBlock), end_ - block_.end);
-  buffer_.resize(kept + wanted);
-  source_->read(block_.end, std::span(buffer_).subspan(kept));
-  block_.end += wanted;
-  source_->note_progress(block_.end);
+  buffer_.resize(kept + (end - next_));
+  source_->read(next_, std::span(buffer_).subspan(kept));
+  next_ = end;
+  source_->note_progress(end);
 }
 
 std::string Stream::take_line(std::size_t kept) {
@@ -69,13 +54,11 @@ std::uint64_t Stream::skip(std::uint64_t count) {
     return offset() - start;
   }
   count -= buffered();
-  if (inflater_) {
-    inflater_->discard(count);
-    block_.end = inflater_->offset();
-  } else {
-    if (count > end_ - block_.end) ends_early(count - (end_ - block_.end));
-    block_.end += count;
-  }
+  const std::uint64_t end = next_ + std::min(count, std::numeric_limits<std::uint64_t>::max() - next_);
+  source_->expect(end);
+  if (const std::uint64_t found = source_->reach(end) - next_; found < count) ends_early(count - found);
+  next_ = end;
+  block_.end = source_->place(end);
   buffer_.clear();
   cursor_ = 0;
   return block_.end - start;

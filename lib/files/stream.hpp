@@ -1,10 +1,8 @@
-// Reads a range of a Source from front to back, decompressing it if need be, and knows what each part costs in the
-// file.
+// Reads a Source from front to back, and knows what each part costs in the file.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -12,26 +10,12 @@
 
 namespace shipscan::files {
 
-class Inflater;
-
-enum class Encoding : std::uint8_t { stored, deflate, zlib, gzip };
-
-struct Range {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  [[nodiscard]] std::uint64_t size() const { return end - begin; }
-};
-
 /// Whatever takes bytes throws Truncated if there are too few.
 class Stream {
  public:
-  Stream(const Source& source, Range range, Encoding encoding = Encoding::stored);
-  explicit Stream(const Source& source, Encoding encoding = Encoding::stored)
-      : Stream(source, {0, source.size()}, encoding) {}
+  explicit Stream(const Source& source);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
-  ~Stream();
 
   /// The next `count` bytes, or all that are left, without taking them. Valid until the next call.
   [[nodiscard]] std::string_view peek(std::size_t count) {
@@ -57,16 +41,16 @@ class Stream {
   /// Stored bytes are not read. Gives what the skipped bytes cost in the file.
   std::uint64_t skip(std::uint64_t count);
 
-  /// The offset in the source. It never goes back. In compressed data it is interpolated within a small block.
+  /// The place in the file. It never goes back. In compressed data it is interpolated within a small block.
   [[nodiscard]] std::uint64_t offset() const {
-    if (!inflater_) return block_.end - buffered();
+    if (!compressed_) return block_.end - buffered();
     return buffer_.empty() ? block_.end : block_.begin + (block_.size() * cursor_ / buffer_.size());
   }
 
-  [[nodiscard]] bool compressed() const { return inflater_ != nullptr; }
+  [[nodiscard]] bool compressed() const { return compressed_; }
 
-  /// What the rest of the range costs in the file.
-  [[nodiscard]] std::uint64_t bytes_left() const { return end_ - offset(); }
+  /// What the rest of the source costs in the file.
+  [[nodiscard]] std::uint64_t bytes_left() const { return source_->extent().end - offset(); }
 
  private:
   [[nodiscard]] std::size_t buffered() const { return buffer_.size() - cursor_; }
@@ -74,11 +58,11 @@ class Stream {
   [[noreturn]] static void ends_early(std::uint64_t missing);
 
   const Source* source_;
-  std::uint64_t end_;
-  std::unique_ptr<Inflater> inflater_;
+  bool compressed_;
   std::string buffer_;
   std::size_t cursor_ = 0;
-  Range block_;  // What the buffer was made from.
+  std::uint64_t next_ = 0;  // The source's offset that follows the buffer.
+  Range block_;             // The part of the file that the buffer was made from.
 };
 
 }  // namespace shipscan::files

@@ -1,6 +1,5 @@
 #include "files/torch_zip.hpp"
 
-#include <algorithm>
 #include <vector>
 
 #include "files/names.hpp"
@@ -10,22 +9,12 @@
 namespace shipscan::files {
 namespace {
 
-// All entries are in one folder, whose name varies.
-std::string_view inner_name(const ZipEntry& entry) {
-  const std::size_t slash = entry.name.find('/');
-  return slash == std::string::npos ? "" : std::string_view(entry.name).substr(slash + 1);
-}
-
-const ZipEntry* find_entry(const Zip& zip, std::string_view name) {
-  const auto entry = std::ranges::find(zip.entries, name, inner_name);
-  return entry == zip.entries.end() ? nullptr : &*entry;
-}
-
 // Reads "NAME.pkl", whose storages are "NAME/KEY", and notes in `charged` which entries that took.
 void read_pickle(const Source& source, const Zip& zip, const std::string& name, std::vector<bool>& charged,
                  Breakdown& breakdown) {
-  const ZipEntry& pickled = *find_entry(zip, name + ".pkl");
-  Stream stream = open_entry(source, pickled);
+  const ZipEntry& pickled = *find_inner(zip, name + ".pkl");
+  const std::unique_ptr<Source> content = open_entry(source, pickled);
+  Stream stream(*content);
   pickle::Graph graph;
   const pickle::ValueId root = pickle::Machine(stream, graph).load();
 
@@ -34,18 +23,14 @@ void read_pickle(const Source& source, const Zip& zip, const std::string& name, 
   pickle::Storages storages(breakdown);
   std::vector<const ZipEntry*> data;
   for (const ZipEntry& entry : zip.entries) {
-    if (inner_name(entry).starts_with(folder) && storages.declare(key_of(entry), entry.stored_bytes))
-      data.push_back(&entry);
+    if (inner_name(entry).starts_with(folder) && storages.declare(key_of(entry), entry.cost)) data.push_back(&entry);
   }
-  std::uint64_t total = breakdown.total() + pickled.stored_bytes;
+  const std::uint64_t total = breakdown.total() + content->cost();
   pickle::charge(graph, root, storages, breakdown);
   storages.report_findings();
   charged[pickled.position] = true;
-  for (const ZipEntry* entry : data) {
-    charged[entry->position] = storages.is_charged(key_of(*entry));
-    if (charged[entry->position]) total += entry->stored_bytes;
-  }
-  breakdown.fill_to(total);
+  for (const ZipEntry* entry : data) charged[entry->position] = storages.is_charged(key_of(*entry));
+  breakdown.fill_to(total + storages.charged_bytes());
 }
 
 // Code has a file for each class, and is one row. The files that a user has added keep their names.
@@ -59,15 +44,15 @@ std::string row_name(const ZipEntry& entry) {
 }  // namespace
 
 bool is_torch_zip(const Zip& zip) {
-  return find_entry(zip, "data.pkl") != nullptr &&
-         (find_entry(zip, "version") != nullptr || find_entry(zip, ".data/version") != nullptr);
+  return find_inner(zip, "data.pkl") != nullptr &&
+         (find_inner(zip, "version") != nullptr || find_inner(zip, ".data/version") != nullptr);
 }
 
 std::string read_torch_zip(const Source& source, const Zip& zip, Breakdown& breakdown) {
-  const std::uint64_t total = breakdown.total() + zip.range.size();
+  const std::uint64_t total = breakdown.total() + source.cost(zip.range);
   std::vector<bool> charged(zip.entries.size());
   read_pickle(source, zip, "data", charged, breakdown);
-  const bool script = find_entry(zip, "constants.pkl") != nullptr;
+  const bool script = find_inner(zip, "constants.pkl") != nullptr;
   if (script) {
     const Breakdown::Row constants = breakdown.open("[constants]", "tuple");
     read_pickle(source, zip, "constants", charged, breakdown);
@@ -77,7 +62,7 @@ std::string read_torch_zip(const Source& source, const Zip& zip, Breakdown& brea
   for (const ZipEntry& entry : zip.entries) {
     constexpr std::uint64_t kSmallestNamed = 100;  // Versions and the like are not worth a row.
     if (charged[entry.position] || entry.stored_bytes < kSmallestNamed) continue;
-    breakdown.add(row_name(entry), "zip entry", entry.stored_bytes);
+    breakdown.add(row_name(entry), "zip entry", entry.cost);
   }
   breakdown.fill_to(total);
   return script ? "TorchScript" : "torch.save";

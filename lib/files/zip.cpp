@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "files/decompressed.hpp"
 #include "files/names.hpp"
 #include "files/refusals.hpp"
 
@@ -89,23 +90,29 @@ ZipEntry read_record(std::string_view& directory) {
   entry.method = static_cast<std::uint16_t>(field(directory, 10, 2));
   entry.stored_bytes = field(directory, 20, 4);
   entry.room.begin = field(directory, 42, 4);
-  std::uint64_t content_bytes = field(directory, 24, 4);
+  entry.content_bytes = field(directory, 24, 4);
   widen(directory.substr(kDirectoryRecordBytes + name_bytes, extra_bytes),
-        {&content_bytes, &entry.stored_bytes, &entry.room.begin});
+        {&entry.content_bytes, &entry.stored_bytes, &entry.room.begin});
   directory.remove_prefix(bytes);
   return entry;
 }
 
-std::string method_name(std::uint16_t method) {
-  switch (method) {
+Encoding encoding_of(const ZipEntry& entry, const std::string& name) {
+  switch (entry.method) {
+    case 8:
+      return Encoding::deflate;
     case 12:
-      return "bzip2";
-    case 14:
-      return "lzma";
+      return Encoding::bzip2;
     case 93:
-      return "zstd";
+      return Encoding::zstd;
+    case 95:
+      return Encoding::xz;
     default:
-      return "method " + std::to_string(method);
+      const std::string method = entry.method == 9    ? "deflate64"
+                                 : entry.method == 14 ? "lzma"
+                                                      : "method " + std::to_string(entry.method);
+      throw Unsupported(name + " is compressed with " + method + ", which is not supported",
+                        "compressed with " + method);
   }
 }
 
@@ -132,17 +139,14 @@ Zip read_zip_directory(const Source& source, std::uint64_t end) {
     if (entry.room.size() < kLocalHeaderBytes || entry.stored_bytes > entry.room.size() - kLocalHeaderBytes) {
       throw Damaged("its zip entries overlap");
     }
+    entry.cost = source.cost({entry.room.end - entry.stored_bytes, entry.room.end});
   }
   return zip;
 }
 
-Stream open_entry(const Source& source, const ZipEntry& entry) {
-  constexpr std::uint16_t kDeflate = 8;
+std::unique_ptr<Source> open_entry(const Source& source, const ZipEntry& entry) {
   const std::string name = "the zip entry '" + printable(entry.name) + "'";
-  if (entry.encrypted) throw Unsupported(name + " is encrypted");
-  if (entry.method != 0 && entry.method != kDeflate) {
-    throw Unsupported(name + " is compressed with " + method_name(entry.method) + ", which is not supported");
-  }
+  if (entry.encrypted) throw Unsupported(name + " is encrypted", "encrypted");
   // Only the local header knows its own length: torch pads it to align the data.
   const std::string header = source.read(entry.room.begin, kLocalHeaderBytes);
   const std::uint64_t header_bytes = kLocalHeaderBytes + field(header, 26, 2) + field(header, 28, 2);
@@ -150,7 +154,19 @@ Stream open_entry(const Source& source, const ZipEntry& entry) {
     throw Damaged(name + " has no valid header");
   }
   const std::uint64_t start = entry.room.begin + header_bytes;
-  return {source, {start, start + entry.stored_bytes}, entry.method == 0 ? Encoding::stored : Encoding::deflate};
+  const Range data{start, start + entry.stored_bytes};
+  if (entry.method == 0) return std::make_unique<Slice>(source, data);
+  return std::make_unique<Decompressed>(source, data, encoding_of(entry, name));
+}
+
+std::string_view inner_name(const ZipEntry& entry) {
+  const std::size_t slash = entry.name.find('/');
+  return slash == std::string::npos ? "" : std::string_view(entry.name).substr(slash + 1);
+}
+
+const ZipEntry* find_inner(const Zip& zip, std::string_view name) {
+  const auto entry = std::ranges::find(zip.entries, name, inner_name);
+  return entry == zip.entries.end() ? nullptr : &*entry;
 }
 
 }  // namespace shipscan::files

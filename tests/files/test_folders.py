@@ -1,3 +1,4 @@
+import bz2
 import os
 import pickle
 from pathlib import Path
@@ -31,7 +32,12 @@ def test_every_file_has_a_row_and_the_known_ones_are_broken_down(tmp_path):
     (tmp_path / "rank0").mkdir()
     torch.save({"sample": torch.ones(500_000)[:3]}, tmp_path / "rank0" / "state.pt")
     np.save(tmp_path / "stats.npy", np.ones(100))
-    others = {"config.json": b'{"a": 1}', "notes": b"Nothing.\n", "raw": b"x\x9c" + b"\xff" * 99, "z": b"BZh91AY&SY"}
+    others = {
+        "config.json": b'{"a": 1}',
+        "notes": b"Nothing.\n",
+        "raw": b"x\x9c" + b"\xff" * 99,
+        "z": bz2.compress(b"text"),
+    }
     for name, content in others.items():
         (tmp_path / name).write_bytes(content)
     (tmp_path / "_SUCCESS").touch()

@@ -1,8 +1,12 @@
 """Each limit of the command is met, or refused, within a cap on memory and on processor time."""
 
+import functools
+import gzip
 import json
+import lzma
 import pickle
 import struct
+import tarfile
 import zlib
 
 import pytest
@@ -19,11 +23,23 @@ LIMITS = {
     ],
     "100,000,000 entries in a pickle's memo": [lambda: b"\x80\2Nr\xff\xff\xff\x7f."],
     "100,000,000,000 decompressed bytes": [
-        lambda: zlib.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**12) + bytes(999))
+        lambda: zlib.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**12) + bytes(999)),
+        lambda: lzma.compress(b"\x80\4\x8e" + struct.pack("<Q", 10**12) + bytes(999)),
     ],
     "100 pickle opcodes for each compressed byte": [lambda: zlib.compress(b"\x80\2N" + b"20" * 20_000_000 + b".")],
     "20,000,000 values on a pickle's stack": [lambda: zlib.compress(b"\x80\2N" + b"2" * 20_000_001)],
     "100,000,000 bytes in a header": [lambda: struct.pack("<Q", 10**8 + 1) + b"{}"],
+    "8 levels of archives and compressors": [
+        lambda: functools.reduce(lambda data, _: gzip.compress(data), range(9), pickle.dumps(1))
+    ],
+    "1,000,000 files and folders in an archive": [
+        lambda: gzip.compress(tarfile.TarInfo("a").tobuf() * 1001) * 1000,
+        lambda: b"".join(tarfile.TarInfo(f"{i}/" + "a/" * 250 + "b").tobuf() for i in range(4000)),
+    ],
+    "100,000,000 bytes of names in a tar archive": [
+        lambda: gzip.compress(tarfile.TarInfo("a" * 500_000).tobuf()) * 201
+    ],
+    "256 levels of folders": [lambda: tarfile.TarInfo("a/" * 258 + "b").tobuf()],
     "64 dimensions": [lambda: npy(b"{'shape': (" + b"1," * 65 + b")}")],
     "64 levels of nesting in a dtype": [lambda: npy(b"{'descr': " + b"[('a'," * 9999)],
 }

@@ -5,7 +5,6 @@ import json
 import pickle
 import random
 import struct
-import tarfile
 import zipfile
 import zlib
 
@@ -15,6 +14,7 @@ import numpy as np
 import pytest
 import safetensors.numpy
 import torch
+from backports import zstd
 from reading import refusal
 from test_folders import LFS_POINTER
 
@@ -26,8 +26,11 @@ WRITERS = {
     "torch legacy": functools.partial(torch.save, TENSORS, _use_new_zipfile_serialization=False),
     "safetensors": lambda out: out.write(safetensors.numpy.save(VALUE)),
     "joblib": functools.partial(joblib.dump, VALUE),
-    "joblib zlib": functools.partial(joblib.dump, VALUE, compress=("zlib", 3)),
-    "joblib gzip": functools.partial(joblib.dump, VALUE, compress=("gzip", 3)),
+    **{
+        f"joblib {each}": functools.partial(joblib.dump, VALUE, compress=(each, 3))
+        for each in ("zlib", "gzip", "bz2", "xz", "lzma", "lz4")
+    },
+    "pickle zstd": lambda out: out.write(zstd.compress(pickle.dumps(VALUE))),
     "npy": lambda out: np.save(out, VALUE["first"]),
     "npz": lambda out: np.savez(out, **VALUE),
 }
@@ -96,27 +99,15 @@ def test_formats_that_are_not_read_are_named(file):
     with h5py.File(file, "w"):
         pass
     assert "an HDF5 file" in refusal(file)
-    with tarfile.open(file, "w:gz") as archive:
-        archive.add(__file__, "checkpoint")
-    assert "a tar archive, compressed" in refusal(file)
-    with zipfile.ZipFile(file, "w") as archive:
-        archive.writestr("model.pt", "")
-    assert "a zip archive, but not one of torch or NumPy" in refusal(file)
-    assert "a zip archive, compressed" in cause(file, gzip.compress(written(WRITERS["torch"])))
+    assert "an HDF5 file" in cause(file, gzip.compress(file.read_bytes()))
     assert "a web page" in cause(file, b"<!DOCTYPE html><title>Sign in</title>")
     assert "protocol 6" in cause(file, b"\x80\x06N.")
 
 
-@pytest.mark.parametrize(("compressor", "name"), [("bz2", "bzip2"), ("xz", "xz"), ("lzma", "lzma")])
-def test_an_unsupported_compressor(file, compressor, name):
-    joblib.dump(VALUE, file, compress=(compressor, 3))
-    assert refusal(file).startswith(f"compressed with {name}, which is not supported")
-
-
 def test_an_unsupported_compressor_inside_a_zip(file):
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_BZIP2) as archive:
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_LZMA) as archive:
         archive.writestr("a.npy", written(WRITERS["npy"]))
-    assert refusal(file) == "the zip entry 'a.npy' is compressed with bzip2, which is not supported"
+    assert refusal(file) == "the zip entry 'a.npy' is compressed with lzma, which is not supported"
 
 
 def test_damaged_files(file):
@@ -130,6 +121,19 @@ def test_damaged_files(file):
     packed = bytearray(written(WRITERS["joblib gzip"]))
     packed[-6] ^= 1
     assert cause(file, packed) == "damaged: its compressed data is invalid (incorrect data check)"
+
+
+@pytest.mark.parametrize("name", ["joblib bz2", "joblib xz"])
+def test_a_changed_byte_in_compressed_data(file, name):
+    packed = bytearray(written(WRITERS[name]))
+    packed[len(packed) // 2] ^= 1
+    assert cause(file, packed).startswith("damaged: its compressed data is invalid (")
+
+
+def test_a_window_too_large_for_the_decoder_is_not_damage(file):
+    with zstd.open(file, "wb", options={zstd.CompressionParameter.window_log: 28}) as out:
+        pickle.dump(VALUE, out)
+    assert refusal(file).startswith("compressed with zstd, in a way that cannot be read")
 
 
 @pytest.mark.parametrize("value", [{"a": 1}, [1], VALUE["second"]])

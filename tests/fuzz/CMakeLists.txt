@@ -21,7 +21,7 @@ function(shipscan_add_fuzzer name)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-foreach(reader pickle compressed torch_zip torch_legacy safetensors npy npz shard_index)
+foreach(reader pickle compressed archive torch_zip torch_export torch_package torch_legacy safetensors npy npz shard_index)
   shipscan_add_fuzzer(${reader} fuzz_files_code shipscan_core shipscan_files)
 endforeach()
 shipscan_add_fuzzer(report fuzz_report_code shipscan_core shipscan_report shipscan_report_exchange)

@@ -2,6 +2,7 @@
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -14,6 +15,7 @@
 #include "files/read_path.hpp"
 #include "files/safetensors.hpp"
 #include "files/shard_index.hpp"
+#include "files/tar.hpp"
 #include "files/torch_legacy.hpp"
 #include "files/zip.hpp"
 #include "require.hpp"
@@ -29,7 +31,7 @@ template <typename Read>
 void check(std::string_view bytes, Read read) {
   Breakdown breakdown({}, "file");
   try {
-    read(Source(bytes), breakdown);
+    read(MemorySource(bytes), breakdown);
   } catch (const Unreadable& error) {
     require_clean(error.what());
   }
@@ -62,11 +64,16 @@ bool check_file(std::string_view bytes, bool wanted) {
   return true;
 }
 
-bool is_compressed(std::string_view bytes) { return bytes.starts_with('x') || bytes.starts_with('\x1f'); }
+// By the start of zlib, gzip, bzip2, xz, lz4, zstd, lzma or an old joblib file.
+bool is_compressed(std::string_view bytes) {
+  return std::ranges::any_of(std::array{"x", "\x1f", "BZ", "\xfd", "\x04", "(\xb5", "ZF"},
+                             [bytes](const char* start) { return bytes.starts_with(start); }) ||
+         bytes.starts_with(std::string_view("]\0", 2));
+}
 
 bool fuzz_pickle(std::string_view bytes) {
   return check_file(bytes, !is_compressed(bytes) && !is_zip(bytes) && !is_npy(bytes) && !is_safetensors(bytes) &&
-                               !is_torch_legacy(bytes));
+                               !is_torch_legacy(bytes) && !is_tar(bytes));
 }
 
 // Few changes to compressed bytes leave them valid, so plain inputs are compressed here.
@@ -83,7 +90,7 @@ bool fuzz_compressed(std::string_view bytes) {
 bool fuzz_shard_index(std::string_view bytes) {
   const std::size_t split = std::min(bytes.find("PK\x03\x04"), bytes.size());
   check(bytes.substr(split), [&](const Source& shard, Breakdown& breakdown) {
-    ShardIndex(Source(bytes.substr(0, split))).charge("__0_0.distcp", shard, breakdown);
+    ShardIndex(MemorySource(bytes.substr(0, split))).charge("__0_0.distcp", shard, breakdown);
   });
   return true;
 }
@@ -102,7 +109,12 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** arguments) {
       {"torch_legacy", [](std::string_view bytes) { return check_file(bytes, is_torch_legacy(bytes)); }},
       {"safetensors", [](std::string_view bytes) { return check_file(bytes, is_safetensors(bytes)); }},
       {"npy", [](std::string_view bytes) { return check_file(bytes, is_npy(bytes)); }},
-      {"npz", [](std::string_view bytes) { return check_file(bytes, is_zip(bytes) && !has(bytes, "data.pkl")); }},
+      {"npz", [](std::string_view bytes) { return check_file(bytes, is_zip(bytes) && has(bytes, ".npy")); }},
+      {"torch_export",
+       [](std::string_view bytes) { return check_file(bytes, is_zip(bytes) && has(bytes, "archive_format")); }},
+      {"torch_package",
+       [](std::string_view bytes) { return check_file(bytes, is_zip(bytes) && has(bytes, "extern_modules")); }},
+      {"archive", [](std::string_view bytes) { return check_file(bytes, is_zip(bytes) || is_tar(bytes)); }},
       {"shard_index", fuzz_shard_index},
   };
   constexpr std::string_view kPrefix = "fuzz_";

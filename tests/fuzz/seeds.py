@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import pickle
+import tarfile
 import tempfile
 import warnings
 import zipfile
@@ -17,6 +18,8 @@ import numpy as np
 import safetensors.torch
 import torch
 import torch.distributed.checkpoint
+import torch.package
+from backports import zstd
 
 Pair = collections.namedtuple("Pair", "left right")
 
@@ -32,6 +35,24 @@ def written(write):
     return file.getvalue()
 
 
+def tarred(members):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w") as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+        return file.getvalue()  # Without the 10 kB of padding.
+
+
+def zipped(members, method):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, method)
+    return file.getvalue()
+
+
 def seeds():
     warnings.simplefilter("ignore")
     shared = list(range(300))
@@ -44,6 +65,7 @@ def seeds():
         "dense": np.ones((2, 3), "f4"),
         "objects": np.array([[1], {"a": 2}], object),
         "records": np.zeros(2, [("a", "U2"), (("title", "b"), [("c", "M8[s]")], (2,))]),
+        "nested": np.zeros(1, [((1, "a"), ("f4", (2,)), (3,))]),
     }
     base = torch.arange(12.0)
     tensors = {"base": base, "view": base[2:4], "wide": base[:1].expand(3), "short": torch.ones(2, dtype=torch.uint16)}
@@ -71,11 +93,30 @@ def seeds():
         np.savez(file, dense=arrays["dense"])
         zipfile.ZIP64_LIMIT = limit
 
-    compressed = [written(functools.partial(joblib.dump, arrays, compress=(name, 3))) for name in ("zlib", "gzip")]
+    def package(file):
+        with torch.package.PackageExporter(file) as exporter:
+            exporter.extern("**")
+            exporter.save_pickle("model", "tensors.pkl", {"base": base, "view": base[2:4]})
+            exporter.save_text("notes", "a.txt", "text")
+
+    program = written(functools.partial(torch.export.save, torch.export.export(layers, (torch.ones(1),))))
+    with zipfile.ZipFile(io.BytesIO(program)) as archive:  # Its graph alone is longer than a fuzzer's inputs.
+        exported = {name: archive.read(name) for name in archive.namelist() if "/models/" not in name}
+
+    members = {"a/model.pt": zips[0], "a/b/stats.npy": npy[0], "c.gz": gzip.compress(pickles[4])}
+    archives = [tarred(members), *(zipped(members, method) for method in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED))]
+    archives.append(tarred({"é" * 60: zipped({"a": pickles[4]}, zipfile.ZIP_BZIP2)}))
+    compressors = ("zlib", "gzip", "bz2", "xz", "lzma", "lz4")
+    compressed = [written(functools.partial(joblib.dump, arrays, compress=(name, 3))) for name in compressors]
+    compressed += [zstd.compress(archives[0]), *archives, zips[0], written(package)]
+    compressed.append(written(lambda file: joblib.numpy_pickle_compat.write_zfile(file, pickles[2])))
     return {
         "pickle": pickles,
         "compressed": [*compressed, gzip.compress(pickles[4]) * 2, *pickles[::3], legacy[0], *npy, header],
         "torch_zip": [*zips, zips[0] * 2],
+        "torch_export": [zipped(exported, zipfile.ZIP_STORED)],
+        "torch_package": [written(package)],
+        "archive": archives,
         "torch_legacy": [*legacy, legacy[0].replace(b"cpu", b"mps")],
         "safetensors": [header],
         "npy": npy,

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tarfile
 from pathlib import Path
 
 from stranger import ROOT, run
@@ -41,6 +42,11 @@ def test_the_wheel_needs_nothing_from_its_build_and_checks_cpp_too(dist, tmp_pat
     run("g++", "-std=c++20", "-g", ROOT / "tests/programs/static_check/plain.cpp", "-o", tmp_path / "plain")
     report = run(programs / "shipscan", "check", "--type=data::FileLoader", tmp_path / "plain", status=1)
     assert "error[file-handle]" in report
+
+    with tarfile.open(tmp_path / "job.tar.xz", "w:xz") as archive:
+        archive.add(tmp_path / "job.py", "job.py")
+    sizes = run("env", "SHIPSCAN_LIBARCHIVE=/nowhere", programs / "shipscan", "size", tmp_path / "job.tar.xz")
+    assert "tar (xz)" in sizes
 
     [packages] = tmp_path.glob("venv/lib/python3.*/site-packages")
     for binary in (packages / "shipscan.scripts/shipscan", *packages.glob("shipscan/*.so")):

@@ -27,7 +27,9 @@ ValueId Machine::load() {
     const std::uint64_t bytes = cost() + std::exchange(mark_bytes_, 0);
     if (payer == kNothing) continue;
     (*graph_)[payer].bytes += bytes;
-    if (opcode == 'b' && !inside_joblib_array_ && is_joblib_array(*graph_, payer)) read_joblib_array(payer);
+    if (opcode != 'b' || inside_joblib_array_) continue;
+    if (is_joblib_array(*graph_, payer)) read_joblib_array(payer);
+    met_joblib_array_ = met_joblib_array_ || is_old_joblib_array(*graph_, payer);
   }
 }
 

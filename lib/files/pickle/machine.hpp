@@ -19,7 +19,7 @@ class Machine {
   /// Reads one pickle and gives its result. Bytes that belong to no value, such as frames', are charged to none.
   ValueId load();
 
-  [[nodiscard]] bool used_memo() const { return !memo_.empty(); }
+  [[nodiscard]] const Memo& memo() const { return memo_; }
   [[nodiscard]] bool met_joblib_array() const { return met_joblib_array_; }
 
  private:

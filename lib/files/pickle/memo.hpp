@@ -15,6 +15,11 @@ class Memo {
  public:
   [[nodiscard]] bool empty() const { return dense_.empty(); }
 
+  /// Before protocol 4, picklers give each entry a number, and start with 0 or 1.
+  [[nodiscard]] bool starts_as_old() const {
+    return numbered_ == 0 && !empty() && (dense_[0] != kNothing || dense_[1] != kNothing);
+  }
+
   /// Another pickle starts in the same file.
   void restart() { start_ = continued_ ? 0 : numbered_; }
 

@@ -58,17 +58,37 @@ Array reconstructed(const Graph& graph, ValueId id) {
           graph[content].kind == Kind::list ? content : kNothing};
 }
 
+// Protocols 0 and 1 make an instance through copyreg. scikit-learn once had a copy of joblib, under its own name.
+std::string_view joblib_class(const Graph& graph, ValueId id) {
+  std::string_view name = graph.callee(id);
+  if (name == "copyreg._reconstructor") name = graph.text(graph.argument(id, 0));
+  if (!name.ends_with("ArrayWrapper") || name.find("joblib.numpy_pickle") == std::string_view::npos) return {};
+  return name.substr(name.rfind('.') + 1);
+}
+
+// The pickle has only the name of the array's file. If that is compressed, it has the array's state too.
+Array old_joblib_array(const Graph& graph, ValueId id) {
+  const ValueId attributes = graph.part(id, Role::state);
+  const ValueId state = graph.entry(attributes, "state");
+  const std::string detail = detail_of(graph, graph.item(state, 2), graph.item(state, 1));
+  return {detail + (detail.empty() ? "" : " ") + "in the file " +
+          printable(graph.text(graph.entry(attributes, "filename")))};
+}
+
 }  // namespace
 
 bool is_numpy_scalar(const Graph& graph, ValueId id) { return calls_numpy(graph, id, "multiarray.scalar"); }
 
-bool is_joblib_array(const Graph& graph, ValueId id) {
-  return graph.callee(id).ends_with("joblib.numpy_pickle.NumpyArrayWrapper");  // scikit-learn once had a copy.
+bool is_joblib_array(const Graph& graph, ValueId id) { return joblib_class(graph, id) == "NumpyArrayWrapper"; }
+
+bool is_old_joblib_array(const Graph& graph, ValueId id) {
+  const std::string_view name = joblib_class(graph, id);
+  return name == "NDArrayWrapper" || name == "ZNDArrayWrapper";
 }
 
 std::string_view numpy_type(const Graph& graph, ValueId id) {
   ValueId type = kNothing;
-  if (is_joblib_array(graph, id)) {
+  if (is_joblib_array(graph, id) || is_old_joblib_array(graph, id)) {
     type = graph.entry(graph.part(id, Role::state), "subclass");
   } else if (calls_numpy(graph, id, "multiarray._reconstruct")) {
     type = graph.argument(id, 0);
@@ -85,6 +105,7 @@ std::string_view numpy_type(const Graph& graph, ValueId id) {
 }
 
 Array numpy_array(const Graph& graph, ValueId id) {
+  if (is_old_joblib_array(graph, id)) return old_joblib_array(graph, id);
   if (is_joblib_array(graph, id)) {
     const ValueId state = graph.part(id, Role::state);
     const ValueId data = graph.part(id, Role::data);

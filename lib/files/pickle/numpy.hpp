@@ -17,6 +17,9 @@ namespace shipscan::files::pickle {
 [[nodiscard]] bool is_numpy_scalar(const Graph& graph, ValueId id);
 [[nodiscard]] bool is_joblib_array(const Graph& graph, ValueId id);
 
+/// Before 0.10, joblib put each array into a file of its own, beside the pickle.
+[[nodiscard]] bool is_old_joblib_array(const Graph& graph, ValueId id);
+
 /// What follows a joblib array's opcodes.
 struct JoblibLayout {
   bool pickled = false;

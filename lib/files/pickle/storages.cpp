@@ -41,6 +41,7 @@ void Storages::hold(const View& view, std::size_t depth) {
   storage.row = recorder.row();
   storage.bytes = id.bytes;
   if (storage.cost > 0) breakdown_->add_data(storage.cost);
+  charged_bytes_ += storage.cost;
 
   // Without torch.save, each tensor has a copy of its storage, whose key is still the original's address.
   const bool repeated =
@@ -97,7 +98,7 @@ void Storages::report_findings() {
     const core::Problem problem{
         Code::device_mismatch, "tensors saved from " + name + " load only where that device exists",
         device.embedded ? "move them to the CPU before pickling: map_location does not reach into a plain pickle"
-                        : "save copies on the CPU, or load with map_location=\"cpu\"",
+                        : std::string(device_help_),
         format_bytes(device.bytes) + " on " + name};
     for (std::uint64_t i = 0; i < device.storages; ++i) recorder.report(device.place, problem);
   }

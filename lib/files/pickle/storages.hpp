@@ -25,10 +25,16 @@ class Storages {
   /// For a pickle by itself, such as one taken out of an archive, whose storages are elsewhere.
   void allow_missing() { may_be_missing_ = true; }
 
+  /// For a format whose loader has no map_location.
+  void set_device_help(std::string_view help) { device_help_ = help; }
+
   /// The current value, which is `depth` values deep, holds the view. Throws Damaged if its storage is missing.
   void hold(const View& view, std::size_t depth);
 
   [[nodiscard]] bool is_charged(const std::string& key) const;
+
+  /// What the declared storages that have been charged so far cost.
+  [[nodiscard]] std::uint64_t charged_bytes() const { return charged_bytes_; }
 
   void report_findings();
 
@@ -58,6 +64,8 @@ class Storages {
   Breakdown* breakdown_;
   core::Place file_;
   bool may_be_missing_ = false;
+  std::string_view device_help_ = "save copies on the CPU, or load with map_location=\"cpu\"";
+  std::uint64_t charged_bytes_ = 0;
   std::map<std::string, Storage> declared_;
   std::map<ValueId, Storage> embedded_;
   std::set<std::pair<std::string, std::uint64_t>> embedded_keys_;

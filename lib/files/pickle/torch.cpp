@@ -53,6 +53,13 @@ std::uint64_t item_size_of(std::string_view dtype) {
   return 1;
 }
 
+// In a torch.package, Python numbers its storages, and TorchScript calls the same ones "3.storage".
+std::string key_of(const Graph& graph, ValueId key) {
+  if (graph[key].kind == Kind::integer) return std::to_string(graph[key].number);
+  const std::string_view text = graph.text(key);
+  return std::string(text.ends_with(".storage") ? text.substr(0, text.rfind('.')) : text);
+}
+
 // ("storage", class, key, device, number of elements)
 std::optional<StorageId> from_persistent_id(const Graph& graph, ValueId id) {
   const ValueId fields = graph.part(id, Role::support);
@@ -60,7 +67,7 @@ std::optional<StorageId> from_persistent_id(const Graph& graph, ValueId id) {
   const auto* known =
       std::ranges::find(kStorageClasses, last_name(graph.text(graph.item(fields, 1))), &StorageClass::name);
   const StorageClass& type = known == kStorageClasses.end() ? kStorageClasses.front() : *known;
-  return StorageId{std::string(graph.text(graph.item(fields, 2))), type.dtype, type.item_size,
+  return StorageId{key_of(graph, graph.item(fields, 2)), type.dtype, type.item_size,
                    checked_product(graph[graph.item(fields, 4)].number, type.item_size),
                    printable(graph.text(graph.item(fields, 3)), 32)};
 }
@@ -68,7 +75,7 @@ std::optional<StorageId> from_persistent_id(const Graph& graph, ValueId id) {
 // The bytes are a legacy torch.save file, whose fourth pickle is the storage's id.
 std::optional<StorageId> from_bytes(const Graph& graph, ValueId bytes) {
   const std::string head = first_bytes_of(graph, bytes);
-  const Source source(head);
+  const MemorySource source(head);
   Stream stream(source);
   Graph inner;
   Machine machine(stream, inner);
@@ -112,6 +119,12 @@ std::optional<StorageId> storage_id(const Graph& graph, ValueId id) {
   return from_persistent_id(graph, id);
 }
 
+View make_view(StorageId storage, std::span<const std::uint64_t> shape, std::span<const std::uint64_t> strides) {
+  const std::uint64_t bytes = checked_product(elements_shown(shape, strides), storage.item_size);
+  std::string detail = array_detail(storage.dtype, shape) + (storage.device == "cpu" ? "" : " on " + storage.device);
+  return {std::move(storage), bytes, std::move(detail)};
+}
+
 // (storage, offset, shape, strides, ...), and in the third version a dtype in seventh place.
 std::optional<View> view_of(const Graph& graph, ValueId id) {
   const Call call = rebuild_call(graph, id);
@@ -120,11 +133,11 @@ std::optional<View> view_of(const Graph& graph, ValueId id) {
   const auto shape = graph.sizes(graph.item(call.arguments, 2));
   const auto strides = graph.sizes(graph.item(call.arguments, 3));
   if (!storage || !shape || !strides) return std::nullopt;
-  const bool untyped = call.function == "tensor_v3";
-  const std::string_view dtype = untyped ? last_name(graph.text(graph.item(call.arguments, 6))) : storage->dtype;
-  const std::uint64_t item_size = untyped ? item_size_of(dtype) : storage->item_size;
-  std::string detail = array_detail(dtype, *shape) + (storage->device == "cpu" ? "" : " on " + storage->device);
-  return View{*std::move(storage), checked_product(elements_shown(*shape, *strides), item_size), std::move(detail)};
+  if (call.function == "tensor_v3") {
+    storage->dtype = last_name(graph.text(graph.item(call.arguments, 6)));
+    storage->item_size = item_size_of(storage->dtype);
+  }
+  return make_view(*std::move(storage), *shape, *strides);
 }
 
 std::string_view tensor_type(const Graph& graph, ValueId id) {

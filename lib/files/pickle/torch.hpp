@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -29,6 +30,10 @@ struct View {
   std::uint64_t bytes = 0;  ///< How much of the storage it shows.
   std::string detail;
 };
+
+/// A tensor of the storage's dtype.
+[[nodiscard]] View make_view(StorageId storage, std::span<const std::uint64_t> shape,
+                             std::span<const std::uint64_t> strides);
 
 [[nodiscard]] std::optional<View> view_of(const Graph& graph, ValueId id);
 

@@ -1,0 +1,83 @@
+#include "files/tar.hpp"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "core/units.hpp"
+#include "files/libarchive/reader.hpp"
+#include "files/members.hpp"
+#include "files/refusals.hpp"
+
+namespace shipscan::files {
+namespace {
+
+struct TarMember {
+  Range data;
+  bool sparse = false;  // Its holes are left out, so the data is not the file.
+};
+
+struct Tar {
+  std::vector<Member> members;
+  std::vector<TarMember> places;  // One for each member.
+};
+
+// A name that the locale cannot spell comes as the archive's own bytes.
+std::string path_of(const libarchive::Functions& library, archive_entry* entry) {
+  const char* path = library.entry_pathname_utf8(entry);
+  if (path == nullptr) path = library.entry_pathname(entry);
+  return path != nullptr ? path : "";
+}
+
+Tar list_tar(const Source& source) {
+  constexpr libarchive::Mode kRegularFile = 0100000;
+  libarchive::Reader reader(source, "a tar archive", "its tar archive");
+  const libarchive::Functions& library = reader.functions();
+  reader.enable(library.read_support_format_tar);
+  reader.open();
+  const auto offset = [&] { return static_cast<std::uint64_t>(library.filter_bytes(reader.handle(), 0)); };
+  Tar tar;
+  std::uint64_t name_bytes = 0;
+  while (archive_entry* entry = reader.next_entry()) {
+    source.budget().spend_member();
+    if (library.entry_filetype(entry) != kRegularFile) continue;
+    const std::uint64_t start = offset();
+    const auto size = static_cast<std::uint64_t>(library.entry_size(entry));
+    reader.check(library.read_data_skip(reader.handle()));
+    const Range data{start, start + std::min(size, offset() - start)};
+    tar.places.push_back({data, data.size() < size});
+    tar.members.push_back({path_of(library, entry), source.cost(data)});
+    name_bytes += tar.members.back().path.size();
+    if (name_bytes > kLongestHeader) throw OverLimit(kLongestHeader, "bytes of names in a tar archive");
+  }
+  return tar;
+}
+
+}  // namespace
+
+// POSIX's mark or GNU's, and a checksum in octal digits. A pickle that holds a tar archive has them elsewhere.
+bool is_tar(std::string_view head) {
+  using namespace std::string_view_literals;
+  constexpr std::size_t kMark = 257;
+  constexpr std::size_t kChecksum = 148;
+  if (head.size() <= kMark || head.substr(kChecksum, 8).find_first_not_of("01234567 \0"sv) != std::string_view::npos)
+    return false;
+  const std::string_view mark = head.substr(kMark);
+  return mark.starts_with("ustar\0"sv) || mark.starts_with("ustar  \0"sv);
+}
+
+void read_tar(const Source& source, Breakdown& breakdown) {
+  const Tar tar = list_tar(source);
+  // A compressor's checksum comes after the archive's last block, and is checked on the way to the end.
+  const std::uint64_t total = breakdown.total() + source.cost({0, source.size()});
+  breakdown.recorder().set_type(breakdown.type("tar"));
+  breakdown.recorder().set_detail(core::format_count(tar.members.size(), "file"));
+  const auto open = [&](std::size_t index) -> std::unique_ptr<Source> {
+    if (tar.places[index].sparse) throw Unsupported("a sparse file in a tar archive", "a sparse file");
+    return std::make_unique<Slice>(source, tar.places[index].data);
+  };
+  charge_members(source, tar.members, open, breakdown);
+  breakdown.add("[archive]", "tar headers", total - breakdown.total());
+}
+
+}  // namespace shipscan::files
