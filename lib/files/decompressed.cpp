@@ -12,12 +12,16 @@ namespace {
 constexpr std::size_t kPageBytes = 16'384;
 constexpr std::size_t kKeptPages = 1024;
 
+// Of a long skip, only the ends are kept. A zip archive is skipped to reach its directory, and its pickle is at its
+// start.
+constexpr std::uint64_t kKeptAtEachEnd = kKeptPages / 4;
+
 // The pieces in which the map is learnt. Small files get small ones; in large files they would cost time.
 constexpr std::size_t kFinePiece = 512;
 constexpr std::size_t kCoarsePiece = 4096;
 constexpr std::uint64_t kFinelyMapped = 4'000'000;
 
-// In a run of zip archives one follower reads their ends and another their starts, and neither has to start again.
+// A reader that goes back and forth between a few places has a follower for each, and none has to start again.
 constexpr std::size_t kMostFollowers = 3;
 constexpr std::size_t kMostCheckpoints = 256;
 constexpr std::uint64_t kFirstCheckpointPages = 256;
@@ -114,11 +118,11 @@ Decompressed::Cursor Decompressed::take_cursor_before(std::uint64_t page) const 
 const std::string& Decompressed::page_at(std::uint64_t page) const {
   if (const auto kept = pages_.find(page); kept != pages_.end()) return kept->second;
   Cursor cursor = take_cursor_before(page);
-  for (; cursor.page <= page; ++cursor.page) {
+  for (const std::uint64_t first = cursor.page; cursor.page <= page; ++cursor.page) {
     page_.resize(std::min<std::uint64_t>(kPageBytes, known_ - (cursor.page * kPageBytes)));
     budget().spend_bytes(page_.size());
     if (cursor.decoder->produce(page_) < page_.size()) throw Truncated("it shrank while it was being read");
-    keep_page(cursor.page);
+    if (std::min(cursor.page - first, page - cursor.page) < kKeptAtEachEnd) keep_page(cursor.page);
   }
   followers_.push_back(std::move(cursor));
   return pages_.at(page);

@@ -60,7 +60,9 @@ std::string read_pickles(Stream& stream, Breakdown& breakdown) {
   pickle::Machine machine(stream, graph);
   ValueId first = pickle::kNothing;
   // Other content can pass for a few opcodes, but hardly for the memo entry that follows a first container or name.
-  const auto convinced = [&] { return old ? machine.memo().starts_as_old() : !machine.memo().empty(); };
+  const auto convinced = [&] {
+    return old ? graph[machine.memo().first_of_old_pickle()].kind >= pickle::Kind::text : !machine.memo().empty();
+  };
   try {
     first = machine.load();
   } catch (const Damaged&) {

@@ -54,7 +54,8 @@ void read_torch_package(const Source& source, const Zip& zip, Breakdown& breakdo
     if (const auto key = storage_key(entry)) charged[entry.position] = storages.declare(*key, entry.cost);
   }
   for (const ZipEntry& entry : zip.entries) {
-    if (!charged[entry.position]) charged[entry.position] = charge_pickle(source, entry, storages, breakdown);
+    if (charged[entry.position] || inner_name(entry).starts_with(".data/ts_code/code/")) continue;
+    charged[entry.position] = charge_pickle(source, entry, storages, breakdown);
   }
   storages.report_findings();
   charge_other_entries(source, zip, charged, true, total, breakdown);

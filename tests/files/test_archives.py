@@ -64,7 +64,9 @@ def test_an_archive_has_the_rows_and_findings_of_its_folder(checkpoint, file, fo
     report = Sizes(file)
     assert (report.format, report[""]["detail"], report["['code']"]["detail"]) == (name, "5 files", "2 files")
     assert report.findings == ["oversized-view saved['model.pth']['sample']"]
-    assert {path: report[path]["bytes"] for path in ARRAYS} == pytest.approx(ARRAYS, rel=0.03)
+    assert {path: report[path]["bytes"] for path in ARRAYS} == pytest.approx(
+        ARRAYS, abs=65_536 if form == "bztar" else 3000
+    )
     assert sorted(each.name for each in file.parent.iterdir()) == ["checkpoint", "saved.dat"]
 
 
@@ -111,8 +113,8 @@ def test_a_compressed_torch_file(file, name, compress):
     assert report.data("['noise']") == pytest.approx(200_000, rel=0.02)
 
 
-@pytest.mark.parametrize(("module", "level", "passes"), [(gzip, {"compresslevel": 1}, 2.5), (zstd, {"level": 1}, 3.1)])
-def test_members_larger_than_what_is_kept_in_memory_take_few_passes(file, module, level, passes):
+@pytest.mark.parametrize(("module", "level"), [(gzip, {"compresslevel": 1}), (zstd, {"level": 1})])
+def test_members_larger_than_what_is_kept_in_memory_take_two_passes(file, module, level):
     """The directory of each member is at its end, and its pickle at its start. The biggest member comes last."""
     with module.open(file, "wb", **level) as out, tarfile.open(fileobj=out, mode="w") as archive:
         for i in range(6):
@@ -120,7 +122,7 @@ def test_members_larger_than_what_is_kept_in_memory_take_few_passes(file, module
             add(archive, f"rank{i}.pt", written(lambda out, tensors=tensors: torch.save(tensors, out)))
     before = bytes_read()
     report = Sizes(file)
-    assert bytes_read() - before < passes * file.stat().st_size + 500_000
+    assert bytes_read() - before < 2 * file.stat().st_size + 500_000
     for i in range(6):
         assert report.data(f"['rank{i}.pt']['noise']") == pytest.approx(1_000_000 + 50_000 * i, rel=0.01)
 

@@ -37,7 +37,7 @@ LIMITS = {
         lambda: b"".join(tarfile.TarInfo(f"{i}/" + "a/" * 250 + "b").tobuf() for i in range(4000)),
     ],
     "100,000,000 bytes of names in a tar archive": [
-        lambda: gzip.compress(tarfile.TarInfo("a" * 500_000).tobuf()) * 201
+        lambda: gzip.compress(tarfile.TarInfo("a" * 500_000).tobuf(tarfile.GNU_FORMAT)) * 201
     ],
     "256 levels of folders": [lambda: tarfile.TarInfo("a/" * 258 + "b").tobuf()],
     "64 dimensions": [lambda: npy(b"{'shape': (" + b"1," * 65 + b")}")],

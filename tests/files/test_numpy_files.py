@@ -130,7 +130,7 @@ def test_block_compressors_charge_each_array_about_what_it_costs_alone(file, nam
     assert report.format == f"joblib ({name})"
     for key, array in arrays.items():
         alone = len(module.compress(array.tobytes()))
-        assert report[f"['{key}']"]["bytes"] == pytest.approx(alone, abs=0.015 * file.stat().st_size), key
+        assert report[f"['{key}']"]["bytes"] == pytest.approx(alone, abs=65_536 if name == "bzip2" else 15_000), key
         assert report[f"['{key}']"]["detail"] == detail(array)
 
 

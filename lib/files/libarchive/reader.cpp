@@ -66,6 +66,7 @@ void Reader::check(int status) const {
 
 std::ptrdiff_t Reader::supply(archive* /*handle*/, void* self, const void** bytes) noexcept {
   Reader& reader = *static_cast<Reader*>(self);
+  if (reader.failure_) return kFatal;
   try {
     if (reader.unused_.empty()) {
       const std::size_t wanted = std::clamp(2 * reader.buffer_.size(), kFirstRead, kLongestRead);
@@ -98,7 +99,7 @@ std::int64_t Reader::skip(archive* /*handle*/, void* self, std::int64_t count) n
     return static_cast<std::int64_t>(skipped);
   } catch (...) {
     reader.failure_ = std::current_exception();
-    return kFatal;
+    return 0;  // libarchive takes a negative result for a count. After this one it reads instead, and that fails.
   }
 }
 

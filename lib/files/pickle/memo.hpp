@@ -15,9 +15,10 @@ class Memo {
  public:
   [[nodiscard]] bool empty() const { return dense_.empty(); }
 
-  /// Before protocol 4, picklers give each entry a number, and start with 0 or 1.
-  [[nodiscard]] bool starts_as_old() const {
-    return numbered_ == 0 && !empty() && (dense_[0] != kNothing || dense_[1] != kNothing);
+  /// Before protocol 4, picklers give each entry a number, and start with 0 or 1. kNothing if this one has not.
+  [[nodiscard]] ValueId first_of_old_pickle() const {
+    if (numbered_ > 0 || empty()) return kNothing;
+    return dense_[0] != kNothing ? dense_[0] : dense_[1];
   }
 
   /// Another pickle starts in the same file.
