@@ -136,8 +136,20 @@ class ExportReader {
         breakdown_.recorder().set_detail(payload.view->detail);
         storages_.hold(*payload.view, 1);
       } else if (first) {
-        read_file(*open_entry(source_, *payload.entry), breakdown_);
+        charge_saved(*open_entry(source_, *payload.entry));
       }
+    }
+  }
+
+  // A constant of a custom class can be in a format of its own.
+  void charge_saved(const Source& content) {
+    const std::uint64_t total = breakdown_.total() + content.cost();
+    try {
+      read_file(content, breakdown_);
+    } catch (const OverLimit&) {
+      throw;
+    } catch (const Unsupported&) {
+      breakdown_.fill_to(total);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <optional>
 
 #ifdef SHIPSCAN_LINKED_LIBARCHIVE
@@ -26,7 +27,9 @@ namespace {
 #ifdef _WIN32
 constexpr std::array kNames{"archiveint.dll"};  // The one behind Windows' own tar.
 void* open_library(const char* name) {
-  return LoadLibraryExA(name, nullptr, LOAD_LIBRARY_SEARCH_SYSTEM32 | LOAD_LIBRARY_SEARCH_APPLICATION_DIR);
+  // A copy that is given by its path has the compressors' libraries beside it.
+  const bool has_folder = std::strpbrk(name, "/\\") != nullptr;
+  return LoadLibraryExA(name, nullptr, has_folder ? LOAD_WITH_ALTERED_SEARCH_PATH : LOAD_LIBRARY_SEARCH_SYSTEM32);
 }
 void* find_symbol(void* library, const char* name) {
   return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
