@@ -24,7 +24,6 @@ constexpr std::uint64_t kFinelyMapped = 4'000'000;
 // A reader that goes back and forth between a few places has a follower for each, and none has to start again.
 constexpr std::size_t kMostFollowers = 3;
 constexpr std::size_t kMostCheckpoints = 256;
-constexpr std::uint64_t kFirstCheckpointPages = 256;
 
 }  // namespace
 
@@ -33,8 +32,7 @@ Decompressed::Decompressed(const Source& whole, Range range, Encoding encoding)
       packed_(whole, range),
       encoding_(encoding),
       lead_{make_decoder(packed_, encoding)},
-      map_(range.size()),
-      checkpoint_pages_(kFirstCheckpointPages) {}
+      map_(range.size()) {}
 
 std::uint64_t Decompressed::reach(std::uint64_t offset) const {
   while (known_ < offset && lead_.decoder) advance();

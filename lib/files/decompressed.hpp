@@ -52,8 +52,8 @@ class Decompressed final : public Source {
   mutable OffsetMap map_;
   mutable std::vector<Cursor> followers_;  // The one that was used last is at the back.
   mutable std::vector<Cursor> checkpoints_;
-  mutable std::uint64_t checkpoint_pages_;
-  mutable std::string page_;  // The one being decoded.
+  mutable std::uint64_t checkpoint_pages_ = 256;  // How far apart they are. It doubles when there are too many.
+  mutable std::string page_;                      // The one being decoded.
   mutable std::map<std::uint64_t, std::string> pages_;
   mutable std::deque<std::uint64_t> page_order_;
 };

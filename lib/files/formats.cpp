@@ -32,10 +32,10 @@ struct CompressorMark {
 };
 
 constexpr auto kCompressorMarks = std::to_array<CompressorMark>({
-    {"\x78\x01", Encoding::zlib, true},
-    {"\x78\x5e", Encoding::zlib, true},
-    {"\x78\x9c", Encoding::zlib, true},
-    {"\x78\xda", Encoding::zlib, true},
+    {"x\x01", Encoding::zlib, true},
+    {"x^", Encoding::zlib, true},
+    {"x\x9c", Encoding::zlib, true},
+    {"x\xda", Encoding::zlib, true},
     {"\x1f\x8b\x08", Encoding::gzip},
     {"BZh", Encoding::bzip2},
     {"\xfd\x37zXZ", Encoding::xz},
