@@ -39,7 +39,7 @@ shipscan_add_part(shipscan_files
 )
 target_link_libraries(shipscan_files PUBLIC shipscan_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
 if(SHIPSCAN_LINK_LIBARCHIVE)
-  target_compile_definitions(shipscan_files PRIVATE SHIPSCAN_LINKED_LIBARCHIVE)
+  set_source_files_properties(libarchive/functions.cpp PROPERTIES COMPILE_DEFINITIONS SHIPSCAN_LINKED_LIBARCHIVE)
   target_link_libraries(shipscan_files PRIVATE shipscan_libarchive)
 endif()
 
