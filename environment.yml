@@ -9,6 +9,7 @@ dependencies:
   - ccache>=4.14,<4.15
   - elfutils>=0.194,<0.195
   - zlib>=1.3,<1.4
+  - libarchive>=3.8,<3.9
   - xxhash>=0.8,<0.9
   - nlohmann_json>=3.12,<3.13
   - openssl>=3.6,<3.7
@@ -57,6 +58,7 @@ dependencies:
   - auditwheel>=6.6,<6.7
   - patchelf>=0.19,<0.20
   - python-build>=1.6,<1.7
+  - backports.zstd>=1.8,<1.9
   - datasets>=5.0,<5.1
   - dill>=0.4,<0.5
   - distributed>=2026.8,<2026.9
@@ -73,6 +75,7 @@ dependencies:
   - jupyter_client>=8.10,<8.11
   - lightning>=2.6,<2.7
   - loguru>=0.7,<0.8
+  - lz4>=4.4,<4.5
   - mpi4py>=4.1,<4.2
   - multiprocess>=0.70,<0.71
   - numpy>=2.5,<2.6
