@@ -6,6 +6,7 @@ add_executable(shipscan_command
   explain.cpp
   gpus.cpp
   help.cpp
+  lessons.cpp
   lint.cpp
   main.cpp
   output.cpp
@@ -18,6 +19,14 @@ add_executable(shipscan_command
   target.cpp
 )
 add_executable(shipscan::command ALIAS shipscan_command)
+
+# `shipscan explain` prints the manual's own text.
+file(READ "${PROJECT_SOURCE_DIR}/docs/codes.md" codes_page)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/docs/codes.md")
+string(REPLACE "\n## " ")page\",\nR\"page(" codes_page "${codes_page}")
+configure_file(codes_page.hpp.in codes_page.hpp @ONLY)
+target_include_directories(shipscan_command PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+
 shipscan_own_code(shipscan_command)
 set_target_properties(shipscan_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   OUTPUT_NAME shipscan EXPORT_NAME command RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")

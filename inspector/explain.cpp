@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "core/codes.hpp"
+#include "lessons.hpp"
 #include "output.hpp"
 #include "report/json.hpp"
 
@@ -36,13 +37,14 @@ const CodeInfo& find_code(const std::string& text) {
                            (similar.empty() ? "`shipscan explain` lists them" : "did you mean " + similar + "?"));
 }
 
-std::string explanation(const CodeInfo& code) {
+std::string explanation(const CodeInfo& code, const report::TextStyle& style) {
   const std::string name(code.name);
   return label_of(code) + ": " + std::string(code.message) + "\n  help: " + std::string(code.help) + "\n\n" +
-         (code.severity == Severity::error ? "This makes require() refuse, and the exit status 1."
-                                           : "This is advice: the payload ships, and the exit status stays 0.") +
-         " To silence it:\n  shipscan ... --silence " + name + "\n  shipscan.inspect(obj, silence_codes=[\"" + name +
-         "\"])\n  shipscan::inspect(task, {.silence_codes = {\"" + name + "\"}})\n";
+         without_markup(lesson_on(code), style.colour) + "\n" +
+         (code.severity == Severity::error ? "This is an error: require() raises, and `shipscan check` exits with 1."
+                                           : "This is a warning: it does not change the exit status.") +
+         " To silence it:\n\n    shipscan ... --silence " + name + "\n    shipscan.inspect(obj, silence_codes=[\"" +
+         name + "\"])\n    shipscan::inspect(task, {.silence_codes = {\"" + name + "\"}})\n";
 }
 
 std::string list_of_codes() {
@@ -57,7 +59,11 @@ std::string list_of_codes() {
 }
 
 report::Json json_of(const CodeInfo& code) {
-  return {{"code", code.name}, {"severity", severity_of(code)}, {"message", code.message}, {"help", code.help}};
+  return {{"code", code.name},
+          {"severity", severity_of(code)},
+          {"message", code.message},
+          {"help", code.help},
+          {"explanation", lesson_on(code)}};
 }
 
 }  // namespace
@@ -65,7 +71,9 @@ report::Json json_of(const CodeInfo& code) {
 int explain(const Arguments& arguments) {
   if (arguments.operands.size() > 1) throw UsageError("explain takes one code");
   const CodeInfo* code = arguments.operands.empty() ? nullptr : &find_code(arguments.operands.front());
-  const auto text = [code](const report::TextStyle&) { return code != nullptr ? explanation(*code) : list_of_codes(); };
+  const auto text = [code](const report::TextStyle& style) {
+    return code != nullptr ? explanation(*code, style) : list_of_codes();
+  };
   const auto json = [code] {
     if (code != nullptr) return report::dump(json_of(*code));
     report::Json all = report::Json::array();

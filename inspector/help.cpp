@@ -89,7 +89,8 @@ Run it where the workers run, inside their container. Warnings do not change the
 
 constexpr std::string_view kExplain = R"(usage: shipscan explain [OPTIONS] [CODE]
 
-Explains a finding's code, such as tls-context. With no code, lists them all.
+Explains a finding's code, such as tls-context: why it happens, a short program that shows it, the
+fix, and when to silence it. With no code, lists them all.
 )";
 
 constexpr auto kCommands = std::to_array<Command>({

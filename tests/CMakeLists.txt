@@ -130,7 +130,7 @@ if(PYTEST AND TARGET demo AND TARGET fashion_mnist)
     set(user_link_flags -fsanitize=address,undefined)
     list(PREPEND link_flags -lasan -lubsan)  # The flag above would also link an object with debug info.
   endif()
-  foreach(subject debug_info dev_script docs examples layers package payloads static_check)
+  foreach(subject codes debug_info dev_script docs examples layers package payloads static_check)
     add_test(NAME ${subject}_test
              COMMAND ${CMAKE_COMMAND} -E env "SHIPSCAN_BUILD_DIR=${PROJECT_BINARY_DIR}" "SHIPSCAN_LINK_FLAGS=${link_flags}"
                      "SHIPSCAN_COMPILERS=${compilers}" "LDFLAGS=${user_link_flags}"

@@ -56,6 +56,7 @@ def inspect(
     they would under the serializer. Whatever is wrong with the object ends up in the report.
 
     Args:
+        obj: Any object or function.
         serializer: "forking" is what `multiprocessing` and a `DataLoader` use; "deepcopy" is `copy.deepcopy`.
         protocol: The pickle protocol; by default the serializer's own.
         spawning: For "pickle" and "forking". True: the object goes to a process that is being spawned, which accepts

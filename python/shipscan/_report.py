@@ -13,37 +13,56 @@ if TYPE_CHECKING:
 
 
 class Location(NamedTuple):
-    """Where a function captures a variable."""
+    """The line to change: where a function captures a variable, or where a member is assigned."""
 
     file: str
+    """The source file's path."""
     line: int
+    """Counted from 1."""
     source: str
+    """The text of that line; empty if it is unavailable or `source_lines` is off."""
 
 
 class Finding(NamedTuple):
     """One cause, however many values it affects."""
 
     code: str
+    """Such as "lock". `shipscan explain` lists them."""
     severity: str
+    """Either "error" or "warning"."""
     path: str
+    """The way to the value in your own names, such as `loader.dataset.file`."""
     type: str
+    """The name of the value's class."""
     detail: str
+    """A shape, a size or a state; may be empty."""
     message: str
+    """What is wrong."""
     help: str
+    """The fix. Any lines after the first are code to paste."""
     location: Location | None
+    """None if no line of source is known."""
     count: int  # type: ignore[assignment]
+    """How many values fail in this way."""
     notes: tuple[str, ...]
+    """Further facts, such as the causes inside a library's object."""
 
 
 class Contributor(NamedTuple):
     """A part of the payload."""
 
     path: str
+    """As in a `Finding`; `[*]` stands for a container's elements together."""
     type: str
+    """The name of its class."""
     detail: str
+    """A shape or a length; may be empty."""
     bytes: int
+    """What it adds to the payload."""
     count: int  # type: ignore[assignment]
+    """How many values it stands for."""
     also_held_by: list[str]
+    """Other paths to the same value, whose bytes are counted only here."""
 
 
 def _findings(rows: list[tuple[Any, ...]]) -> list[Finding]:
@@ -81,10 +100,13 @@ class Report:
     ok: bool
     """Whether there is no error. Warnings and silenced findings do not count."""
     serializer: str
+    """The one that the verdict and the sizes hold for."""
     total_bytes: int
+    """The size of the payload, without the parts that cannot be serialized."""
     findings: list[Finding]
     """Errors, then warnings."""
     silenced: list[Finding]
+    """Those that `silence_codes` and `silence_paths` have set aside."""
 
     def __init__(self, result: Result | _Copied) -> None:
         self._result = result

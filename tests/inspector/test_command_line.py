@@ -153,10 +153,10 @@ def test_only_a_terminal_gets_progress_and_colour(tmp_path):
 
 
 def test_explain_knows_the_codes_that_the_manual_lists():
-    rows = re.findall(r"^\| `([a-z-]+)` \| (error|warning) \|", (ROOT / "docs/report.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| \[`([a-z-]+)`\S+ \| (error|warning) \|", (ROOT / "docs/codes.md").read_text(), re.MULTILINE)
     codes = as_json("explain")
     assert len(rows) > 20
-    assert set(rows) <= {(each["code"], each["severity"]) for each in codes}
+    assert set(rows) == {(each["code"], each["severity"]) for each in codes}
     for spelling in ("tls-context", "TLS_CONTEXT", "error[tls-context]"):
         assert codes[0]["help"] in shipscan("explain", spelling).stdout
 

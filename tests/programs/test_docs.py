@@ -8,8 +8,9 @@ PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*
 
 
 def snippets(language):
+    pages = [page for page in PAGES if page.name != "codes.md"]  # test_codes.py builds its programs.
     return [
-        block for page in PAGES for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+        block for page in pages for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
     ]
 
 

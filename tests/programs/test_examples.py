@@ -48,12 +48,3 @@ def test_bad_data_gets_a_clear_error(build_dir, tmp_path, content, complaint):
     if content:
         (tmp_path / "train-images-idx3-ubyte").write_bytes(content)
     assert complaint in run(build_dir / "examples/fashion_mnist", "--data", tmp_path, status=2)
-
-
-def test_every_code_is_in_the_docs():
-    table = re.findall(r'Code::\w+, "([a-z-]+)", k(Error|Warning)', (ROOT / "lib/core/codes.cpp").read_text())
-    documented = re.findall(
-        r"^\| `([a-z-]+)` \| (error|warning) \|", (ROOT / "docs/report.md").read_text(), re.MULTILINE
-    )
-    assert documented
-    assert set(documented) == {(name, severity.lower()) for name, severity in table}

@@ -6,6 +6,7 @@ from pathlib import Path
 from jobs import passes
 
 ROOT = Path(__file__).parents[3]
+WHOLE_PROGRAMS = ("codes.md", "fork-to-spawn.md")  # tests/inspector/test_manual.py runs those.
 NAMES = """
 import torch
 batch = torch.ones(4, 2)
@@ -18,6 +19,7 @@ def train():
 
 def test_the_snippets_run(tmp_path):
     pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+    pages = [page for page in pages if page.name not in WHOLE_PROGRAMS]
     blocks = [block for page in pages for block in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.M | re.S)]
     assert len(blocks) >= 4
     passes(tmp_path, NAMES + "".join(f"{block}\nshipscan.uninstall()\n" for block in blocks))
