@@ -42,7 +42,7 @@ std::string explanation(const CodeInfo& code, const report::TextStyle& style) {
   return label_of(code) + ": " + std::string(code.message) + "\n  help: " + std::string(code.help) + "\n\n" +
          without_markup(lesson_on(code), style.colour) + "\n" +
          (code.severity == Severity::error ? "This is an error: require() raises, and `shipscan check` exits with 1."
-                                           : "This is a warning: it does not change the exit status.") +
+                                           : "This is a warning: require() and `shipscan check` let it pass.") +
          " To silence it:\n\n    shipscan ... --silence " + name + "\n    shipscan.inspect(obj, silence_codes=[\"" +
          name + "\"])\n    shipscan::inspect(task, {.silence_codes = {\"" + name + "\"}})\n";
 }

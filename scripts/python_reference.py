@@ -86,4 +86,8 @@ def page() -> str:
             )
         blocks += [f"## `{each.name}`", f"```py\n{head}\n```", *paragraphs(each)]
         blocks += [table("Member", rows)] if rows else []
+    for statement in ast.parse((PACKAGE / "__init__.py").read_text()).body:
+        if isinstance(statement, ast.AnnAssign):
+            name = spelled(statement.target)
+            blocks += [f"## `{name}`", f"```py\n{name}: {spelled(statement.annotation)}\n```"]
     return "\n\n".join(blocks) + "\n"

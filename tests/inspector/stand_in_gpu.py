@@ -29,9 +29,8 @@ def reduce_tensor(tensor):
     return torch.multiprocessing.reductions.reduce_tensor(tensor)
 
 
-if not torch.cuda.is_available():
-    torch.serialization.register_package(1, lambda data: "cuda:0" * (data.data_ptr() in on_gpu), lambda *_: None)
-    torch.Tensor.cuda, torch.Tensor.cpu = cuda, torch.Tensor.clone
-    torch.cuda.is_available = is_available
-    torch.cuda.Stream = torch.Stream
-    ForkingPickler.register(torch.Tensor, reduce_tensor)
+torch.serialization.register_package(1, lambda data: "cuda:0" * (data.data_ptr() in on_gpu), lambda *_: None)
+torch.Tensor.cuda, torch.Tensor.cpu = cuda, torch.Tensor.clone
+torch.cuda.is_available = is_available
+torch.cuda.Stream = torch.Stream
+ForkingPickler.register(torch.Tensor, reduce_tensor)

@@ -6,7 +6,7 @@ from pathlib import Path
 from jobs import passes
 
 ROOT = Path(__file__).parents[3]
-WHOLE_PROGRAMS = ("codes.md", "fork-to-spawn.md")  # tests/inspector/test_manual.py runs those.
+WHOLE_PROGRAMS = ("codes.md", "fork-to-spawn.md", "lint.md")  # The tests in tests/inspector cover those.
 NAMES = """
 import torch
 batch = torch.ones(4, 2)
