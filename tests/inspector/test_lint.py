@@ -36,6 +36,12 @@ def test_the_manuals_example_prints_what_the_manual_shows_and_its_advice_works(p
     assert shipscan("lint").stdout == "nothing found in 1 file, 1 ship point\n"
 
 
+def test_a_process_is_one_ship_point_wherever_it_is_started(project):
+    apart = JOB.replace("multiprocessing.P", "each = multiprocessing.P").replace(".start()", "\n    each.start()")
+    (project / "job.py").write_text(apart)
+    assert shipscan("lint", status=1).stdout.startswith("1 error in 1 file, 1 ship point\n")
+
+
 def test_nothing_of_the_project_is_imported_or_run(project):
     for name in ("ast", "json", "threading", "shipscan", "helper"):
         (project / f"{name}.py").write_text("open('ran', 'w')")

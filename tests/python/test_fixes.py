@@ -81,6 +81,22 @@ JOBS = {
         assert ship(Store("rows.db", 3), MODULE).one() == (1,)
         assert ship(Store(None, 3), MODULE).db is None
     """,
+    "`guard` is used": """
+        from concurrent.futures import ThreadPoolExecutor
+        together = threading.Barrier(1)
+        def make_lock():
+            together.wait(60)
+            return threading.Lock()
+        class Counter:
+            def __init__(self):
+                self.guard = make_lock()
+            def add(self):
+                with self.guard: pass
+        counter = ship(Counter(), pickle)
+        together = threading.Barrier(2)
+        first, second = ThreadPoolExecutor(2).map(lambda _: counter.guard, "ab")
+        assert first is second
+    """,
     "query takes `db` along": """
         db = sqlite3.connect("rows.db")
         def query():

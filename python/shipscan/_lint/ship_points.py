@@ -158,7 +158,8 @@ def _examine(frame: Frame, row: Ships, made: Made, way: Way) -> None:
         found += [(each, point) for each in workers.lost_globals(process, child, root) if misses_globals]
         found += [(each, pickled) for each in workers.lost_errors(child, root) if row.has_result]
     process.outcome.faults += found
-    process.outcome.points |= {point} if row.sent else set()
+    is_counted_already = row.sent == "self" and row.at_start and type(made.receiver) is Made  # Where it was made.
+    process.outcome.points |= {point} if row.sent and not is_counted_already else set()
 
 
 def _each_way(frame: Frame, row: Ships, made: Made, splits: int = 6) -> None:

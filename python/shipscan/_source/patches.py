@@ -156,6 +156,9 @@ def _lazy_property(case: Case, getstate: str) -> Fix | None:
             node.id = f"{this}.{kept[node.id]}"
     lines[:0] = [f"# before line {use.statement.lineno}:"] * bool(lines)
     made, slot = masked(ast.unparse(call)), f'vars({this})["{name}"]'
+    handle = case.kinds.of(type(case.member.value)).handle
+    if handle and handle.code == "lock":  # Threads that come at once must all get the same one.
+        made = f'vars({this}).setdefault("{name}", {made})'
     if sys.version_info < (3, 12):  # A cached_property holds a lock there, so its class cannot travel by value.
         lines += [f"# in class {cls.name}:", "@property", f"def {name}({this}):", *body]
         lines += [f'    if "{name}" not in vars({this}):', f"        {slot} = {made}", f"    return {slot}"]
