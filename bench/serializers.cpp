@@ -1,70 +1,38 @@
-// inspect, pack and unpack beside cereal, Boost.Serialization and memcpy. Each is named "work/workload/times", where
-// `times` multiplies the workload's size.
+// inspect, pack and unpack beside their peers. Each is named "work/workload/times", where `times` multiplies the
+// workload's size.
 #include <benchmark/benchmark.h>
 #include <malloc.h>
 
-#include <boost/archive/binary_oarchive.hpp>
-#include <boost/serialization/array.hpp>
-#include <boost/serialization/string.hpp>
-#include <boost/serialization/unordered_map.hpp>
-#include <boost/serialization/vector.hpp>
-#include <cereal/archives/binary.hpp>
-#include <cereal/types/array.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/unordered_map.hpp>
-#include <cereal/types/vector.hpp>
-#include <cstring>
 #include <fstream>
 #include <memory>
 #include <optional>
 #include <shipscan/shipscan.hpp>
-#include <streambuf>
 #include <string>
 #include <vector>
 
+#include "peers.hpp"
 #include "workloads.hpp"
-
-namespace workloads {
-
-template <typename Archive>
-void serialize(Archive& archive, Record& record, std::uint32_t /*version*/) {
-  archive & record.path & record.label & record.box;
-}
-
-}  // namespace workloads
 
 namespace {
 
-using Bytes = std::vector<std::byte>;
 using benchmark::State;
+using peers::Bytes;
 
-class InMemory : public std::streambuf {
- public:
-  explicit InMemory(Bytes& bytes) {
-    auto* begin = reinterpret_cast<char*>(bytes.data());
-    setp(begin, begin + bytes.size());
-    setg(begin, begin, begin + bytes.size());
-  }
-};
-
-// Twice what pack() needs is enough for either peer.
+// No peer spends more on an element than pack() does.
 template <typename T>
 Bytes buffer_for(const T& object) {
-  return Bytes(2 * shipscan::inspect(object).total_bytes());
+  constexpr std::size_t kHeaders = 4096;
+  return Bytes(shipscan::inspect(object).total_bytes() + kHeaders);
 }
 
-template <typename Archive, typename T>
-void save(const T& object, Bytes& bytes) {
-  InMemory memory(bytes);
-  std::ostream out(&memory);
-  Archive archive(out);
-  archive & object;
-}
-
-template <typename Archive, typename T>
+template <typename T, void (*Save)(const T&, Bytes&)>
 void peer_save(State& state, const T& object) {
   Bytes bytes = buffer_for(object);
-  while (state.KeepRunning()) save<Archive>(object, bytes);
+  while (state.KeepRunning()) {
+    Save(object, bytes);
+    benchmark::DoNotOptimize(bytes.data());
+    benchmark::ClobberMemory();
+  }
 }
 
 // No copy is destroyed on the clock, and the next one starts from the same heap.
@@ -84,14 +52,8 @@ void time_loads(State& state, Load load) {
 template <typename T>
 void cereal_load(State& state, const T& object) {
   Bytes bytes = buffer_for(object);
-  save<cereal::BinaryOutputArchive>(object, bytes);
-  time_loads(state, [&bytes] {
-    InMemory memory(bytes);
-    std::istream in(&memory);
-    T copy;
-    cereal::BinaryInputArchive{in}(copy);
-    return copy;
-  });
+  peers::cereal_save(object, bytes);
+  time_loads(state, [&bytes] { return peers::cereal_load<T>(bytes); });
 }
 
 double status_bytes(const std::string& field) {
@@ -127,18 +89,6 @@ void unpack(State& state, const T& object) {
   time_loads(state, [&bytes] { return shipscan::unpack<T>(bytes); });
 }
 
-void copy_buffers(State& state, const std::vector<std::vector<float>>& buffers) {
-  Bytes bytes = shipscan::pack(buffers);
-  while (state.KeepRunning()) {
-    std::byte* to = bytes.data();
-    for (const std::vector<float>& buffer : buffers) {
-      std::memcpy(to, buffer.data(), buffer.size() * sizeof(float));
-      to += buffer.size() * sizeof(float);
-    }
-    benchmark::ClobberMemory();
-  }
-}
-
 // A process makes each workload once, at its first use.
 template <typename T>
 void add(const std::string& name, std::size_t times, T (*make)(std::size_t), std::size_t size) {
@@ -146,16 +96,16 @@ void add(const std::string& name, std::size_t times, T (*make)(std::size_t), std
   const auto add_work = [&](const std::string& work, void (*run)(State&, const T&)) {
     benchmark::RegisterBenchmark(work + "/" + name + "/" + std::to_string(times), [=](State& state) {
       run(state, *object ? **object : object->emplace(make(times * size)));
-    })->UseRealTime();
+    });
   };
   add_work("inspect", inspect<T>);
   add_work("pack", pack<T>);
-  add_work("cereal_save", peer_save<cereal::BinaryOutputArchive, T>);
+  add_work("loop_save", peer_save<T, peers::loop_save>);
   if (times > 1) return;
   add_work("unpack", unpack<T>);
-  add_work("boost_save", peer_save<boost::archive::binary_oarchive, T>);
+  add_work("cereal_save", peer_save<T, peers::cereal_save>);
+  add_work("boost_save", peer_save<T, peers::boost_save>);
   add_work("cereal_load", cereal_load<T>);
-  if constexpr (std::is_same_v<T, decltype(workloads::bulk())>) add_work("memcpy", copy_buffers);
 }
 
 void small_closure(State& state) {
@@ -174,7 +124,7 @@ int main(int argc, char** argv) {
     add("vocab", times, workloads::vocab, 1'000'000);
     add("bulk", times, workloads::bulk, 64);
   }
-  benchmark::RegisterBenchmark("inspect/small/1", small_closure)->UseRealTime();
+  benchmark::RegisterBenchmark("inspect/small/1", small_closure);
   benchmark::Initialize(&argc, argv);
   benchmark::RunSpecifiedBenchmarks();
 }
