@@ -33,9 +33,11 @@ MemoryMap::MemoryMap() {
     Mapping& mapping = mappings_.emplace_back();
     mapping.begin = address_in(take_field(line, '-'));
     mapping.end = address_in(take_field(line));
-    mapping.readable = take_field(line).starts_with('r');
+    const std::string_view access = take_field(line);
+    mapping.readable = access.starts_with('r');
     for (int field = 0; field < 3; ++field) take_field(line);  // The offset, the device and the inode.
     mapping.path = line;
+    mapping.anonymous = access.ends_with('p') && (line.empty() || line == "[heap]");
   }
 }
 

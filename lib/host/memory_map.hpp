@@ -11,7 +11,8 @@ struct Mapping {
   std::uintptr_t begin = 0;
   std::uintptr_t end = 0;
   bool readable = false;
-  std::string path;  ///< Ends in " (deleted)" if the file has been removed or replaced since.
+  bool anonymous = false;  ///< Private memory that no file or device stands behind.
+  std::string path;        ///< Ends in " (deleted)" if the file has been removed or replaced since.
 };
 
 class MemoryMap {

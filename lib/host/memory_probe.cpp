@@ -83,10 +83,20 @@ void MemoryProbe::ask_at_once(std::uintptr_t first, Group& group) {
   if (!tells || syscall(SYS_mincore, first, kPagesInGroup * kPage, resident.data()) != 0) return;
   for (std::size_t begin = 0, end = 0; begin < kPagesInGroup; begin = ++end) {
     while (end < kPagesInGroup && (resident[end] & 1U) != 0) ++end;
-    if (end == begin || !kernel_can_read_all(first + (begin * kPage), (end - begin) * kPage)) continue;
+    if (end == begin || !resident_readable(first + (begin * kPage), (end - begin) * kPage)) continue;
     for (std::size_t page = begin; page < end; ++page) group.readable.set(page);
   }
   group.all_readable = group.readable.all();
+}
+
+// The kernel takes as long to vouch for a page as it takes to copy it. In anonymous memory there is no need: a guard
+// page is never resident, and all else that forbids a read, a protection key included, holds for a whole mapping.
+bool MemoryProbe::resident_readable(std::uintptr_t address, std::size_t size) {
+  constexpr std::size_t kBytesWorthTheMap = std::size_t{8} << 20U;
+  bytes_asked_at_once_ += size;
+  const Mapping* mapping = bytes_asked_at_once_ > kBytesWorthTheMap ? map().find(address) : nullptr;
+  if (mapping != nullptr && mapping->anonymous && mapping->readable && size <= mapping->end - address) size = kPage;
+  return kernel_can_read_all(address, size);
 }
 
 bool MemoryProbe::page_readable(std::uintptr_t address) {

@@ -28,6 +28,11 @@ class MemoryProbe {
     return in_latest(address, size) || (size <= kPage ? all_readable(address, size) : has_no_hole(address, size));
   }
 
+  /// Whether the range lies in the readable stretch that was last asked about. It asks nothing new.
+  [[nodiscard]] bool in_latest(std::uintptr_t address, std::size_t size) const {
+    return address >= latest_begin_ && address < latest_end_ && size <= latest_end_ - address;
+  }
+
   [[nodiscard]] std::optional<DeviceMemory> device_memory(std::uintptr_t address) {
     return driver().memory_at(address);
   }
@@ -42,13 +47,11 @@ class MemoryProbe {
     bool all_readable = false;
   };
 
-  [[nodiscard]] bool in_latest(std::uintptr_t address, std::size_t size) const {
-    return address >= latest_begin_ && address < latest_end_ && size <= latest_end_ - address;
-  }
   bool all_readable(std::uintptr_t address, std::size_t size);
   bool has_no_hole(std::uintptr_t address, std::size_t size);
   bool move_latest_to(std::uintptr_t address);
-  static void ask_at_once(std::uintptr_t first, Group& group);
+  void ask_at_once(std::uintptr_t first, Group& group);
+  bool resident_readable(std::uintptr_t address, std::size_t size);
   bool page_readable(std::uintptr_t address);
   const CudaDriver& driver() { return driver_ ? *driver_ : driver_.emplace(); }
   const MemoryMap& map() { return map_ ? *map_ : map_.emplace(); }
@@ -58,6 +61,7 @@ class MemoryProbe {
   std::uintptr_t latest_end_ = 0;
 
   core::AddressTable<Group> groups_;
+  std::size_t bytes_asked_at_once_ = 0;
   std::optional<CudaDriver> driver_;
   std::optional<MemoryMap> map_;
 };

@@ -4,6 +4,7 @@ shipscan_add_part(shipscan_native
   abi/itanium.cpp
   abi/libstdcxx.cpp
   abi/libstdcxx_build.cpp
+  abi/node_hashes.cpp
   abi/node_order.cpp
   declare.cpp
   dwarf/die.cpp
@@ -24,6 +25,7 @@ shipscan_add_part(shipscan_native
   inspect.cpp
   pack/checked_payload.cpp
   pack/collections.cpp
+  pack/flat_writer.cpp
   pack/globals.cpp
   pack/links.cpp
   pack/pack.cpp

@@ -58,8 +58,9 @@ class BlockCursor {
 
   [[nodiscard]] static bool is_empty(const ContainerLayout& layout, Address container);
 
-  /// The nodes that are likely to come, which it then fetches ahead. They must outlive the cursor.
+  /// All the nodes, as node_order() gave them, which it then fetches ahead. They must outlive the cursor.
   void expect(std::span<const Address> nodes) { expected_ = nodes; }
+  [[nodiscard]] std::span<const Address> expected() const { return expected_; }
 
   /// One of those that is soon to come, or 0.
   [[nodiscard]] Address upcoming() const {
@@ -71,6 +72,7 @@ class BlockCursor {
   [[nodiscard]] std::optional<Block> next(host::MemoryProbe& memory);
 
   [[nodiscard]] Address container() const { return container_; }
+  [[nodiscard]] std::size_t element_offset() const { return element_offset_; }  ///< In a node.
 
   /// Where the container's pointers stopped making sense, if they did.
   [[nodiscard]] std::optional<Address> damage() const { return damage_; }

@@ -29,10 +29,6 @@ std::size_t element_offset(Storage storage, ElementLayout element) {
   return align_up(link_bytes(storage), element.alignment);
 }
 
-std::size_t hash_offset(ElementLayout element) {
-  return align_up(element_offset(Storage::hash, element) + element.size, kWord);
-}
-
 std::_Rb_tree_node_base* tree_node(Address node) { return static_cast<std::_Rb_tree_node_base*>(storage_at(node)); }
 
 }  // namespace
@@ -120,26 +116,8 @@ Address bucket_array(const ContainerLayout& layout, Address container) {
   return buckets == header + kSingleBucket ? 0 : buckets;
 }
 
-NodeHashes::NodeHashes(const ContainerLayout& layout, Address container, ElementLayout element)
-    : previous_(container + layout.first) {
-  if (layout.cached_hashes) {
-    hash_offset_ = hash_offset(element);
-    return;
-  }
-  const Address buckets = bucket_array(layout, container);
-  const std::uint64_t count = buckets != 0 ? hash_table_of(layout, container).bucket_count : 0;
-  for (std::uint64_t bucket = 0; bucket < count; ++bucket) {
-    if (const Address before = load_word(buckets + (bucket * kWord))) starts_.emplace_back(before, bucket);
-  }
-  std::ranges::sort(starts_);
-}
-
-std::uint64_t NodeHashes::next(Address node) {
-  if (hash_offset_ != 0) return load_word(node + hash_offset_);
-  const Address before = std::exchange(previous_, node);
-  const auto start = std::ranges::lower_bound(starts_, std::pair<Address, std::uint64_t>(before, 0));
-  if (start != starts_.end() && start->first == before) bucket_ = start->second;
-  return bucket_;
+std::size_t hash_offset(ElementLayout element) {
+  return align_up(element_offset(Storage::hash, element) + element.size, kWord);
 }
 
 NodeBuilder::NodeBuilder(const ContainerLayout& layout, Address container, ElementLayout element,

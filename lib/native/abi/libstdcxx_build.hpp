@@ -63,19 +63,8 @@ struct HashTable {
 /// The array of buckets, each of which holds the node before its first. 0 if the only one is inside the table.
 [[nodiscard]] Address bucket_array(const ContainerLayout& layout, Address container);
 
-/// Tells, for the nodes of a hash table in their order, the cached hash or else the bucket.
-class NodeHashes {
- public:
-  NodeHashes(const ContainerLayout& layout, Address container, ElementLayout element);
-
-  [[nodiscard]] std::uint64_t next(Address node);
-
- private:
-  std::size_t hash_offset_ = 0;
-  std::vector<std::pair<Address, std::uint64_t>> starts_;  // The node before each bucket's first, by address.
-  Address previous_;
-  std::uint64_t bucket_ = 0;
-};
+/// Where a hash table's node keeps its hash, if it does.
+[[nodiscard]] std::size_t hash_offset(ElementLayout element);
 
 /// Builds a list, a forward_list, a tree or a hash table, node by node in their order. No functor is called.
 class NodeBuilder {

@@ -46,7 +46,7 @@ class Stretches {
       for (std::size_t index = 0; index < kLanes; ++index) {
         Lane& lane = lanes_[index];
         if (lane.stretch == nullptr) continue;
-        if (steps-- == 0 || !memory.readable(lane.node, kWord)) return false;
+        if (steps-- == 0 || lane.node % kWord != 0 || !memory.readable(lane.node, kWord)) return false;
         lane.nodes.push_back(lane.node);
         lane.node = load_word(lane.node);
         prefetch(lane.node);
@@ -60,18 +60,19 @@ class Stretches {
     return true;
   }
 
-  [[nodiscard]] std::vector<Address> joined(Address header) const {
-    std::size_t total = 0;
-    for (const Lane& lane : lanes_) total += lane.nodes.size();
+  // Empty unless the list ends after exactly `size` nodes.
+  [[nodiscard]] std::vector<Address> joined(Address header, std::uint64_t size) const {
     std::vector<Address> order;
-    order.reserve(total);
-    for (Address first = header; first != 0 && order.size() < total;) {
+    order.reserve(size);
+    for (Address first = header; order.size() < size;) {
       const Stretch& stretch = *stretches_.find(first);
       const Address* nodes = lanes_[stretch.lane].nodes.data();
       order.insert(order.end(), nodes + stretch.begin + (first == header ? 1 : 0), nodes + stretch.end);
-      first = stretch.next != header ? stretch.next : 0;
+      first = stretch.next;
+      if (first == 0 && order.size() == size) return order;
+      if (first == 0 || first == header) break;
     }
-    return order;
+    return {};
   }
 
  private:
@@ -110,7 +111,7 @@ std::vector<Address> node_order(const ContainerLayout& layout, Address container
     return {};
   }
   Stretches stretches(header, buckets, bucket_count);
-  return stretches.follow(size + 1, memory) ? stretches.joined(header) : std::vector<Address>();
+  return stretches.follow(size + 1, memory) ? stretches.joined(header, size) : std::vector<Address>();
 }
 
 }  // namespace shipscan::abi

@@ -14,7 +14,8 @@ namespace shipscan::abi {
 /// A smaller table stays in the cache.
 inline constexpr std::uint64_t kNodesWorthOrdering = 32'768;
 
-/// The nodes in the order of the list. It is only for prefetching: for a damaged table it is wrong or empty.
+/// The nodes in the order of the list. Their links are readable, and their elements yet to be probed. Empty if the
+/// table is damaged.
 [[nodiscard]] std::vector<Address> node_order(const ContainerLayout& layout, Address container,
                                               host::MemoryProbe& memory);
 

@@ -10,10 +10,14 @@ namespace shipscan::native {
 template <typename Values>
 class Descent {
  public:
+  [[nodiscard]] bool can_enter() const {
+    constexpr int kDeepest = 16;
+    return depth_ < kDeepest;
+  }
+
   /// False if the values have been queued instead. After true, call leave().
   [[nodiscard]] bool enter(const Values& values) {
-    constexpr int kDeepest = 16;
-    if (depth_ == kDeepest) {
+    if (!can_enter()) {
       waiting_.push_back(values);
       return false;
     }

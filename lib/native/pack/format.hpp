@@ -10,6 +10,8 @@
 #include <array>
 #include <cstdint>
 
+#include "native/abi/libstdcxx_build.hpp"
+#include "native/abi/memory.hpp"
 #include "native/plan/wire.hpp"
 
 namespace shipscan::native::format {
@@ -58,6 +60,10 @@ inline constexpr std::uint64_t kLargestLiteral = 4095;
 
 /// In a string's length.
 inline constexpr std::uint64_t kOnHeap = std::uint64_t{1} << 63U;
+
+[[nodiscard]] inline std::uint64_t length_word(abi::Address string) {
+  return abi::load_word(string + abi::kWord) | (abi::load_word(string) != abi::local_text(string) ? kOnHeap : 0);
+}
 
 /// In a shared pointer's number, which counts blocks from 1: its pointer follows.
 inline constexpr std::uint32_t kAliased = std::uint32_t{1} << 31U;

@@ -1,11 +1,11 @@
 // The part of Writer that goes through values and what they own. read_values.cpp is its mirror image.
-#include <algorithm>
 #include <array>
 #include <span>
 #include <stdexcept>
 
 #include "native/abi/itanium.hpp"
 #include "native/abi/libstdcxx_build.hpp"
+#include "native/abi/node_hashes.hpp"
 #include "native/pack/format.hpp"
 #include "native/pack/writer.hpp"
 
@@ -14,62 +14,20 @@ namespace shipscan::native {
 using abi::Storage;
 using Kind = Step::Kind;
 
-namespace {
-
-struct Run {
-  abi::Address at;
-  std::uint64_t count;
-  std::size_t stride;
-};
-
-bool is_flat(const Steps& steps) {
-  return std::ranges::all_of(steps,
-                             [](const Step& step) { return step.kind == Kind::bytes || step.kind == Kind::string; });
+std::optional<FlatWriter> Writer::flat_writer(const Steps& steps, std::uint64_t count) const {
+  constexpr std::uint64_t kFewest = 4;
+  const bool worth_it = count >= kFewest && inspected_.inspection->pace == Pace::sweeping;
+  return worth_it && !manifest_.has_inner_pointers ? FlatWriter::of(steps) : std::nullopt;
 }
-
-std::uint64_t length_word(abi::Address string) {
-  return abi::load_word(string + abi::kWord) |
-         (abi::load_word(string) != abi::local_text(string) ? format::kOnHeap : 0);
-}
-
-// Does what Writer::write() does for values of bytes and strings, for as many as fit into the sink's window.
-std::uint64_t write_flat(std::span<const Step> steps, Run run, Sink& sink) {
-  constexpr std::size_t kValuesAhead = 24;
-  std::byte* next = sink.room().data();
-  const std::byte* const end = next + sink.room().size();
-  for (std::uint64_t done = 0; done < run.count; ++done, run.at += run.stride) {
-    const abi::Address ahead = run.at + (done + kValuesAhead < run.count ? kValuesAhead * run.stride : 0);
-    abi::prefetch(ahead + (kValuesAhead * run.stride));
-    for (const Step& step : steps) {
-      const bool string = step.kind == Kind::string;
-      const abi::Address at = run.at + step.offset;
-      const abi::Address from = string ? abi::load_word(at) : at;
-      const std::size_t size = string ? abi::load_word(at + abi::kWord) * step.size : step.size;
-      if (size + abi::kWord > static_cast<std::size_t>(end - next)) return done;
-      if (string) {
-        abi::prefetch(abi::load_word(ahead + step.offset));
-        abi::store(abi::address_of(next), length_word(at));
-        next += abi::kWord;
-      }
-      abi::copy(next, abi::pointer_to<void>(from), size);
-      next += size;
-    }
-    sink.advance_to(next);
-  }
-  return run.count;
-}
-
-}  // namespace
 
 // NOLINTBEGIN(misc-no-recursion): descend() bounds it
 
 void Writer::descend(const Values& values) {
   if (!descent_.enter(values)) return;
-  const bool flat = values.count > 1 && !manifest_.has_inner_pointers && is_flat(*values.steps);
+  const std::optional<FlatWriter> flat = flat_writer(*values.steps, values.count);
   for (std::uint64_t i = 0; i < values.count; ++i) {
-    if (flat)
-      i += write_flat(*values.steps, {values.at + (i * values.stride), values.count - i - 1, values.stride}, sink_);
-    write(*values.steps, values.at + (i * values.stride));
+    if (flat) i += flat->write({values.at + (i * values.stride), values.count - i, values.stride}, sink_);
+    if (i < values.count) write(*values.steps, values.at + (i * values.stride));
   }
   descent_.leave();
 }
@@ -84,7 +42,8 @@ void Writer::part(const Plan& plan, const void* object) {
   const Address text = abi::load_word(at);
   const std::uint64_t length = abi::load_word(at + abi::kWord);
   const bool keeps_room = manifest_.has_inner_pointers && text != abi::local_text(at);
-  sink_.put(length_word(at) | (keeps_room ? format::spare_bits(abi::load_word(abi::local_text(at)) - length) : 0));
+  sink_.put(format::length_word(at) |
+            (keeps_room ? format::spare_bits(abi::load_word(abi::local_text(at)) - length) : 0));
   sink_.append(abi::pointer_to<void>(text), length * step.size);
   if (text != abi::local_text(at)) owned({text, text + ((length + 1) * step.size)});
 }
@@ -130,10 +89,10 @@ void Writer::write_container(const Step& step, Address at) {
   const bool keeps_room = manifest_.has_inner_pointers && element.size > 0;
   sink_.put(count | (skip << format::kLowBits) |
             (keeps_room ? format::spare_bits(abi::spare_bytes(layout, at) / element.size) : 0));
-  std::optional<abi::NodeHashes> hashes;
   if (layout.storage == Storage::hash) {
     sink_.put(abi::hash_table_of(layout, at));
-    if (!empty) hashes.emplace(layout, at, abi::ElementLayout{element.size, element.alignment});
+    if (!empty) write_table(step, at, start);
+    return;
   }
   if (empty) {
     // A pointer to the start of its spare capacity must still equal data().
@@ -142,8 +101,33 @@ void Writer::write_container(const Step& step, Address at) {
     return;
   }
   for (abi::BlockCursor cursor = start; const auto block = cursor.next(memory);) {
-    if (hashes) sink_.put(hashes->next(block->begin));
     if (block->count > 0) write_elements(step, element, *block);
+  }
+}
+
+void Writer::write_table(const Step& step, Address at, const abi::BlockCursor& start) {
+  const auto& table = step.shape<shape::Container>();
+  const Plan& element = table.element->get();
+  abi::NodeHashes hashes(table.layout, at, {element.size, element.alignment});
+  const auto write_node = [&](Address node) {
+    sink_.put(hashes.next(node));
+    write_elements(step, element, {node, node + start.element_offset(), 1});
+  };
+  const std::span<const Address> nodes = start.expected();
+  // A plain element is written with its padding.
+  const Steps whole =
+      element.plain && !nodes.empty() ? Steps{{Kind::bytes, false, 0, element.size, 0, &element}} : Steps();
+  const std::optional<FlatWriter> flat =
+      descent_.can_enter() ? flat_writer(element.plain ? whole : steps_.inside(step, element), nodes.size())
+                           : std::nullopt;
+  if (!flat) {
+    for (abi::BlockCursor cursor = start; const auto block = cursor.next(inspected_.inspection->memory);)
+      write_node(block->begin);
+    return;
+  }
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    i += flat->write({nodes.subspan(i), start.element_offset(), &hashes}, sink_);
+    if (i < nodes.size()) write_node(nodes[i]);
   }
 }
 

@@ -11,6 +11,7 @@
 
 #include "native/inspect.hpp"
 #include "native/pack/descent.hpp"
+#include "native/pack/flat_writer.hpp"
 #include "native/pack/places.hpp"
 #include "native/pack/sink.hpp"
 #include "native/pack/steps.hpp"
@@ -61,11 +62,13 @@ class Writer {
   void write_shared(const Step& step, Address at);
 
   // write_values.cpp
+  [[nodiscard]] std::optional<FlatWriter> flat_writer(const Steps& steps, std::uint64_t count) const;
   void descend(const Values& values);
   void write(const Steps& steps, Address object);
   void write_elements(const Step& step, const Plan& element, const abi::Block& block, bool allocated = true);
   void write_string(const Step& step, Address at);
   void write_container(const Step& step, Address at);
+  void write_table(const Step& step, Address at, const abi::BlockCursor& start);
   void write_view(const Step& step, Address at);
   void write_unique(const Step& step, Address at);
   void write_erased(const Step& step, Address at);

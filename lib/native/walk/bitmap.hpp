@@ -26,6 +26,13 @@ class Bitmap {
     for_each_word(range, [this](std::size_t word, std::uint64_t mask) { words_[word] |= mask; });
   }
 
+  /// Adds the range, unless it touches what is there.
+  [[nodiscard]] bool take(abi::Range range) {
+    if (touches(range)) return false;
+    add(range);
+    return true;
+  }
+
   void remove(abi::Range range) {
     for_each_word(range, [this](std::size_t word, std::uint64_t mask) { words_[word] &= ~mask; });
   }

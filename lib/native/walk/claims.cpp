@@ -38,13 +38,14 @@ Claims::Claim Claims::claim(abi::Range range, bool plain, bool owned) {
   if (lent_.has_bitmap(chunk) || lent_.large_touches(whole) || owned_.large_touches(whole)) return false;
   open_chunk_ = chunk;
   open_bitmap_ = &owned_.bitmap_of(chunk);
+  open_objects_ = nullptr;
   return true;
 }
 
 [[gnu::noinline]] bool Claims::take_with_care(abi::Range range, bool plain) {
   if (touches(range)) return false;
   owned_.add_bits(range);
-  if (!plain) objects_.add(range);
+  if (!plain) objects_.add_bits(range);
   return true;
 }
 

@@ -38,17 +38,25 @@ class Claims {
     if (chunk != (range.end - 1) / Bitmap::kChunk || (chunk != open_chunk_ && !open(chunk))) {
       return take_with_care(range, plain);
     }
-    if (open_bitmap_->touches(range)) return false;
-    open_bitmap_->add(range);
-    if (!plain) objects_.bitmap_of(chunk).add(range);
+    if (!open_bitmap_->take(range)) return false;
+    if (plain) return true;
+    if (open_objects_ == nullptr) open_objects_ = &objects_.bitmap_of(chunk);
+    open_objects_->add(range);
     return true;
   }
+
+  /// For a loop that takes plain ranges by itself: the bitmap that has every claim in this chunk, if the latest take()
+  /// has found that there is one. It serves until the next claim().
+  [[nodiscard]] Bitmap* open_bitmap(abi::Address chunk) const { return chunk == open_chunk_ ? open_bitmap_ : nullptr; }
 
   /// Fetches what taking an object there will need.
   void expect(abi::Address address) const;
 
-  /// Undoes the taking of a plain range.
-  void give_back(abi::Range range) { owned_.remove(range); }
+  /// Undoes a take().
+  void give_back(abi::Range range, bool plain) {
+    owned_.remove(range);
+    if (!plain) objects_.remove(range);
+  }
 
   /// Whether a value of this type at this address lies within what has been claimed.
   [[nodiscard]] bool holds(abi::Address address, const Plan& plan) const;
@@ -70,6 +78,7 @@ class Claims {
   // A chunk in which this bitmap of `owned_` has every claim.
   abi::Address open_chunk_ = kNoChunk;
   Bitmap* open_bitmap_ = nullptr;
+  Bitmap* open_objects_ = nullptr;  // That of `objects_`, once it has been needed.
 };
 
 }  // namespace shipscan::native

@@ -1,6 +1,8 @@
 #include "native/walk/container_walker.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "native/plan/wire.hpp"
 #include "native/walk/elements.hpp"
@@ -53,15 +55,16 @@ void ContainerWalker::visit(const Value& value, const shape::Container& containe
   if (layout.storage == Storage::bits) recorder.set_detail("packed into bits");
   if (!abi::can_allocate(layout.allocator)) recorder.report(problems::no_eigen_allocator());
   const bool is_map = container.kind == Kind::map;
-  pass_.tasks.push(Elements{.element = &element,
-                            .edge = container.edge,
-                            .container = &container,
-                            .cursor = pass_.inspection.cursor(layout, value.at, element),
-                            .is_map = is_map,
-                            .few_keys = has_few_keys(container, value.at),
-                            .route = is_view ? Route{ReachedBy::view, 0, value.holder_may_free()} : owned_by(value),
-                            .floor = pass_.tasks.depth(),
-                            .owner_floor = value.floor});
+  Elements elements{.element = &element,
+                    .edge = container.edge,
+                    .container = &container,
+                    .cursor = pass_.inspection.cursor(layout, value.at, element),
+                    .is_map = is_map,
+                    .few_keys = has_few_keys(container, value.at),
+                    .route = is_view ? Route{ReachedBy::view, 0, value.holder_may_free()} : owned_by(value),
+                    .floor = pass_.tasks.depth(),
+                    .owner_floor = value.floor};
+  if (!sweep_table(elements)) pass_.tasks.push(std::move(elements));
 }
 
 void ContainerWalker::visit_empty(const Value& value, const shape::Container& container) {
@@ -260,11 +263,24 @@ void ContainerWalker::sweep_nodes(Elements& elements, std::optional<abi::Block>&
     }
     at = next->begin;
   }
-  if (claimed == 0) return;
-  pass_.manifest.need(element.origin.module);
-  pass_.recorder.add_items(claimed);
-  if (elements.container->layout.storage == Storage::hash) pass_.recorder.add_bytes(claimed * wire::kHashNode);
-  record_swept(elements, claimed - elements.left);
+  if (claimed > 0) record_nodes(elements, claimed);
+}
+
+// A large hash table, whole. If any of it is odd, sweep_nodes() takes it in the order of its list instead.
+bool ContainerWalker::sweep_table(Elements& elements) {
+  const std::span<const Address> nodes = elements.cursor->expected();
+  Sweep* sweep = nodes.empty() ? nullptr : sweep_for(elements);
+  const Sweep::Tools tools{pass_.memory, pass_.manifest.claims(), pass_.ledger};
+  if (sweep == nullptr || !sweep->take_all(nodes, elements.cursor->element_offset(), tools)) return false;
+  record_nodes(elements, nodes.size());
+  return true;
+}
+
+void ContainerWalker::record_nodes(Elements& elements, std::uint64_t count) {
+  pass_.manifest.need(elements.element->origin.module);
+  pass_.recorder.add_items(count);
+  if (elements.container->layout.storage == Storage::hash) pass_.recorder.add_bytes(count * wire::kHashNode);
+  record_swept(elements, count - elements.left);
 }
 
 }  // namespace shipscan::native

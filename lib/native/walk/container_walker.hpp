@@ -34,6 +34,8 @@ class ContainerWalker {
   Sweep* sweep_for(task::Elements& elements);
   void sweep_block(task::Elements& elements);
   void sweep_nodes(task::Elements& elements, std::optional<abi::Block>& node);
+  bool sweep_table(task::Elements& elements);
+  void record_nodes(task::Elements& elements, std::uint64_t count);
   void record_swept(task::Elements& elements, std::uint64_t count);
 
   Pass& pass_;

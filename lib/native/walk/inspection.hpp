@@ -19,7 +19,7 @@
 
 namespace shipscan::native {
 
-/// Both give the same report, and the tests hold them to it.
+/// Both give the same report and the same payload, and the tests hold them to it.
 enum class Pace : std::uint8_t { sweeping, stepwise };
 
 struct Inspection {

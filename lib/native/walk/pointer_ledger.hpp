@@ -38,6 +38,17 @@ class PointerLedger {
 
   void note_end(const ArrayEnd& end) { ends_.push_back(end); }
 
+  /// For taking back the byte arrays and the ends that are noted from now on.
+  struct Mark {
+    std::size_t byte_arrays;
+    std::size_t ends;
+  };
+  [[nodiscard]] Mark mark() const { return {byte_arrays_.size(), ends_.size()}; }
+  void rewind(Mark mark) {
+    byte_arrays_.resize(mark.byte_arrays);
+    ends_.resize(mark.ends);
+  }
+
   /// Once the pass has noted them all.
   [[nodiscard]] const ArrayEnd* array_ending_at(abi::Address address, const Plan& element);
 

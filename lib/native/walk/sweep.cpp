@@ -3,15 +3,42 @@
 #include <algorithm>
 #include <utility>
 
+#include "native/abi/libstdcxx_build.hpp"
 #include "native/plan/wire.hpp"
 #include "native/walk/plain_bytes.hpp"
+#include "native/walk/word_set.hpp"
 
 namespace shipscan::native {
 namespace {
 
 constexpr std::uint64_t kBig = core::SizeTree::kBigElementBytes;
-constexpr std::size_t kBytesAhead = 2048;
+constexpr std::size_t kBytesAhead = 8192;
 static_assert(kBig <= Coverage::kLargestSmall);
+
+// Takes strings of chars for as long as their text lies in place, or is short and lies in the readable chunk that has
+// `bitmap`, which may be null. It makes no call, so all that it needs stays in registers.
+[[gnu::noinline]] std::uint64_t take_near(abi::Address string, std::uint64_t count, std::size_t stride,
+                                          abi::Address chunk, Bitmap* bitmap, std::uint64_t& bytes) {
+  constexpr std::uint64_t kLongest = (kBig / 2) - 1;
+  const abi::Address limit = bitmap != nullptr ? Bitmap::kChunk : 0;
+  std::uint64_t sum = 0;
+  std::uint64_t left = count;
+  for (; left > 0; --left, string += stride) {
+    abi::prefetch(string + kBytesAhead);
+    const abi::Address text = abi::load_word(string);
+    const std::uint64_t length = abi::load_word(string + abi::kWord);
+    if (text == abi::local_text(string)) {
+      if (length >= abi::kLocalStringBytes) break;
+    } else {
+      const abi::Address offset = text - chunk;
+      if (length - 1 >= kLongest || offset >= limit || offset + length >= limit) break;
+      if (!bitmap->take({offset, offset + length + 1})) break;
+    }
+    sum += length;
+  }
+  bytes += sum;
+  return count - left;
+}
 
 }  // namespace
 
@@ -110,43 +137,74 @@ bool Sweep::take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& roo
   return true;
 }
 
-// The commonest element has one string. With that string's layout in registers, the loop takes half the time.
-[[gnu::noinline, gnu::flatten]] std::uint64_t Sweep::take_with_one_string(abi::Address at, std::uint64_t count,
-                                                                          const Tools& tools) {
-  const std::size_t stride = element_->size;
-  Buffer string = buffers_.front();
-  string.element = nullptr;
-  string.unit = 1;
-  const Tools own = tools;
-  std::uint64_t taken = 0;
-  for (; taken < count; ++taken, at += stride) {
-    abi::prefetch(at + kBytesAhead);
-    if (std::uint64_t room = kBig - stride; !take_buffer(string, at, room, own)) break;
+bool Sweep::take_element(abi::Address at, const Tools& tools) {
+  std::uint64_t room = kBig - element_->size;  // The size is no less than what the element costs without its buffers.
+  for (Buffer& buffer : buffers_) {
+    if (take_buffer(buffer, at, room, tools)) continue;
+    give_back(at, &buffer, tools.claims);
+    return false;
   }
-  buffers_.front().bytes = string.bytes;
-  return taken;
+  return true;
+}
+
+// The commonest element has one string, whose text lies in place or near that of the one before.
+[[gnu::noinline]] std::uint64_t Sweep::take_with_one_string(abi::Address at, std::uint64_t count, const Tools& tools) {
+  const std::size_t stride = element_->size;
+  Buffer& string = buffers_.front();
+  for (std::uint64_t left = count; left > 0; --left, at += stride) {
+    const abi::Address text = abi::load_word(at + string.first);
+    if (!take_element(at, tools)) return count - left;
+    const abi::Address chunk = text / Bitmap::kChunk * Bitmap::kChunk;
+    Bitmap* bitmap =
+        tools.memory.in_latest(chunk, Bitmap::kChunk) ? tools.claims.open_bitmap(text / Bitmap::kChunk) : nullptr;
+    const std::uint64_t taken = take_near(at + stride + string.offset, left - 1, stride, chunk, bitmap, string.bytes);
+    left -= taken;
+    at += taken * stride;
+  }
+  return count;
 }
 
 [[gnu::flatten]] std::uint64_t Sweep::take(abi::Address at, std::uint64_t count, const Tools& tools) {
   const bool one_string = buffers_.size() == 1 && buffers_.front().element == nullptr && buffers_.front().unit == 1;
   if (one_string && count > 1) return take_with_one_string(at, count, tools);
-  const std::size_t stride = element_->size;  // No less than what the element costs without its buffers.
+  const std::size_t stride = element_->size;
   for (std::uint64_t taken = 0; taken < count; ++taken, at += stride) {
     if (count > 1) abi::prefetch(at + kBytesAhead);
-    std::uint64_t room = kBig - stride;
-    for (Buffer& buffer : buffers_) {
-      if (take_buffer(buffer, at, room, tools)) continue;
-      give_back(at, &buffer, tools.claims);
-      return taken;
-    }
+    if (!take_element(at, tools)) return taken;
   }
   return count;
+}
+
+[[gnu::flatten]] bool Sweep::take_all(std::span<const abi::Address> nodes, std::size_t links, const Tools& tools) {
+  const WordSet sorted(nodes);
+  const std::size_t size = links + element_->size;
+  const PointerLedger::Mark mark = tools.ledger.mark();
+  std::uint64_t taken = 0;
+  const bool took_all = sorted.all_of([&](abi::Address node) {
+    abi::prefetch(node + kBytesAhead);
+    if (!tools.memory.readable(node, size) || !tools.claims.take({node, node + size}, false)) return false;
+    if (!take_element(node + links, tools)) {
+      tools.claims.give_back({node, node + size}, false);
+      return false;
+    }
+    ++taken;
+    return true;
+  });
+  if (took_all) return true;
+  tools.ledger.rewind(mark);
+  sorted.all_of([&](abi::Address node) {
+    if (taken-- == 0) return false;
+    tools.claims.give_back({node, node + size}, false);
+    give_back(node + links, buffers_.data() + buffers_.size(), tools.claims);
+    return true;
+  });
+  return false;
 }
 
 [[gnu::noinline]] void Sweep::give_back(abi::Address element, const Buffer* end, Claims& claims) {
   for (Buffer* buffer = buffers_.data(); buffer != end; ++buffer) {
     const Contents contents = contents_of(*buffer, element).value();
-    claims.give_back(contents.claimed);
+    claims.give_back(contents.claimed, true);
     buffer->bytes -= contents.bytes;
   }
 }

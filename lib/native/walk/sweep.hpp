@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/recorder.hpp"
@@ -31,6 +32,10 @@ class Sweep {
 
   /// Takes up to `count` adjacent elements, which are readable and claimed. Returns how many it took.
   [[nodiscard]] std::uint64_t take(abi::Address at, std::uint64_t count, const Tools& tools);
+
+  /// Probes, claims and takes the nodes of a container, whose elements lie `links` bytes into them: all, or else none.
+  /// That leaves it free to take them in the order of memory.
+  [[nodiscard]] bool take_all(std::span<const abi::Address> nodes, std::size_t links, const Tools& tools);
 
   /// Charges the `count` elements that were taken since the last call to the recorder's current value. `shipped` gets
   /// the type of whatever lay in their vectors.
@@ -58,6 +63,7 @@ class Sweep {
   bool add_buffers(const Plan& plan, std::size_t offset);
   static std::optional<Contents> contents_of(const Buffer& buffer, abi::Address element);
   static bool take_buffer(Buffer& buffer, abi::Address element, std::uint64_t& room, const Tools& tools);
+  bool take_element(abi::Address at, const Tools& tools);
   std::uint64_t take_with_one_string(abi::Address at, std::uint64_t count, const Tools& tools);
   void give_back(abi::Address element, const Buffer* end, Claims& claims);
   static void record(const Plan& plan, Recording& recording);
