@@ -8,7 +8,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(sanitized ON)
 endif()
 
-add_library(test_support STATIC support/reports.cpp support/shipping.cpp)
+add_library(test_support STATIC support/reports.cpp support/shipping.cpp support/stepwise.cpp)
 shipscan_own_code(test_support)
 target_include_directories(test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(test_support PUBLIC shipscan::shipscan GTest::gtest PRIVATE LibDw::LibDw)

@@ -71,7 +71,10 @@ Inspected inspect_object(std::shared_ptr<Planner> planner, const Plan& root, abi
 
   std::optional<Inspected> result;
   for (int pass = 1;; ++pass) {
-    if (pass > 1) inspection->memory = {};  // The last pass's own memory has been given back.
+    if (pass > 1) {  // The last pass's own memory has been given back.
+      inspection->memory = {};
+      inspection->node_orders.clear();
+    }
     core::Recorder recorder(options, "shipscan", root_name(root), root.type);
     const std::size_t known = inspection->unplaceable.size() + inspection->inside_constructed.size();
     Walker walker(*inspection, recorder);

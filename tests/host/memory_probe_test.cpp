@@ -61,6 +61,26 @@ TEST(MemoryProbe, FindsWhatTheMemoryMapDoesNotShow) {
   close(empty);
 }
 
+// Once much has been asked about, anonymous memory that is resident is taken as readable.
+TEST(MemoryProbe, FindsOneBadPageLateInALargeHeap) {
+  constexpr std::size_t kSize = 48 << 20;
+  constexpr std::size_t kPage = 4096;
+  constexpr std::size_t kGuarded = (24 << 20) + (9 * kPage);
+  constexpr std::size_t kProtected = (32 << 20) + (9 * kPage);
+  auto* buffer = static_cast<char*>(
+      mmap(nullptr, kSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0));
+  constexpr int kInstallGuard = 102;
+  if (madvise(buffer + kGuarded, kPage, kInstallGuard) != 0) mprotect(buffer + kGuarded, kPage, PROT_NONE);
+  mprotect(buffer + kProtected, kPage, PROT_NONE);
+
+  host::MemoryProbe probe;
+  for (std::size_t offset = 0; offset < kSize; offset += kPage) {
+    const bool bad = offset == kGuarded || offset == kProtected;
+    ASSERT_EQ(probe.readable(reinterpret_cast<std::uintptr_t>(buffer) + offset, kPage), !bad) << offset;
+  }
+  munmap(buffer, kSize);
+}
+
 // As an emulator does. This changes only the child process that the death test starts.
 bool reject_signal_masks_unread() {
   std::array<sock_filter, 4> rules{{{BPF_LD | BPF_W | BPF_ABS, 0, 0, 0},

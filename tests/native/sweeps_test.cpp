@@ -1,4 +1,5 @@
-// Large containers of flat elements. scan() compares each report with that of a walk without sweeps.
+// Large containers of flat elements. scan() compares each report with that of a walk without sweeps, and twins() the
+// payloads too.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -6,15 +7,20 @@
 #include <cstring>
 #include <deque>
 #include <list>
+#include <memory>
 #include <random>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "support/reports.hpp"
 #include "support/resources.hpp"
 #include "support/shipping.hpp"
+#include "support/stepwise.hpp"
 
 namespace shipscan::test {
 namespace {
@@ -42,6 +48,141 @@ std::vector<Sample> shuffled_samples(std::size_t count) {
   return samples;
 }
 
+constexpr std::size_t kMillion = 1'000'000;
+constexpr int kLargeTable = 40'000;
+
+// Fails unless the fast paths give the report and the payload that the slow ones do.
+template <typename T>
+Report twins(const T& object) {
+  const Packed slow = pack_stepwise(&object, detail::root_anchor<T>());
+  EXPECT_EQ(checked(shipscan::inspect(object)).to_json(), slow.report.to_json());
+  if (slow.report.ok()) {
+    EXPECT_TRUE(pack(object) == slow.bytes);
+    EXPECT_EQ(slow.bytes.size(), slow.report.total_bytes());
+  }
+  return slow.report;
+}
+
+template <typename T>
+void expect_twins_and_arrival(const T& object) {
+  EXPECT_EQ(summary(twins(object)), "");
+  EXPECT_TRUE(*unpack<T>(pack(object)) == object);
+}
+
+// Gives a string other text for a while.
+class Redirected {
+ public:
+  Redirected(std::string& string, const char* text) : word_(&string), own_(string.data()) { point_to(text); }
+  Redirected(const Redirected&) = delete;
+  Redirected& operator=(const Redirected&) = delete;
+  ~Redirected() { point_to(own_); }
+
+ private:
+  void point_to(const char* text) { std::memcpy(word_, static_cast<const void*>(&text), sizeof text); }
+
+  void* word_;
+  const char* own_;
+};
+
+TEST(Sweeps, OddStringsAmongAMillion) {
+  struct Row {
+    int label;
+    std::string name;
+  };
+  std::vector<Row> rows(kMillion);
+  const std::string letters = "abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnop";
+  for (std::size_t i = 0; i < kMillion; ++i) {
+    rows[i].label = static_cast<int>(i);
+    rows[i].name.append(letters.data(), i % letters.size());
+  }
+  rows[500'000].name.assign(100'000, 'x');
+  rows[500'100].name.assign(40, 'x').clear();  // Empty, and yet on the heap.
+  rows[500'200].name.assign(3000, 'y');
+  EXPECT_NE(twins(rows).to_json().find("[500000]"), std::string::npos);
+
+  rows[500'300].name.resize(40);
+  rows[500'301].name.resize(40);
+  rows[500'400].name.resize(40);
+  const Redirected stale(rows[500'301].name, rows[500'300].name.data());
+  const Redirected wild(rows[500'400].name, unreadable<char>());
+  EXPECT_EQ(summary(twins(rows)), "dangling-pointer object[500301].name; dangling-pointer object[500400].name");
+}
+
+TEST(Sweeps, AnOddNodeAmongAMillion) {
+  std::unordered_map<std::size_t, std::string> table(kMillion);
+  for (std::size_t i = 0; i < kMillion; ++i) table[i].append(i % 64 == 0 ? 40 : 3, 'x');
+  EXPECT_EQ(summary(twins(table)), "");
+  const Redirected stale(table[500'032], table[640].data());
+  EXPECT_FALSE(twins(table).ok());
+}
+
+TEST(Sweeps, ATableThatIsGivenBackKeepsItsOutlierAndItsPointers) {
+  struct Index {
+    std::unordered_map<std::string, std::vector<int>> postings;
+    const int* end = nullptr;
+  } index;
+  for (int i = 0; i < kLargeTable; ++i) index.postings[std::string(i % 30, 'w') + std::to_string(i)].assign(i % 4, i);
+  expect_twins_and_arrival(index.postings);
+  index.postings["20010"].resize(100'000);
+  expect_twins_and_arrival(index.postings);
+  index.end = std::to_address(index.postings["w31"].end());
+  EXPECT_EQ(summary(twins(index)), "");
+}
+
+TEST(Sweeps, AReferenceIntoALargeTableIsChargedOnceInEitherOrder) {
+  std::unordered_map<int, std::string> table;
+  for (int i = 0; i < kLargeTable; ++i) table[i].assign(20, 'x');
+  const std::string& one = table[kLargeTable / 2];
+  EXPECT_EQ(payload([&table, &one] { return table.size() + one.size(); }),
+            payload([&one, &table] { return one.size() + table.size(); }));
+}
+
+TEST(Sweeps, EveryFlatKindIsWrittenAsItIsOneByOne) {
+  std::vector<std::u16string> texts;
+  std::deque<std::vector<short>> rows;
+  std::vector<std::pair<char, std::vector<double>>> labelled;
+  std::unordered_multimap<char, long> padded;  // Its hashes are not cached, and its plain elements have padding.
+  std::unordered_set<std::string> words;
+  for (int i = 0; i < kLargeTable; ++i) {
+    const std::size_t size = i == kLargeTable / 2 ? 50'000 : i % 23;
+    texts.emplace_back(size, static_cast<char16_t>(i));
+    rows.emplace_back(size, static_cast<short>(i));
+    labelled.emplace_back(static_cast<char>(i), std::vector<double>(size, i));
+    padded.emplace(static_cast<char>(i), i);
+    words.insert(std::string(i % 23, 'w') + std::to_string(i));
+  }
+  expect_twins_and_arrival(texts);
+  expect_twins_and_arrival(rows);
+  expect_twins_and_arrival(labelled);
+  expect_twins_and_arrival(words);
+  EXPECT_EQ(summary(twins(padded)), "");
+  EXPECT_EQ(unpack<decltype(padded)>(pack(padded))->count('a'), padded.count('a'));
+  EXPECT_EQ(summary(twins(shuffled_samples(5000))), "");
+}
+
+TEST(Sweeps, ATableWithoutCachedHashesFindsEveryKeyOnArrival) {
+  std::unordered_map<long, long> table;
+  for (long i = 0; i < kLargeTable; ++i) table.emplace(i * i, i);
+  const auto copy = unpack<decltype(table)>(pack(table));
+  EXPECT_TRUE(table == *copy && *copy == table);
+  EXPECT_TRUE(std::ranges::equal(table, *copy));
+}
+
+TEST(Sweeps, ATableThatChangesAfterItsInspectionIsNotWrittenFromFreedNodes) {
+  struct Evictor {
+    std::unordered_map<int, int>* table = nullptr;
+  };
+  struct Cache {
+    std::unordered_map<int, int> table;
+    Evictor evictor;
+  } cache;
+  for (int i = 0; i < kLargeTable; ++i) cache.table.emplace(i, i);
+  cache.evictor.table = &cache.table;
+  declare_codec<Evictor>([](const Evictor& evictor) { return evictor.table->erase(kLargeTable / 2); },
+                         [](std::size_t /*erased*/) { return Evictor(); });
+  EXPECT_THROW(static_cast<void>(pack(cache)), std::runtime_error);
+}
+
 TEST(Sweeps, AnOutlierKeepsItsRow) {
   std::vector<Sample> samples = shuffled_samples(500);
   samples[321].boxes.resize(100'000);
@@ -61,13 +202,10 @@ TEST(Sweeps, AViewIntoAnElementIsChargedOnceInEitherOrder) {
 
 TEST(Sweeps, AStaleOrWildStringIsBlamedAlone) {
   std::vector<std::string> texts(300, std::string(40, 'x'));
-  void* victim = &texts[200];
-  const char* own = texts[200].data();
   for (const char* data : {texts[100].c_str(), static_cast<const char*>(unreadable<char>())}) {
-    std::memcpy(victim, static_cast<const void*>(&data), sizeof data);
+    const Redirected redirected(texts[200], data);
     EXPECT_EQ(findings(texts), "dangling-pointer object[200]");
   }
-  std::memcpy(victim, static_cast<const void*>(&own), sizeof own);
 }
 
 TEST(Sweeps, ALargeTableArrivesInItsOrder) {

@@ -26,7 +26,7 @@ class NodeHashes {
 
   /// Fetches a node that is soon to come, and what next() will need after it.
   void expect(Address node) const {
-    prefetch(node + kWord);
+    prefetch(node);
     prefetch(node + last_word_);
     if (!starts_.empty()) prefetch(address_of(&starts_[home_of(node)]));
   }

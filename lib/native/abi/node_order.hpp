@@ -2,7 +2,9 @@
 // point into the middle of that list, which lets many stretches be followed at once.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "host/memory_probe.hpp"
@@ -18,5 +20,10 @@ inline constexpr std::uint64_t kNodesWorthOrdering = 32'768;
 /// table is damaged.
 [[nodiscard]] std::vector<Address> node_order(const ContainerLayout& layout, Address container,
                                               host::MemoryProbe& memory);
+
+/// Whether the node at `index` in such an order still leads to the next one, or else ends the list.
+[[nodiscard]] inline bool link_holds(std::span<const Address> nodes, std::size_t index) {
+  return load_word(nodes[index]) == (index + 1 < nodes.size() ? nodes[index + 1] : 0);
+}
 
 }  // namespace shipscan::abi

@@ -1,9 +1,9 @@
 #include "native/pack/flat_writer.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "native/abi/libstdcxx_build.hpp"
+#include "native/abi/node_order.hpp"
 #include "native/pack/format.hpp"
 
 namespace shipscan::native {
@@ -41,6 +41,7 @@ template <typename WriteValue>
   std::size_t done = 0;
   for (; done < count && static_cast<std::size_t>(end - next) >= abi::kWord; ++done) {
     table.hashes->expect(table.nodes[std::min(done + (2 * kNodesAhead), count - 1)]);
+    if (!abi::link_holds(table.nodes, done)) break;
     const abi::Address soon = table.nodes[std::min(done + kNodesAhead, count - 1)];
     std::byte* after = next + abi::kWord;
     if (!write_value(table.nodes[done] + table.element_offset, soon + table.element_offset, after, end)) break;

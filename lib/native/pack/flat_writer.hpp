@@ -15,7 +15,8 @@
 
 namespace shipscan::native {
 
-/// Each write() takes values for as long as they fit into the sink's window, and returns how many it took.
+/// Each write() takes values for as long as they fit into the sink's window, and returns how many it took. It also
+/// stops at a node whose link has changed since the nodes were listed.
 class FlatWriter {
  public:
   struct Array {

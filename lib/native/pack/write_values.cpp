@@ -6,6 +6,7 @@
 #include "native/abi/itanium.hpp"
 #include "native/abi/libstdcxx_build.hpp"
 #include "native/abi/node_hashes.hpp"
+#include "native/abi/node_order.hpp"
 #include "native/pack/format.hpp"
 #include "native/pack/writer.hpp"
 
@@ -120,15 +121,17 @@ void Writer::write_table(const Step& step, Address at, const abi::BlockCursor& s
   const std::optional<FlatWriter> flat =
       descent_.can_enter() ? flat_writer(element.plain ? whole : steps_.inside(step, element), nodes.size())
                            : std::nullopt;
-  if (!flat) {
-    for (abi::BlockCursor cursor = start; const auto block = cursor.next(inspected_.inspection->memory);)
-      write_node(block->begin);
+  if (flat && abi::load_word(at + table.layout.first) == nodes.front()) {
+    for (std::size_t done = 0; done < nodes.size(); ++done) {
+      done += flat->write({nodes.subspan(done), start.element_offset(), &hashes}, sink_);
+      if (done == nodes.size()) return;
+      if (!abi::link_holds(nodes, done)) throw std::runtime_error("shipscan: a hash table changed during pack()");
+      write_node(nodes[done]);
+    }
     return;
   }
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    i += flat->write({nodes.subspan(i), start.element_offset(), &hashes}, sink_);
-    if (i < nodes.size()) write_node(nodes[i]);
-  }
+  abi::BlockCursor cursor = start;
+  while (const auto block = cursor.next(inspected_.inspection->memory)) write_node(block->begin);
 }
 
 void Writer::write_view(const Step& step, Address at) {
