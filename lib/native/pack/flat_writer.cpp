@@ -1,6 +1,7 @@
 #include "native/pack/flat_writer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "native/abi/libstdcxx_build.hpp"
 #include "native/abi/node_order.hpp"
@@ -39,7 +40,7 @@ template <typename WriteValue>
   const std::byte* const end = next + sink.room().size();
   const std::size_t count = table.nodes.size();
   std::size_t done = 0;
-  for (; done < count && static_cast<std::size_t>(end - next) >= abi::kWord; ++done) {
+  for (; done < count && std::cmp_greater_equal(end - next, abi::kWord); ++done) {
     table.hashes->expect(table.nodes[std::min(done + (2 * kNodesAhead), count - 1)]);
     if (!abi::link_holds(table.nodes, done)) break;
     const abi::Address soon = table.nodes[std::min(done + kNodesAhead, count - 1)];
