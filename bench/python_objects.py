@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
 import io
 import json
@@ -16,7 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from figures import Figure, growth
-from workloads import WORKLOADS
+from workloads import SHAPES, WORKLOADS
+
+SHAPE_ELEMENTS = 200_000
 
 
 def tool_named(name: str) -> Callable[[object], object]:
@@ -53,8 +56,25 @@ def measure_here(tool_name: str, workload: str, count: int | None) -> dict[str, 
     return {"seconds": statistics.median(runs) / calls, "first_seconds": first, "extra_bytes": extra}
 
 
+def compare_here(shape: str, count: int) -> dict[str, float]:
+    """CPU times of `inspect` and `dumps`, which take turns. The first turn fills the elements' own caches."""
+    obj = SHAPES[shape].make(count)
+    tools = {name: functools.partial(tool_named(name), obj) for name in ("shipscan", "dumps")}
+    turns = [
+        {name: timeit.timeit(tool, gc.enable, time.process_time, number=1) for name, tool in tools.items()}
+        for _ in range(6)
+    ]
+    return {name: statistics.median(turn[name] for turn in turns[1:]) for name in tools}
+
+
 def measure(tool: str, workload: str, count: int | None = None) -> Any:
     return json.loads(subprocess.check_output([sys.executable, __file__, json.dumps([tool, workload, count])]))
+
+
+def shape_figures() -> Iterator[Figure]:
+    for name, shape in SHAPES.items():
+        seconds = measure("both", name, SHAPE_ELEMENTS)
+        yield Figure(f"Python `inspect`, `{name}`", seconds["shipscan"], "`dumps`", seconds["dumps"], shape.most)
 
 
 def figures() -> Iterator[Figure]:
@@ -71,9 +91,11 @@ def figures() -> Iterator[Figure]:
             yield Figure("…", ours["seconds"], "Ray's inspector", measure("ray", workload)["seconds"])
             yield Figure("…", ours["seconds"], "pympler", measure("pympler", workload)["seconds"])
             yield from growth(work, ours, measure("shipscan", workload, 10_000_000))
+    yield from shape_figures()
 
 
 if __name__ == "__main__":
     with contextlib.redirect_stdout(io.StringIO()):  # Ray's inspector prints.
-        result = measure_here(*json.loads(sys.argv[1]))
+        tool, *arguments = json.loads(sys.argv[1])
+        result = compare_here(*arguments) if tool == "both" else measure_here(tool, *arguments)
     print(json.dumps(result))
