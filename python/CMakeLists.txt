@@ -4,8 +4,10 @@ endif()
 nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
   src/builtins.cpp
   src/chains.cpp
+  src/forms.cpp
   src/labels.cpp
   src/module.cpp
+  src/namer.cpp
   src/opcodes.cpp
   src/problems.cpp
   src/result.cpp

@@ -81,6 +81,12 @@ class Result:
     def to_json(self) -> str: ...
     def to_text(self) -> str: ...
 
+class Outcome:
+    """Of a reducer that the walker has called."""
+
+    def take(self) -> object:
+        """Returns or raises what the reducer did, once."""
+
 def walk(
     root: object,
     label: Label,

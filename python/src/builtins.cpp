@@ -16,6 +16,7 @@ constexpr Py_ssize_t kMostGrowth = 100'000;
 
 // A sweep takes no more at a time, so that signals are seen to.
 constexpr Py_ssize_t kMostSwept = 4096;
+constexpr Py_ssize_t kWorthSweeping = 16;
 
 std::string_view content_of(const char* data, Py_ssize_t size) { return {data, static_cast<std::size_t>(size)}; }
 
@@ -27,21 +28,31 @@ bool is_dict_and_slots(nb::handle state) {
 
 }  // namespace
 
-bool Walker::save_leaf(nb::handle value) {
+// For a part whose holder is a step of a learnt form, or is itself transient. A container that a sweep could take is
+// kept, so that no new object gets the address of an item that was passed over.
+bool Walker::is_transient(PyObject* part) {
+  if (Py_REFCNT(part) != 1) return false;
+  if (PyTuple_CheckExact(part) || PyList_CheckExact(part)) return Py_SIZE(part) < kWorthSweeping;
+  if (PyDict_CheckExact(part)) return PyDict_GET_SIZE(part) < kWorthSweeping;
+  if (PyUnicode_CheckExact(part)) return PyUnicode_CHECK_INTERNED(part) == 0;
+  return PyBytes_CheckExact(part) || PyPickleBuffer_Check(part);
+}
+
+bool Walker::save_leaf(nb::handle value, bool transient) {
   PyObject* object = value.ptr();
   const std::uint64_t before = recorder_.total_bytes();
   if (PyUnicode_CheckExact(object)) {
     recorder_.add_bytes(opcodes_.text(object));
-    memoize(value);
+    memoize(value, transient);
   } else if (PyBytes_CheckExact(object)) {
     const std::string_view content = content_of(PyBytes_AS_STRING(object), PyBytes_GET_SIZE(object));
     save_bytes(content.size(), content);
-    memoize(value);
+    memoize(value, transient);
   } else if (PyByteArray_CheckExact(object) && opcodes_.protocol() >= 5) {
     recorder_.add_bytes(9 + static_cast<std::uint64_t>(PyByteArray_GET_SIZE(object)));
     memoize(value);
   } else if (PyPickleBuffer_Check(object)) {
-    save_buffer(value);
+    save_buffer(value, transient);
   } else if (nb::isinstance<Blob>(value)) {
     const auto& blob = nb::cast<const Blob&>(value);
     Py_buffer view{};
@@ -84,7 +95,7 @@ void Walker::save_bytes(std::uint64_t size, std::string_view content) {
   }
 }
 
-void Walker::save_buffer(nb::handle value) {
+void Walker::save_buffer(nb::handle value, bool transient) {
   const Py_buffer* view = PyPickleBuffer_GetBuffer(value.ptr());
   if (view == nullptr) PyErr_Clear();
   if (view == nullptr || opcodes_.protocol() < 5 || PyBuffer_IsContiguous(view, 'A') == 0) {
@@ -93,7 +104,7 @@ void Walker::save_buffer(nb::handle value) {
   }
   const auto size = static_cast<std::uint64_t>(view->len);
   recorder_.add_bytes(view->readonly != 0 ? Opcodes::bytes(size) : 9 + size);
-  memoize(value);
+  memoize(value, transient);
 }
 
 bool Walker::save_container(nb::handle value, Way way) {
@@ -117,11 +128,11 @@ bool Walker::save_container(nb::handle value, Way way) {
     recorder_.add_bytes(2);
   } else {
     recorder_.add_bytes(opcodes_.empty_container() + opcodes_.batches(size) + (is_set && size == 1 ? 1 : 0));
-    memoize(value);
+    memoize(value, way.transient);
   }
   if (way.scope == nullptr && way.attributes == nullptr) recorder_.add_items(size);
   if (size == 0 && !immutable) return true;
-  if (!open(value, immutable || is_set ? 1 : 2, immutable)) return true;
+  if (!open(value, immutable || is_set ? 1 : 2, {immutable, way.transient})) return true;
 
   if (is_dict) {
     tasks_.emplace_back(Entries{nb::borrow(value), way, static_cast<Py_ssize_t>(size)});
@@ -156,7 +167,6 @@ void Walker::report_mutation() {
 }
 
 bool Walker::may_sweep(Py_ssize_t left, Way way) const {
-  constexpr Py_ssize_t kWorthSweeping = 16;
   return left >= kWorthSweeping && sweep_ && way.scope == nullptr && way.attributes == nullptr &&
          open_.back().depth + Sweep::kMostDepth <= kDepthThatIsAlwaysFine;
 }
@@ -202,14 +212,16 @@ void Walker::step(Items& items) {
   if (sweep(items)) return;
   if (items.next >= PySequence_Fast_GET_SIZE(items.items.ptr())) return tasks_.pop_back();
   const Py_ssize_t position = items.next++;
+  Way way = items.way;
+  way.transient = way.transient && is_transient(PySequence_Fast_GET_ITEM(items.items.ptr(), position));
   const nb::object item = nb::borrow(PySequence_Fast_GET_ITEM(items.items.ptr(), position));
-  const Way way = items.way;
   if (items.pairs) return save_entry(nb::object(item[0]), nb::object(item[1]), position, items.size, way);
 
   if (way.attributes != nullptr && is_dict_and_slots(items.items)) return save(item, way);
-  if (way.scope != nullptr) return save_named(item, {.scope = way.scope, .hashed = way.hashed});
+  way = {.scope = way.scope, .hashed = way.hashed, .transient = way.transient};
+  if (way.scope != nullptr) return save_named(item, way);
   enter(core::Element{.position = static_cast<std::uint64_t>(position), .form = items.form}, item);
-  save(item, {.hashed = way.hashed});
+  save(item, way);
 }
 
 void Walker::step(Entries& entries) {
@@ -219,36 +231,30 @@ void Walker::step(Entries& entries) {
   PyObject* key = nullptr;
   PyObject* value = nullptr;
   if (PyDict_Next(dict, &entries.cursor, &key, &value) == 0) return tasks_.pop_back();
-  save_entry(nb::borrow(key), nb::borrow(value), entries.position++, entries.size, entries.way);
+  Way way = entries.way;
+  way.transient = way.transient && is_transient(value);
+  save_entry(nb::borrow(key), nb::borrow(value), entries.position++, entries.size, way);
 }
 
 bool Walker::save_attribute(nb::handle key, nb::handle value, Way way) {
   if (way.attributes == nullptr || !PyUnicode_CheckExact(key.ptr())) return false;
   Kind& kind = *way.attributes;
-  Kind::Attribute attribute{nb::borrow(key), nullptr, false};
-  const auto address = reinterpret_cast<std::uintptr_t>(key.ptr());
-  if (const Kind::Attribute* known = kind.attributes.find(address); known != nullptr && !way.opened) {
-    attribute = *known;
-  } else {
-    const auto answer = nb::borrow<nb::tuple>(kind.source.attr(names().attribute)(key, way.opened));
-    attribute.edge = nb::cast<const core::Edge*>(answer[0]);
-    attribute.opened = nb::cast<bool>(answer[1]);
-    if (!way.opened) kind.attributes.add(address, attribute);
-  }
+  const Kind::Attribute attribute = kind.attribute(key, way.opened);
   if (attribute.edge == nullptr) return false;
 
   const bool opened = attribute.opened && (PyDict_CheckExact(value.ptr()) || PyODict_CheckExact(value.ptr()));
   if (!opened) enter(*attribute.edge, value);
   if (!save_again(key, {})) save_leaf(key);
-  save(value, opened ? Way{nullptr, &kind, true} : Way{});
+  save(value, opened ? Way{nullptr, &kind, true} : Way{.transient = way.transient});
   return true;
 }
 
+// `way` is that of the dict, except that `transient` is said of the value.
 void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, Py_ssize_t size, Way way) {
   if (save_attribute(key, value, way)) return;
   if (way.scope != nullptr && way.attributes == nullptr && PyUnicode_CheckExact(key.ptr())) {
-    save(key, way);
-    return save_named(value, {way.scope});
+    save(key, {.scope = way.scope, .hashed = way.hashed});
+    return save_named(value, {.scope = way.scope, .transient = way.transient});
   }
 
   if (key_texts_.size() <= recorder_.depth()) key_texts_.resize(recorder_.depth() + 1);
@@ -269,7 +275,7 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
     enter(element, value);
     std::get<Leave>(tasks_.back()).value = key;
   }
-  tasks_.emplace_back(Save{nb::borrow(value), {}, true});
+  tasks_.emplace_back(Save{nb::borrow(value), {.transient = way.transient}, true});
   save(key, {.hashed = true});
 }
 

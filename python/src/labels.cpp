@@ -7,6 +7,15 @@
 
 namespace shipscan::python {
 
+Kind::Attribute Kind::attribute(nb::handle name, bool opened) {
+  const auto address = reinterpret_cast<std::uintptr_t>(name.ptr());
+  if (const Attribute* known = attributes.find(address); known != nullptr && !opened) return *known;
+  const auto answer = nb::borrow<nb::tuple>(source.attr(names().attribute)(name, opened));
+  Attribute found{nb::borrow(name), nb::cast<const core::Edge*>(answer[0]), nb::cast<bool>(answer[1])};
+  if (!opened) attributes.add(address, found);
+  return found;
+}
+
 Kind& Labels::kind_of(nb::handle value) {
   if (Kind* known = known_kind(value.ptr())) return *known;
   const nb::object type = nb::borrow(value.type());

@@ -28,6 +28,9 @@ struct Kind {
   const core::Type* label = nullptr;
   bool plain = false;                          ///< Its instances are saved as their class and their __dict__.
   core::AddressTable<Attribute> attributes{};  ///< By the address of the name.
+
+  /// `name` is a string. With `opened`, it is a key in a dict of further attributes.
+  [[nodiscard]] Attribute attribute(nb::handle name, bool opened = false);
 };
 
 /// What a string key of a dict is to the user.

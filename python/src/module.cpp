@@ -127,6 +127,7 @@ NB_MODULE(_walker, module) {
       .def_ro("message", &core::Problem::message);
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
+  nb::class_<Outcome>(module, "Outcome").def("take", &Outcome::take);
   bind_result(module);
   module.def("walk", &walk, "root"_a.none(), "label"_a, "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
              "met"_a.none(), "trails"_a.none() = nb::none());

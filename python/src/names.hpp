@@ -31,6 +31,10 @@ struct Names {
   nanobind::handle steps = intern("steps");
   nanobind::handle names = intern("names");
   nanobind::handle sealed = intern("sealed");
+  nanobind::handle form = intern("form");
+
+  // Of any object.
+  nanobind::handle reduce_ex = intern("__reduce_ex__");
 };
 
 [[nodiscard]] inline const Names& names() {

@@ -13,7 +13,18 @@
 namespace shipscan::python {
 namespace {
 
-nb::object id_of(nb::handle value) { return nb::steal(PyLong_FromVoidPtr(value.ptr())); }
+Expansion read_expansion(nb::handle from_guide) {
+  Expansion expansion{.scope = {.from_guide = from_guide.attr(names().names),
+                                .sealed = nb::cast<bool>(from_guide.attr(names().sealed))},
+                      .opcodes = nb::cast<std::uint64_t>(from_guide.attr(names().opcodes))};
+  const auto steps = nb::borrow<nb::list>(from_guide.attr(names().steps));
+  expansion.steps.reserve(steps.size());
+  for (const nb::handle each : steps) {
+    const auto step = nb::borrow<nb::tuple>(each);
+    expansion.steps.push_back({static_cast<Op>(nb::cast<int>(step[0])), step[1]});
+  }
+  return expansion;
+}
 
 }  // namespace
 
@@ -26,7 +37,9 @@ Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping, Trails
       blamed_(guide.attr(names().blamed)),
       module_dicts_by_name_(nb::cast<bool>(guide.attr(names().module_dicts_by_name))),
       labels_(guide) {
-  if (sweeping) sweep_.emplace(recorder_, opcodes_, memo_, labels_, module_dicts_by_name_);
+  if (!sweeping) return;
+  sweep_.emplace(recorder_, opcodes_, memo_, labels_, module_dicts_by_name_);
+  forms_.emplace(opcodes_.protocol());
 }
 
 void Walker::walk(nb::handle root) {
@@ -59,27 +72,28 @@ void Walker::step(Save& task) {
 
 void Walker::step(Close& close) {
   const Open& top = open_.back();
-  if (close.memoize) memoize(top.object);
-  if (Memo::Entry* entry = memo_.find(top.object.ptr())) entry->unfinished = false;
+  if (close.memoize) memoize(top.object, close.transient);
+  if (Memo::Entry* entry = close.transient ? nullptr : memo_.find(top.object.ptr())) entry->unfinished = false;
   if (top.too_deep) report(nb::cast<const core::Problem&>(guide_.attr("too_deep")()), top.object);
   open_.pop_back();
   tasks_.pop_back();
 }
 
 void Walker::step(Steps& steps) {
-  if (steps.next == steps.steps.size()) return tasks_.pop_back();
-  const auto next = nb::borrow<nb::tuple>(steps.steps[steps.next++]);
-  const nb::object operand = next[1];
-  const auto op = static_cast<Op>(nb::cast<int>(next[0]));
+  const Scope& scope = steps.expansion.scope;
+  if (steps.next == steps.expansion.steps.size()) return tasks_.pop_back();
+  const Step& next = steps.expansion.steps[steps.next++];
+  const bool transient = !scope.from_guide.is_valid() && is_transient(next.operand.ptr());
+  const auto [op, operand] = next;  // A copy, since a chain that is given up takes its tasks with it.
   switch (op) {
     case Op::save:
-      return save_named(operand, {.scope = &steps.scope, .hashed = steps.hashed});
+      return save_named(operand, {.scope = &scope, .hashed = steps.hashed, .transient = transient});
     case Op::memoize:
       memoize(steps.object);
       memo_.find(steps.object.ptr())->unfinished = nb::cast<bool>(operand);
       return;
     case Op::state:
-      return save(operand, {&steps.scope, steps.kind});
+      return save(operand, {.scope = &scope, .attributes = steps.kind, .transient = transient});
     case Op::skip:
       for (int left = nb::cast<int>(operand); left > 0; --left) recorder_.add_bytes(opcodes_.put(memo_.skip()));
       return;
@@ -119,24 +133,22 @@ void Walker::enter(const core::Element& element, nb::handle value) {
 
 // A value inside a reduction: one of the object's own parts, or the reducer's wrapping.
 void Walker::save_named(nb::handle value, Way way) {
-  PyObject* known = way.scope->names.ptr();
-  const nb::handle name = PyDict_GET_SIZE(known) > 0 ? PyDict_GetItem(known, id_of(value).ptr()) : nullptr;
-  if (name.is_valid()) {
-    if (!name.is_none()) {
-      enter(nb::cast<const core::Edge&>(name), value);
+  if (const std::optional<const core::Edge*> edge = way.scope->name_of(value)) {
+    if (*edge != nullptr) {
+      enter(**edge, value);
     } else if (!PyType_Check(value.ptr())) {
       recorder_.set_type(*labels_.kind_of(value).label);
     }
-    return save(value, {.hashed = way.hashed});
+    return save(value, {.hashed = way.hashed, .transient = way.transient});
   }
   PyObject* object = value.ptr();
   const bool container = PyDict_CheckExact(object) || PyList_CheckExact(object) || PyAnySet_CheckExact(object);
   if (PyTuple_CheckExact(object) || (container && way.scope->sealed)) return save(value, way);
   if (Opcodes::is_atom(object) || (way.scope->sealed && is_shared_everywhere(object) && !PyType_Check(object))) {
-    return save(value, {});  // Nothing can be wrong with it, so it needs no place of its own.
+    return save(value, {.transient = way.transient});  // Nothing can be wrong with it, so it needs no place.
   }
   if (way.scope->sealed) enter(labels_.hidden(), value);
-  save(value, {});
+  save(value, {.transient = way.transient});
 }
 
 void Walker::save(nb::handle value, Way way) {
@@ -147,11 +159,11 @@ void Walker::save(nb::handle value, Way way) {
     report(nb::cast<const core::Problem&>(blamed_[1]), value);
     blamed_ = nb::none();
   }
-  if (!save_leaf(value) && !save_container(value, way)) save_instance(value, way);
+  if (!save_leaf(value, way.transient) && !save_container(value, way)) save_instance(value, way);
 }
 
 bool Walker::save_again(nb::handle value, Way way) {
-  if (Memo::Entry* entry = memo_.find(value.ptr())) {
+  if (Memo::Entry* entry = way.transient ? nullptr : memo_.find(value.ptr())) {
     if (std::exchange(entry->prepaid, false)) return true;
     recorder_.add_bytes(opcodes_.get(entry->index));
     if (way.scope == nullptr && !is_shared_everywhere(value.ptr())) recorder_.share(entry->row);
@@ -180,7 +192,8 @@ bool Walker::save_again(nb::handle value, Way way) {
   return true;
 }
 
-void Walker::memoize(nb::handle value) {
+void Walker::memoize(nb::handle value, bool transient) {
+  if (transient) return recorder_.add_bytes(opcodes_.put(memo_.skip()));
   // If it came up again among its own parts, the pickler drops this copy and fetches that one.
   if (const Memo::Entry* entry = memo_.find(value.ptr())) return recorder_.add_bytes(1 + opcodes_.get(entry->index));
   recorder_.add_bytes(opcodes_.put(memo_.add(value.ptr(), recorder_.row()).index));
@@ -190,7 +203,14 @@ void Walker::save_instance(nb::handle value, Way way) {
   Kind& kind = labels_.kind_of(value);
   if (kind.plain) return save_plain(value, kind);
 
-  const nb::object expansion = guide_.attr(names().expand)(value);
+  Outcome outcome;
+  if (std::optional<Forms::Match> match = forms_ ? forms_->expand(value, kind, outcome) : std::nullopt) {
+    if (!match->detail->empty()) recorder_.set_detail(*match->detail);
+    return follow(value, kind, way, std::move(match->expansion));
+  }
+
+  const auto expand = guide_.attr(names().expand);
+  const nb::object expansion = outcome.is_set() ? expand(value, std::move(outcome)) : expand(value);
   const nb::object text = expansion.attr(names().detail);
   const auto detail = nb::cast<std::string_view>(text);
   if (!detail.empty()) recorder_.set_detail(detail);
@@ -200,11 +220,15 @@ void Walker::save_instance(nb::handle value, Way way) {
   for (const nb::handle problem : nb::borrow<nb::list>(expansion.attr(names().problems)))
     report(nb::cast<const core::Problem&>(problem), value);
   kind.plain = nb::cast<bool>(expansion.attr(names().plain));
-  recorder_.add_bytes(nb::cast<std::uint64_t>(expansion.attr(names().opcodes)));
-  if (!open(value, 1, false)) return;
-  tasks_.emplace_back(Steps{nb::borrow(value), nb::borrow<nb::list>(expansion.attr(names().steps)),
-                            Scope{expansion.attr(names().names), nb::cast<bool>(expansion.attr(names().sealed))}, &kind,
-                            way.hashed && PyTuple_Check(value.ptr()), way.opened ? way : Way{}});
+  if (const nb::object form = expansion.attr(names().form); forms_ && !form.is_none()) forms_->learn(value, kind, form);
+  follow(value, kind, way, read_expansion(expansion));
+}
+
+void Walker::follow(nb::handle value, Kind& kind, Way way, Expansion expansion) {
+  recorder_.add_bytes(expansion.opcodes);
+  if (!open(value, 1)) return;
+  tasks_.emplace_back(Steps{nb::borrow(value), std::move(expansion), &kind, way.hashed && PyTuple_Check(value.ptr()),
+                            way.opened ? way : Way{}});
 }
 
 // An earlier instance has shown that the class needs no questions, and sees to saving the class.
@@ -218,13 +242,13 @@ void Walker::save_plain(nb::handle value, Kind& kind) {
   if (internal) recorder_.leave();
   recorder_.add_bytes(Opcodes::plain_instance(has_state));
   memoize(value);
-  if (!has_state || !open(value, 1, false)) return;
+  if (!has_state || !open(value, 1)) return;
   memo_.find(value.ptr())->unfinished = true;
   tasks_.emplace_back(Save{state, {nullptr, &kind}});
 }
 
 // False if the real pickler would have run out of stack here. The tasks may then have been cut short.
-bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) {
+bool Walker::open(nb::handle value, std::uint64_t depth, Close close) {
   if constexpr (PY_VERSION_HEX >= 0x030E0000) depth = 2;  // It limits the stack's bytes, which all levels spend alike.
   depth += open_.empty() ? 0 : open_.back().depth;
   if (depth > kDepthThatIsAlwaysFine && !depth_limit_)
@@ -234,7 +258,7 @@ bool Walker::open(nb::handle value, std::uint64_t depth, bool memoize_at_close) 
     return false;
   }
   open_.push_back({nb::borrow(value), tasks_.size(), depth, recorder_.depth()});
-  tasks_.emplace_back(Close{memoize_at_close});
+  tasks_.emplace_back(close);
   return true;
 }
 

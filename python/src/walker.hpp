@@ -1,5 +1,5 @@
 // Walks a Python object in the pickler's order and feeds a Recorder. It knows the built-in types and the memo; for any
-// other object it asks the package's Guide for the steps that the real serializer takes (see _steps.py).
+// other object it asks the package's Guide for the steps that the real serializer takes (see _pickling/guide.py).
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -15,6 +15,8 @@
 #include <vector>
 
 #include "core/recorder.hpp"
+#include "expansion.hpp"
+#include "forms.hpp"
 #include "labels.hpp"
 #include "memo.hpp"
 #include "opcodes.hpp"
@@ -31,12 +33,9 @@ struct Blob {
   nb::object content;
 };
 
-/// As in _steps.py.
-enum class Op : std::uint8_t { save, memoize, state, items, pairs, skip, data, prepaid };
-
 class Walker {
  public:
-  /// With `sweeping`, walk() may throw MetAgain. `trails` may be null.
+  /// With `sweeping`, it also learns forms, and walk() may throw MetAgain. `trails` may be null.
   Walker(nb::handle guide, core::Recorder& recorder, bool sweeping, Trails* trails);
 
   void walk(nb::handle root);
@@ -47,18 +46,13 @@ class Walker {
  private:
   static constexpr std::uint64_t kDepthThatIsAlwaysFine = 100;
 
-  /// How the values inside one reduction get their names.
-  struct Scope {
-    nb::object names;     // From id() to an Edge, or to None for a value that stands for the object itself.
-    bool sealed = false;  // Its lists and dicts are the reducer's own, like its tuples, and not the user's.
-  };
-
   /// How a value is reached.
   struct Way {
     const Scope* scope = nullptr;  // Set while inside a reduction's own containers.
     Kind* attributes = nullptr;    // Set for a dict whose keys are attributes of this class.
     bool opened = false;           // ... and that is itself an attribute.
     bool hashed = false;           // The loader will hash it, as a key or a set's member.
+    bool transient = false;        // It is a reducer's temporary that cannot come up again, and needs no memo entry.
   };
 
   struct Failure {
@@ -72,6 +66,7 @@ class Walker {
   };
   struct Close {  // Ends the object that is on top of `open_`.
     bool memoize;
+    bool transient;
   };
   struct Items {
     nb::object container;  // What may change while it is walked.
@@ -91,8 +86,7 @@ class Walker {
   };
   struct Steps {
     nb::object object;
-    nb::list steps;
-    Scope scope;
+    Expansion expansion;
     Kind* kind;
     bool hashed;  // A named tuple in a set: hashing it hashes its fields.
     Way pairs;    // Of an ordered dict whose keys are attributes.
@@ -125,8 +119,9 @@ class Walker {
   bool save_again(nb::handle value, Way way);
   void save_instance(nb::handle value, Way way);
   void save_plain(nb::handle value, Kind& kind);
-  void memoize(nb::handle value);
-  bool open(nb::handle value, std::uint64_t depth, bool memoize_at_close);
+  void follow(nb::handle value, Kind& kind, Way way, Expansion expansion);
+  void memoize(nb::handle value, bool transient = false);
+  bool open(nb::handle value, std::uint64_t depth, Close close = {false, false});
 
   // problems.cpp. The culprit is the value at fault, or null for the one that was entered last.
   bool report(const core::Place& place, const core::Problem& problem, nb::handle culprit);  // False if it is left out.
@@ -139,10 +134,11 @@ class Walker {
   void abandon_chain();
 
   // builtins.cpp
-  bool save_leaf(nb::handle value);
+  [[nodiscard]] static bool is_transient(PyObject* part);
+  bool save_leaf(nb::handle value, bool transient = false);
   void save_bytes(std::uint64_t size, std::string_view content);
   void note_leaf(std::uint64_t total_before);
-  void save_buffer(nb::handle value);
+  void save_buffer(nb::handle value, bool transient);
   bool save_container(nb::handle value, Way way);
   [[nodiscard]] core::Element::Form form_of_items() const;
   void step(Items& items);
@@ -177,6 +173,7 @@ class Walker {
   Labels labels_;
   std::deque<std::string> key_texts_;  // For each depth of the path, room for its key until that is left.
   std::optional<Sweep> sweep_;
+  std::optional<Forms> forms_;
   std::uint64_t work_ = 0;  // Since signals were last checked for.
 };
 

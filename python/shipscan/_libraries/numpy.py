@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 from typing import Any
 
@@ -13,6 +14,7 @@ from shipscan._pickling import lost
 from shipscan._walker import Blob
 
 _NUMPYS_BASES = {"numpy", "builtins", "typing", "abc"}
+_DTYPE_AND_SHAPE = operator.attrgetter("dtype.__class__", "itemsize", "shape")
 
 
 def _numpy() -> Any:
@@ -49,6 +51,8 @@ def _array(obj: Any, expansion: Expansion, context: Context) -> Any:
         if getattr(reducer, "__qualname__", "") == "MaskedArray.__reduce__":
             mask = Blob(array.size * np.ma.make_mask_descr(array.dtype).itemsize)
             return _without_copy(obj, expansion, context, mask, obj._fill_value)
+    if type(obj) is np.ndarray and array.nbytes <= SMALL and array.dtype.kind in "biufcSU":
+        expansion.likeness = _DTYPE_AND_SHAPE
     return context.reduce(obj)
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from shipscan._walker import Blob, Edge, Problem
 
-# As in walker.hpp. For a rule that leaves temporary objects out, SKIP memoizes that many, and DATA writes a `bytes` of
+# As in expansion.hpp. For a rule that leaves temporary objects out, SKIP memoizes that many, and DATA writes a `bytes` of
 # that size. PREPAID makes the next meeting with an object free, since it has been saved ahead of its turn.
 SAVE, MEMOIZE, STATE, ITEMS, PAIRS, SKIP, DATA, PREPAID = range(8)
 
@@ -18,6 +19,11 @@ class Expansion:
     """Whether values without a name are internals, so that a problem in one is the object's."""
     plain = False
     """Whether every other instance of the class is saved as the class and a `__dict__`."""
+    form: object = None
+    """A `Form`, if the walker need not ask about other instances whose reduction is like this one's."""
+    likeness: Callable[[Any], Hashable] | None = None
+    """Set by a substitute that has only called the object's reducer. It gives a key, and promises that the library's
+    rules treat all instances of this class alike whose keys are equal. It must run no code of the user's."""
     only_attributes = False
     """Whether this one is saved as its class and a dict, whose keys are all the names that it needs."""
     detail = ""

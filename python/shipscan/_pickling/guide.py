@@ -21,12 +21,12 @@ from shipscan._model.ownership import MAIN, Ownership
 from shipscan._model.serializer import Serializer
 from shipscan._model.signals import pass_on
 from shipscan._model.table import table
-from shipscan._pickling import by_name, causes, loading, modules
+from shipscan._pickling import by_name, causes, forms, loading, modules
 from shipscan._pickling.remarks import Remark
 from shipscan._pickling.steps import follow_usual, shallow_pickler, starts_empty
 from shipscan._pickling.values import Values
 from shipscan._receiver import Receiver
-from shipscan._walker import Problem
+from shipscan._walker import Outcome, Problem
 
 _SINGLETON_TYPES = {id(type(each)): each for each in (None, NotImplemented, ...)}
 
@@ -112,7 +112,8 @@ class Guide:
         """Asked after the walk."""
         return self.context.conclusions(root)
 
-    def expand(self, obj: object) -> Expansion:
+    def expand(self, obj: object, outcome: Outcome | None = None) -> Expansion:
+        """`outcome` is given if the walker has already called the reducer."""
         if settled := self._settled.get(id(obj)):
             return settled[1]
         if type(obj) is Call:
@@ -125,13 +126,15 @@ class Guide:
             known = known or self._meet_class(type(obj))
             if known.shortcut and (whole := self._try_shortcut(obj, known)):
                 return whole
-            self._follow(obj, known, expansion)
+            healthy = self._follow(obj, known, expansion, outcome)
             for annotate in known.annotators:
                 annotate(obj, expansion, self.context)
             if id(obj) in self.amendments:
                 self.amendments[id(obj)](expansion, self.context)
             if self._never_changes(obj):
                 self._settle(obj, expansion)
+            if type(healthy) is tuple and self._may_learn(known, expansion):
+                expansion.form = forms.form_of(known.kind, known.reducer, healthy, expansion, self.context)
         except Exception as error:
             pass_on(error)
             if self.causes is not None and isinstance(error, (Failure, Refusal)):
@@ -176,6 +179,14 @@ class Guide:
         self._classes[id(cls)] = known
         return known
 
+    def _may_learn(self, known: _Class, expansion: Expansion) -> bool:
+        if not self._values.has_seen_enough_of(known.kind.cls) or expansion.plain or expansion.problems:
+            return False
+        has_rules = known.shortcut or ((known.substitute or known.annotators) and not expansion.likeness)
+        # cloudpickle overrides only the reducers of functions and classes. Another pickler may look at any value.
+        is_usual = not self._savers and (self.serializer.by_value or not self._override)
+        return is_usual and not has_rules and self.protocol >= 2 and self.serializer.leaves_the_process
+
     def _never_changes(self, obj: object) -> bool:
         if self._override is None or not self.serializer.by_value:
             return False
@@ -198,8 +209,8 @@ class Guide:
         self._values.look_at_arguments(call, expansion)
         return expansion
 
-    def _follow(self, obj: Any, known: _Class, expansion: Expansion) -> None:
-        """In the order of the pickler's own save()."""
+    def _follow(self, obj: Any, known: _Class, expansion: Expansion, outcome: Outcome | None) -> Any:
+        """In the order of the pickler's own save(). Gives the reduction of an instance that has no problem."""
         cls, real = type(obj), self.context.real
         if is_definition(obj):
             self._values.definitions.append(obj)
@@ -218,6 +229,8 @@ class Guide:
             reduction = (type, (_SINGLETON_TYPES[id(obj)],))
         elif is_definition(obj) and (cls is type or cls is types.FunctionType or not known.reducer):
             reduction = real(getattr, obj, "__qualname__")
+        elif outcome:
+            reduction = real(outcome.take)
         else:
             reduction = real(known.reducer, obj) if known.reducer else self.context.reduce(obj)
 
@@ -237,7 +250,7 @@ class Guide:
                 self.causes[id(obj)] = obj, causes.test_for_rebuilding(cls)
         wants_more = self._values.look_at(obj, known.kind, reduction, expansion)
         expansion.plain = not wants_more and not expansion.problems and self._is_plain(known, reduction)
-        return None
+        return None if expansion.problems else reduction
 
     def _save_reduction(self, obj: object, reduction: Any, expansion: Expansion) -> None:
         if not isinstance(reduction, tuple) or not 2 <= len(reduction) <= 6:

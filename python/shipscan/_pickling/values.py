@@ -99,6 +99,9 @@ class Values:
                     remark(expansion, self._context, kind.label, name, value, problem)
         return count < _SAMPLED
 
+    def has_seen_enough_of(self, cls: type) -> bool:
+        return self._counts.get(id(cls), 0) >= _SAMPLED
+
     def _of_attribute(self, cls: type, name: str, number: int, state: object) -> Problem | None:
         if not self.is_for_a_new_interpreter:
             return None

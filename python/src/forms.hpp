@@ -1,0 +1,80 @@
+// The instances of a class mostly reduce alike: to the same function, as many arguments and the same type of state.
+// Once the Guide has passed such a form, the walker calls the reducer of each further instance by itself. A reduction
+// of any other form, or an exception, goes to the Guide. _pickling/forms.py says which forms may be learnt.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "expansion.hpp"
+#include "labels.hpp"
+#include "namer.hpp"
+
+namespace shipscan::python {
+
+/// What a reducer has returned or raised. The Guide takes it from here, so that no reducer runs twice.
+struct Outcome {
+  nb::object reduction{};
+  std::optional<nb::python_error> error{};
+
+  [[nodiscard]] bool is_set() const { return reduction.is_valid() || error; }
+  nb::object take();
+};
+
+class Forms {
+ public:
+  struct Match {
+    Expansion expansion;
+    const std::string* detail;
+  };
+
+  explicit Forms(int protocol) : protocol_(protocol) {}
+
+  /// `form` is the Form of _pickling/forms.py that the Guide has given for `value`.
+  void learn(nb::handle value, Kind& kind, nb::handle form);
+
+  /// Nothing if the Guide must be asked. Then `outcome` is set if the reducer has run.
+  [[nodiscard]] std::optional<Match> expand(nb::handle value, Kind& kind, Outcome& outcome);
+
+ private:
+  /// All of a reduction that the Guide's verdict rests on.
+  struct Signature {
+    PyObject* function;
+    Py_ssize_t arguments;
+    std::array<PyTypeObject*, 3> state;  // Its type, and those of its halves if it is a pair.
+
+    bool operator==(const Signature&) const = default;
+  };
+
+  struct Form {
+    Signature signature;
+    std::vector<nb::object> kept;  // What the signature points at.
+    bool new_object;               // The function is copyreg.__newobj__, which has an opcode of its own.
+    bool starts_empty;
+    bool sealed;
+    std::string detail;
+  };
+
+  struct Class {
+    nb::object reducer;   // None for the object's own.
+    nb::object likeness;  // None, or gives the key of an instance's group.
+    nb::dict group_numbers;
+    std::deque<std::vector<Form>> groups;
+    Namer namer;
+  };
+
+  static std::optional<Signature> signature_of(nb::handle value, nb::handle reduction);
+  static std::vector<Form>* group_of(nb::handle value, Class& known, bool may_add);
+  [[nodiscard]] nb::object reduce(nb::handle value, const Class& known) const;
+
+  nb::int_ protocol_;
+  std::unordered_map<const Kind*, Class> classes_;
+};
+
+}  // namespace shipscan::python
