@@ -12,6 +12,7 @@ nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
   src/problems.cpp
   src/result.cpp
   src/sweep.cpp
+  src/sweep_values.cpp
   src/trails.cpp
   src/walker.cpp)
 shipscan_own_code(_walker)

@@ -46,6 +46,7 @@ class Recorder {
   [[nodiscard]] RowId row_below(RowId parent, const Edge& edge, const Type& type);
   void add(RowId row, const Tally& tally) { sizes_.add(row, tally); }
   void set_type(RowId row, const Type& type) { sizes_.set_type(row, type); }
+  void set_detail(RowId row, std::string_view detail) { sizes_.set_detail(row, detail); }
   void share(RowId owner, RowId holder);
 
   /// Says how many elements the current value holds.

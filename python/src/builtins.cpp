@@ -20,10 +20,14 @@ constexpr Py_ssize_t kWorthSweeping = 16;
 
 std::string_view content_of(const char* data, Py_ssize_t size) { return {data, static_cast<std::size_t>(size)}; }
 
-bool is_dict_and_slots(nb::handle state) {
-  if (!PyTuple_CheckExact(state.ptr()) || nb::len(state) != 2) return false;
-  PyObject* first = PyTuple_GET_ITEM(state.ptr(), 0);
-  return (first == Py_None || PyDict_CheckExact(first)) && PyDict_CheckExact(PyTuple_GET_ITEM(state.ptr(), 1));
+core::Problem mutation() {
+  return {Code::reducer_raised, "this container changes while it is being serialized",
+          "its elements' __reduce__ or __getstate__, and other threads, must leave it alone"};
+}
+
+// A set's members lie all over the heap.
+void prefetch_item(PyObject* sequence, Py_ssize_t position) {
+  if (position < PySequence_Fast_GET_SIZE(sequence)) __builtin_prefetch(PySequence_Fast_GET_ITEM(sequence, position));
 }
 
 }  // namespace
@@ -31,11 +35,9 @@ bool is_dict_and_slots(nb::handle state) {
 // For a part whose holder is a step of a learnt form, or is itself transient. A container that a sweep could take is
 // kept, so that no new object gets the address of an item that was passed over.
 bool Walker::is_transient(PyObject* part) {
-  if (Py_REFCNT(part) != 1) return false;
+  if (Py_REFCNT(part) != 1 || !is_gone_with_its_holder(part)) return false;
   if (PyTuple_CheckExact(part) || PyList_CheckExact(part)) return Py_SIZE(part) < kWorthSweeping;
-  if (PyDict_CheckExact(part)) return PyDict_GET_SIZE(part) < kWorthSweeping;
-  if (PyUnicode_CheckExact(part)) return PyUnicode_CHECK_INTERNED(part) == 0;
-  return PyBytes_CheckExact(part) || PyPickleBuffer_Check(part);
+  return !PyDict_CheckExact(part) || PyDict_GET_SIZE(part) < kWorthSweeping;
 }
 
 bool Walker::save_leaf(nb::handle value, bool transient) {
@@ -96,14 +98,12 @@ void Walker::save_bytes(std::uint64_t size, std::string_view content) {
 }
 
 void Walker::save_buffer(nb::handle value, bool transient) {
-  const Py_buffer* view = PyPickleBuffer_GetBuffer(value.ptr());
-  if (view == nullptr) PyErr_Clear();
-  if (view == nullptr || opcodes_.protocol() < 5 || PyBuffer_IsContiguous(view, 'A') == 0) {
+  const std::optional<std::uint64_t> bytes = opcodes_.buffer(value.ptr());
+  if (!bytes) {
     return fail(value, {Code::unpicklable, "a PickleBuffer needs protocol 5 and a live, contiguous buffer",
                         "pass protocol=5, or ship bytes(buffer)"});
   }
-  const auto size = static_cast<std::uint64_t>(view->len);
-  recorder_.add_bytes(view->readonly != 0 ? Opcodes::bytes(size) : 9 + size);
+  recorder_.add_bytes(*bytes);
   memoize(value, transient);
 }
 
@@ -127,10 +127,11 @@ bool Walker::save_container(nb::handle value, Way way) {
   } else if (immutable) {
     recorder_.add_bytes(2);
   } else {
-    recorder_.add_bytes(opcodes_.empty_container() + opcodes_.batches(size) + (is_set && size == 1 ? 1 : 0));
+    recorder_.add_bytes(is_set ? opcodes_.set(size) : opcodes_.empty_container() + opcodes_.batches(size));
     memoize(value, way.transient);
   }
   if (way.scope == nullptr && way.attributes == nullptr) recorder_.add_items(size);
+  if (sweep_ && sweep_->saw_change_in(value)) report(mutation(), {});
   if (size == 0 && !immutable) return true;
   if (!open(value, immutable || is_set ? 1 : 2, {immutable, way.transient})) return true;
 
@@ -160,47 +161,58 @@ core::Element::Form Walker::form_of_items() const {
 }
 
 void Walker::report_mutation() {
-  report({Code::reducer_raised, "this container changes while it is being serialized",
-          "its elements' __reduce__ or __getstate__, and other threads, must leave it alone"},
-         {});
+  report(mutation(), {});
   tasks_.pop_back();
 }
 
 bool Walker::may_sweep(Py_ssize_t left, Way way) const {
   return left >= kWorthSweeping && sweep_ && way.scope == nullptr && way.attributes == nullptr &&
-         open_.back().depth + Sweep::kMostDepth <= kDepthThatIsAlwaysFine;
+         open_.back().depth < kDepthThatIsAlwaysFine;
+}
+
+std::uint64_t Walker::depth_left() const {
+  constexpr std::uint64_t kMostDepth = 40;  // A sweep recurses.
+  return std::min(kMostDepth, kDepthThatIsAlwaysFine - open_.back().depth);
 }
 
 // These two return true if they have stopped for no element's sake.
 bool Walker::sweep(Items& items) {
+  constexpr Py_ssize_t kAhead = 8;
   PyObject* sequence = items.items.ptr();
-  const Py_ssize_t end = std::min(PySequence_Fast_GET_SIZE(sequence), items.next + kMostSwept);
+  PyObject* set = items.container.is(items.items) ? nullptr : items.container.ptr();
+  const Py_ssize_t size = Py_SIZE(sequence);
+  const Py_ssize_t end = std::min(size, items.next + kMostSwept);
   if (!may_sweep(end - items.next, items.way)) return false;
-  sweep_->run([&] {
-    for (; items.next < end; ++items.next, ++work_) {
-      PyObject* item = PySequence_Fast_GET_ITEM(sequence, items.next);
-      if (!(items.pairs ? sweep_->take(PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), items.size)
-                        : sweep_->take(item, items.way.hashed))) {
+  Py_ssize_t next = items.next;
+  const auto has_changed = [&] { return set != nullptr ? PySet_GET_SIZE(set) != size : Py_SIZE(sequence) != size; };
+  sweep_->run({depth_left(), set != nullptr ? 2 : 1, items.way.hashed}, [&, pairs = items.pairs] {
+    for (; next < end && !has_changed(); ++next) {
+      if (set != nullptr) prefetch_item(sequence, next + kAhead);
+      PyObject* item = PySequence_Fast_GET_ITEM(sequence, next);
+      if (!(pairs ? sweep_->take(PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), size) : sweep_->take(item))) {
         return;
       }
     }
   });
-  return items.next == end;
+  work_ += static_cast<std::uint64_t>(next - std::exchange(items.next, next));
+  return next == end || (set != nullptr && PySet_CheckExact(set) && has_changed());
 }
 
 bool Walker::sweep(Entries& entries) {
+  PyObject* dict = entries.dict.ptr();
   const Py_ssize_t end = std::min(entries.size, entries.position + kMostSwept);
   if (!may_sweep(end - entries.position, entries.way)) return false;
-  sweep_->run([&] {
+  const auto has_changed = [&] { return PyDict_GET_SIZE(dict) != entries.size; };
+  // An ordered dict holds each key a second time, in its list.
+  sweep_->run({depth_left(), PyDict_CheckExact(dict) ? 1 : 2, false}, [&] {
     PyObject* key = nullptr;
     PyObject* value = nullptr;
-    for (Py_ssize_t cursor = entries.cursor; entries.position < end; ++entries.position, ++work_) {
-      if (PyDict_Next(entries.dict.ptr(), &cursor, &key, &value) == 0 || !sweep_->take(key, value, entries.size))
-        return;
+    for (Py_ssize_t cursor = entries.cursor; entries.position < end && !has_changed(); ++entries.position, ++work_) {
+      if (PyDict_Next(dict, &cursor, &key, &value) == 0 || !sweep_->take(key, value, entries.size)) return;
       entries.cursor = cursor;
     }
   });
-  return entries.position == end;
+  return entries.position == end || has_changed();
 }
 
 void Walker::step(Items& items) {

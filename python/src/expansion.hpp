@@ -45,6 +45,12 @@ struct Scope {
     if (!name.is_valid()) return std::nullopt;
     return name.is_none() ? nullptr : nb::cast<const core::Edge*>(name);
   }
+
+  /// Whether a value without a name is a container of the reducer's own.
+  [[nodiscard]] bool is_wrapping(PyObject* value) const {
+    return PyTuple_CheckExact(value) ||
+           (sealed && (PyDict_CheckExact(value) || PyList_CheckExact(value) || PyAnySet_CheckExact(value)));
+  }
 };
 
 struct Expansion {
@@ -52,5 +58,18 @@ struct Expansion {
   Scope scope{};
   std::uint64_t opcodes = 0;  ///< The bytes that are written between the steps.
 };
+
+[[nodiscard]] inline bool is_dict_and_slots(nb::handle state) {
+  if (!PyTuple_CheckExact(state.ptr()) || PyTuple_GET_SIZE(state.ptr()) != 2) return false;
+  PyObject* first = PyTuple_GET_ITEM(state.ptr(), 0);
+  return (first == Py_None || PyDict_CheckExact(first)) && PyDict_CheckExact(PyTuple_GET_ITEM(state.ptr(), 1));
+}
+
+/// For a part that only a reducer's result holds. Any other could come up again, through a cache of weak references.
+[[nodiscard]] inline bool is_gone_with_its_holder(PyObject* part) {
+  if (PyUnicode_CheckExact(part)) return PyUnicode_CHECK_INTERNED(part) == 0;
+  return PyTuple_CheckExact(part) || PyDict_CheckExact(part) || PyBytes_CheckExact(part) || PyList_CheckExact(part) ||
+         PyPickleBuffer_Check(part);
+}
 
 }  // namespace shipscan::python

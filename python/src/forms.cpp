@@ -20,8 +20,16 @@ nb::handle state_of(nb::handle reduction) {
 }  // namespace
 
 nb::object Outcome::take() {
-  if (error) throw *std::exchange(error, std::nullopt);  // NOLINT(bugprone-unchecked-optional-access)
+  if (error) throw std::move(*std::exchange(error, nullptr));
   return std::move(reduction);
+}
+
+void Reduction::clear() {
+  expansion.steps.clear();
+  expansion.scope.names.clear();
+  detail = nullptr;
+  outcome = {};
+  instance.reset();
 }
 
 std::optional<Forms::Signature> Forms::signature_of(nb::handle value, nb::handle reduction) {
@@ -42,7 +50,7 @@ std::optional<Forms::Signature> Forms::signature_of(nb::handle value, nb::handle
   return signature;
 }
 
-std::vector<Forms::Form>* Forms::group_of(nb::handle value, Class& known, bool may_add) {
+std::deque<Forms::Form>* Forms::group_of(nb::handle value, Class& known, bool may_add) {
   if (known.likeness.is_none()) return known.groups.empty() ? &known.groups.emplace_back() : &known.groups.front();
   const nb::object key = known.likeness(value);
   if (const nb::handle number = PyDict_GetItem(known.group_numbers.ptr(), key.ptr()); number.is_valid()) {
@@ -59,9 +67,12 @@ void Forms::learn(nb::handle value, Kind& kind, nb::handle form) {
   if (!signature) return;
   auto known = classes_.find(&kind);
   if (known == classes_.end()) {
-    known = classes_.emplace(&kind, Class{form.attr("reducer"), form.attr("likeness"), {}, {}, Namer(form)}).first;
+    known =
+        classes_.emplace(&kind, Class{form.attr("reducer"), form.attr("likeness"), {}, {}, Namer(value.type(), form)})
+            .first;
+    kind.has_forms = true;
   }
-  std::vector<Form>* group = group_of(value, known->second, true);
+  std::deque<Form>* group = group_of(value, known->second, true);
   if (group == nullptr || group->size() == kMostFormsInAGroup) return;
   if (std::ranges::count(*group, *signature, &Form::signature) != 0) return;
   std::vector<nb::object> kept{nb::borrow(signature->function)};
@@ -71,50 +82,69 @@ void Forms::learn(nb::handle value, Kind& kind, nb::handle form) {
                     nb::cast<std::string>(form.attr("detail"))});
 }
 
-nb::object Forms::reduce(nb::handle value, const Class& known) const {
+nb::object Forms::call_reducer(nb::handle value, const Class& known) const {
   return nb::steal(known.reducer.is_none()
                        ? PyObject_CallMethodOneArg(value.ptr(), names().reduce_ex.ptr(), protocol_.ptr())
                        : PyObject_CallOneArg(known.reducer.ptr(), value.ptr()));
 }
 
-std::optional<Forms::Match> Forms::expand(nb::handle value, Kind& kind, Outcome& outcome) {
-  const auto found = classes_.find(&kind);
-  if (found == classes_.end()) return {};
-  Class& known = found->second;
-  const std::vector<Form>* group = group_of(value, known, false);
-  if (group == nullptr) return {};
+void Forms::reduce(nb::handle value, Kind& kind, Reduction& into) {
+  if (!kind.has_forms || (!excluded_.empty() && excluded_.contains(value.ptr()))) return;
+  if (const auto kept = put_back_.empty() ? put_back_.end() : put_back_.find(value.ptr()); kept != put_back_.end()) {
+    into = std::move(put_back_.extract(kept).mapped());
+    return;
+  }
+  Class& known = classes_.at(&kind);
+  const std::deque<Form>* group = group_of(value, known, false);
+  if (group == nullptr) return;
 
   const nb::handle type = value.type();
-  outcome.reduction = reduce(value, known);
-  if (!outcome.reduction.is_valid()) {
-    outcome.error.emplace();
-    return {};
+  into.instance = nb::borrow(value);
+  into.outcome.reduction = call_reducer(value, known);
+  if (!into.outcome.reduction.is_valid()) {
+    into.outcome.error = std::make_unique<nb::python_error>();
+    return;
   }
-  const std::optional<Signature> signature = signature_of(value, outcome.reduction);
+  const std::optional<Signature> signature = signature_of(value, into.outcome.reduction);
   const auto form = signature ? std::ranges::find(*group, *signature, &Form::signature) : group->end();
-  if (form == group->end() || !value.type().is(type)) return {};
+  if (form == group->end() || !value.type().is(type) || !follow(value, kind, known, *form, into)) return;
+  into.detail = &form->detail;
+  into.outcome.reduction.reset();  // So that a temporary's only holder is its step.
+}
 
-  nb::handle called = form->signature.function;
-  nb::object arguments = nb::borrow(PyTuple_GET_ITEM(outcome.reduction.ptr(), 1));
-  if (form->new_object) {
-    if (!type.is(PyTuple_GET_ITEM(arguments.ptr(), 0))) return {};
-    called = type;
-    arguments = nb::steal(PyTuple_GetSlice(arguments.ptr(), 1, form->signature.arguments));
+// Takes the steps that follow_usual() does, in _pickling/steps.py.
+bool Forms::follow(nb::handle value, Kind& kind, Class& known, const Form& form, Reduction& into) {
+  nb::handle called = form.signature.function;
+  nb::object arguments = nb::borrow(PyTuple_GET_ITEM(into.outcome.reduction.ptr(), 1));
+  if (form.new_object) {
+    called = value.type();
+    if (!called.is(PyTuple_GET_ITEM(arguments.ptr(), 0))) return false;
+    arguments = nb::steal(PyTuple_GetSlice(arguments.ptr(), 1, form.signature.arguments));
     if (!arguments.is_valid()) throw nb::python_error();
   }
-  const nb::handle state = state_of(outcome.reduction);
+  const nb::handle state = state_of(into.outcome.reduction);
   const bool has_state = !state.is_none();
-  const bool only_attributes = form->new_object && form->signature.arguments == 1 && PyDict_CheckExact(state.ptr());
+  const bool only_attributes = form.new_object && form.signature.arguments == 1 && PyDict_CheckExact(state.ptr());
 
-  Expansion expansion{.scope = {.sealed = form->sealed}, .opcodes = has_state ? 2U : 1U};
+  Expansion& expansion = into.expansion;
+  expansion.scope.sealed = form.sealed;
+  expansion.opcodes = has_state ? 2 : 1;
   expansion.steps.reserve(4);
   expansion.steps.push_back({Op::save, nb::borrow(called)});
   expansion.steps.push_back({Op::save, std::move(arguments)});
-  expansion.steps.push_back({Op::memoize, nb::bool_(has_state && form->starts_empty)});
+  expansion.steps.push_back({Op::memoize, nb::bool_(has_state && form.starts_empty)});
   if (has_state) expansion.steps.push_back({Op::state, nb::borrow(state)});
-  if (!known.namer.name_parts(value, kind, only_attributes, expansion)) return {};
-  outcome.reduction.reset();
-  return Match{std::move(expansion), &form->detail};
+  return known.namer.name_parts(value, kind, only_attributes, expansion);
+}
+
+void Forms::put_back(Reduction& reduction) {
+  if (PyObject* instance = reduction.instance.ptr()) put_back_.try_emplace(instance, std::exchange(reduction, {}));
+}
+
+std::vector<Reduction> Forms::take_leftovers() {
+  std::vector<Reduction> leftovers;
+  for (auto& [instance, reduction] : std::exchange(put_back_, {})) leftovers.push_back(std::move(reduction));
+  return leftovers;
 }
 
 }  // namespace shipscan::python

@@ -7,9 +7,11 @@
 
 #include <array>
 #include <deque>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "expansion.hpp"
@@ -21,26 +23,41 @@ namespace shipscan::python {
 /// What a reducer has returned or raised. The Guide takes it from here, so that no reducer runs twice.
 struct Outcome {
   nb::object reduction{};
-  std::optional<nb::python_error> error{};
+  std::unique_ptr<nb::python_error> error{};
 
   [[nodiscard]] bool is_set() const { return reduction.is_valid() || error; }
   nb::object take();
 };
 
+/// What has come of one instance.
+struct Reduction {
+  nb::object instance{};
+  Expansion expansion{};
+  const std::string* detail = nullptr;
+  Outcome outcome{};  ///< Set if the reducer has run, but has not kept to a form.
+
+  [[nodiscard]] bool has_form() const { return detail != nullptr; }
+  void clear();
+};
+
 class Forms {
  public:
-  struct Match {
-    Expansion expansion;
-    const std::string* detail;
-  };
-
   explicit Forms(int protocol) : protocol_(protocol) {}
 
   /// `form` is the Form of _pickling/forms.py that the Guide has given for `value`.
   void learn(nb::handle value, Kind& kind, nb::handle form);
 
-  /// Nothing if the Guide must be asked. Then `outcome` is set if the reducer has run.
-  [[nodiscard]] std::optional<Match> expand(nb::handle value, Kind& kind, Outcome& outcome);
+  /// Fills in `into`, which is clear. If that then has no form, the Guide must be asked.
+  void reduce(nb::handle value, Kind& kind, Reduction& into);
+
+  /// Keeps a reduction that was not followed for the next call of reduce() with its instance, and clears it.
+  void put_back(Reduction& reduction);
+
+  /// Those that no such call has taken.
+  [[nodiscard]] std::vector<Reduction> take_leftovers();
+
+  /// For an object that has failed, and that the Walker keeps alive: its reducer must not run again.
+  void exclude(nb::handle value) { excluded_.insert(value.ptr()); }
 
  private:
   /// All of a reduction that the Guide's verdict rests on.
@@ -65,16 +82,19 @@ class Forms {
     nb::object reducer;   // None for the object's own.
     nb::object likeness;  // None, or gives the key of an instance's group.
     nb::dict group_numbers;
-    std::deque<std::vector<Form>> groups;
+    std::deque<std::deque<Form>> groups;  // Deques, since a Reduction points at its form's detail.
     Namer namer;
   };
 
   static std::optional<Signature> signature_of(nb::handle value, nb::handle reduction);
-  static std::vector<Form>* group_of(nb::handle value, Class& known, bool may_add);
-  [[nodiscard]] nb::object reduce(nb::handle value, const Class& known) const;
+  static std::deque<Form>* group_of(nb::handle value, Class& known, bool may_add);
+  [[nodiscard]] nb::object call_reducer(nb::handle value, const Class& known) const;
+  static bool follow(nb::handle value, Kind& kind, Class& known, const Form& form, Reduction& into);
 
   nb::int_ protocol_;
   std::unordered_map<const Kind*, Class> classes_;
+  std::unordered_map<PyObject*, Reduction> put_back_;
+  std::unordered_set<PyObject*> excluded_;
 };
 
 }  // namespace shipscan::python

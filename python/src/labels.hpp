@@ -27,6 +27,7 @@ struct Kind {
   nb::object source;  ///< The Guide's record, which keeps the class and the label alive.
   const core::Type* label = nullptr;
   bool plain = false;                          ///< Its instances are saved as their class and their __dict__.
+  bool has_forms = false;                      ///< Forms has learnt how some of them reduce.
   core::AddressTable<Attribute> attributes{};  ///< By the address of the name.
 
   /// `name` is a string. With `opened`, it is a key in a dict of further attributes.

@@ -39,6 +39,13 @@ class Memo {
     return entries_.add(address_of(object), {nb::borrow(object), next_index_++, row});
   }
 
+  /// False if it is there already.
+  bool add_if_new(PyObject* object, core::RowId row) {
+    if (find(object) != nullptr) return false;
+    add(object, row);
+    return true;
+  }
+
   /// Uses up a number, and gives it.
   std::uint64_t skip() { return next_index_++; }
   [[nodiscard]] std::uint64_t next_index() const { return next_index_; }
@@ -61,6 +68,7 @@ class Memo {
     if (bit) throw MetAgain();  // NOLINT(bugprone-std-exception-baseclass)
     bit = true;
   }
+  void take_back(PyObject* object) { (**passed_.find(address_of(object) / kChunk))[bit_of(object)] = false; }
   [[nodiscard]] bool was_passed_over(PyObject* object) const {
     const auto* bits = passed_.find(address_of(object) / kChunk);
     return bits != nullptr && (**bits)[bit_of(object)];

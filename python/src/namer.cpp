@@ -1,5 +1,7 @@
 #include "namer.hpp"
 
+#include <structmember.h>
+
 #include <algorithm>
 #include <ranges>
 #include <span>
@@ -44,6 +46,12 @@ void enqueue_parts(nb::handle value, std::vector<nb::object>& queue) {
   }
 }
 
+Py_ssize_t offset_of(nb::handle slot, nb::handle type) {
+  const PyMemberDef* member = reinterpret_cast<PyMemberDescrObject*>(slot.ptr())->d_member;
+  const bool applies = PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(type.ptr()), PyDescr_TYPE(slot.ptr())) != 0;
+  return applies && member->type == T_OBJECT_EX ? member->offset : 0;
+}
+
 void bring_forward(const nb::object& part, const core::Edge* edge, Expansion& expansion) {
   if (expansion.scope.name_of(part)) return;
   expansion.scope.names.push_back({part.ptr(), edge});
@@ -52,12 +60,14 @@ void bring_forward(const nb::object& part, const core::Edge* edge, Expansion& ex
 
 }  // namespace
 
-Namer::Namer(nb::handle form)
+Namer::Namer(nb::handle type, nb::handle form)
     : class_edge_(nb::cast<const core::Edge*>(form.attr("class_edge"))),
       has_users_hook_(nb::cast<bool>(form.attr("has_users_hook"))) {
   for (const nb::handle store : nb::borrow<nb::list>(form.attr("stores"))) {
     const nb::object name = store[0];
-    stores_.push_back({name.equal(nb::str("__dict__")) ? nb::object() : name, store[1]});
+    const nb::object descriptor = store[1];
+    const bool is_slot = !name.equal(nb::str("__dict__"));
+    stores_.push_back({is_slot ? name : nb::object(), descriptor, is_slot ? offset_of(descriptor, type) : 0});
   }
   for (const nb::handle edge : nb::borrow<nb::list>(form.attr("fields"))) {
     fields_.push_back(nb::cast<const core::Edge*>(edge));
@@ -78,7 +88,12 @@ bool Namer::name_parts(nb::handle value, Kind& kind, bool only_attributes, Expan
 }
 
 bool Namer::read_attributes(nb::handle value) {
-  for (const auto& [name, descriptor] : stores_) {
+  for (const auto& [name, descriptor, offset] : stores_) {
+    if (offset != 0) {
+      PyObject* stored = *reinterpret_cast<PyObject**>(reinterpret_cast<char*>(value.ptr()) + offset);
+      if (stored != nullptr) attributes_.push_back({name, nb::borrow(stored)});
+      continue;
+    }
     const descrgetfunc get = Py_TYPE(descriptor.ptr())->tp_descr_get;
     nb::object stored = nb::steal(get(descriptor.ptr(), value.ptr(), value.type().ptr()));
     if (!stored.is_valid()) {

@@ -14,7 +14,7 @@ namespace shipscan::python {
 class Namer {
  public:
   /// From a Form of _pickling/forms.py.
-  explicit Namer(nb::handle form);
+  Namer(nb::handle type, nb::handle form);
 
   /// False for an instance that is too unusual, which the Guide must name.
   [[nodiscard]] bool name_parts(nb::handle value, Kind& kind, bool only_attributes, Expansion& expansion);
@@ -25,13 +25,19 @@ class Namer {
     nb::object object;
   };
 
+  struct Store {
+    nb::object name;  // Not set for the __dict__.
+    nb::object descriptor;
+    Py_ssize_t offset;  // Of a slot that can be read in place, which raises nothing if it is empty; else 0.
+  };
+
   bool read_attributes(nb::handle value);
   bool name_nested(Kind& kind, Expansion& expansion) const;
   void name_attributes(nb::handle value, Kind& kind, Scope& scope) const;
   void name_copies(Expansion& expansion) const;
   void put_class_last(nb::handle type, Expansion& expansion) const;
 
-  std::vector<Named> stores_;  // The descriptors of the slots, and of the __dict__, which has no name here.
+  std::vector<Store> stores_;
   std::vector<const core::Edge*> fields_;
   const core::Edge* class_edge_;
   bool has_users_hook_;

@@ -49,6 +49,14 @@ std::uint64_t Opcodes::bytes_as_text(std::uint64_t size, std::string_view conten
   return size + (protocol_ == 0 ? 2 : header(size, false));
 }
 
+std::optional<std::uint64_t> Opcodes::buffer(PyObject* object) const {
+  const Py_buffer* view = PyPickleBuffer_GetBuffer(object);
+  if (view == nullptr) PyErr_Clear();
+  if (view == nullptr || protocol_ < 5 || PyBuffer_IsContiguous(view, 'A') == 0) return std::nullopt;
+  const auto size = static_cast<std::uint64_t>(view->len);
+  return view->readonly != 0 ? bytes(size) : 9 + size;
+}
+
 std::uint64_t Opcodes::envelope(std::uint64_t framed, std::uint64_t breaks) const {
   constexpr std::uint64_t kFrameHeader = 9;
   const std::uint64_t frames = protocol_ >= 4 && framed >= 3 ? 1 + (framed / kFrame) + breaks : 0;

@@ -4,6 +4,7 @@
 #include <Python.h>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace shipscan::python {
@@ -40,6 +41,9 @@ class Opcodes {
   /// Before that, bytes are written as text, in which some of them take more room.
   [[nodiscard]] std::uint64_t bytes_as_text(std::uint64_t size, std::string_view content) const;
 
+  /// Nothing if this PickleBuffer cannot be saved.
+  [[nodiscard]] std::optional<std::uint64_t> buffer(PyObject* object) const;
+
   /// The opcodes around a tuple's items, and those that add items to a list, a dict or a set.
   [[nodiscard]] std::uint64_t tuple(std::uint64_t items) const {
     if (items == 0) return empty_container();
@@ -50,6 +54,9 @@ class Opcodes {
     return protocol_ == 0 || items <= 1 ? items : 2 * ((items + kBatch - 1) / kBatch);
   }
   [[nodiscard]] std::uint64_t empty_container() const { return protocol_ == 0 ? 2 : 1; }
+
+  /// From protocol 4 on, and without its members.
+  [[nodiscard]] std::uint64_t set(std::uint64_t items) const { return 1 + (items == 1 ? 2 : batches(items)); }
 
   /// Besides its class and its state: no arguments, NEWOBJ and BUILD.
   [[nodiscard]] static std::uint64_t plain_instance(bool has_state) { return has_state ? 3 : 2; }

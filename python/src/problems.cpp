@@ -29,6 +29,7 @@ void Walker::fail(nb::handle value, const core::Problem& problem) {
   core::Place place = recorder_.place();
   if (!report(place, problem, value)) return;
   failures_.try_emplace(value.ptr(), Failure{nb::borrow(value), problem, std::move(place)});
+  if (forms_) forms_->exclude(value);
 }
 
 // The tasks already hold every object on the way, so a walk that finds nothing does nothing for this.

@@ -38,24 +38,42 @@ Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping, Trails
       module_dicts_by_name_(nb::cast<bool>(guide.attr(names().module_dicts_by_name))),
       labels_(guide) {
   if (!sweeping) return;
-  sweep_.emplace(recorder_, opcodes_, memo_, labels_, module_dicts_by_name_);
   forms_.emplace(opcodes_.protocol());
+  sweep_.emplace(Sweep::Walk{recorder_, opcodes_, memo_, labels_, *forms_, key_names_, module_dicts_by_name_});
 }
 
 void Walker::walk(nb::handle root) {
-  constexpr std::uint64_t kWorkBetweenSignalChecks = 4096;
   root_ = root;
-  for (save(root, {}); !tasks_.empty();) {
+  try {
+    run();
+  } catch (const MetAgain&) {
+    pass_on_interruptions();
+    throw;
+  }
+  pass_on_interruptions();
+  if (!blamed_.is_none()) report(nb::cast<const core::Problem&>(blamed_[1]), root);  // It was not met again.
+  recorder_.add_bytes(opcodes_.envelope(recorder_.total_bytes() - unframed_bytes_, unframed_values_));
+  const auto problems = nb::borrow<nb::list>(guide_.attr(names().problems_of_the_whole)(root));
+  for (const nb::handle problem : problems) report(nb::cast<const core::Problem&>(problem), root);
+}
+
+void Walker::run() {
+  constexpr std::uint64_t kWorkBetweenSignalChecks = 4096;
+  for (save(root_, {}); !tasks_.empty();) {
     if (++work_ >= kWorkBetweenSignalChecks) {
       work_ = 0;
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
     }
     std::visit([this](auto& task) { step(task); }, tasks_.back());
   }
-  if (!blamed_.is_none()) report(nb::cast<const core::Problem&>(blamed_[1]), root);  // It was not met again.
-  recorder_.add_bytes(opcodes_.envelope(recorder_.total_bytes() - unframed_bytes_, unframed_values_));
-  const auto problems = nb::borrow<nb::list>(guide_.attr(names().problems_of_the_whole)(root));
-  for (const nb::handle problem : problems) report(nb::cast<const core::Problem&>(problem), root);
+}
+
+// A signal's handler may have raised in a reducer that a sweep has called, for an instance that the walk never reached.
+void Walker::pass_on_interruptions() {
+  if (!forms_) return;
+  for (Reduction& each : forms_->take_leftovers()) {
+    if (each.outcome.error) guide_.attr(names().expand)(each.instance, std::move(each.outcome));
+  }
 }
 
 void Walker::step(Leave& /*leave*/) {
@@ -110,6 +128,10 @@ void Walker::step(Steps& steps) {
       const auto size = static_cast<Py_ssize_t>(nb::len(operand));
       recorder_.add_bytes(opcodes_.batches(nb::len(operand)));
       if (!steps.pairs.opened) recorder_.add_items(nb::len(operand));
+      if (PyDict_Check(operand.ptr())) {
+        tasks_.emplace_back(Entries{operand, steps.pairs, size});
+        return;
+      }
       generated_.push_back(operand);
       tasks_.emplace_back(Items{operand, operand, steps.pairs, op == Op::pairs, size});
     }
@@ -142,8 +164,7 @@ void Walker::save_named(nb::handle value, Way way) {
     return save(value, {.hashed = way.hashed, .transient = way.transient});
   }
   PyObject* object = value.ptr();
-  const bool container = PyDict_CheckExact(object) || PyList_CheckExact(object) || PyAnySet_CheckExact(object);
-  if (PyTuple_CheckExact(object) || (container && way.scope->sealed)) return save(value, way);
+  if (way.scope->is_wrapping(object)) return save(value, way);
   if (Opcodes::is_atom(object) || (way.scope->sealed && is_shared_everywhere(object) && !PyType_Check(object))) {
     return save(value, {.transient = way.transient});  // Nothing can be wrong with it, so it needs no place.
   }
@@ -203,12 +224,14 @@ void Walker::save_instance(nb::handle value, Way way) {
   Kind& kind = labels_.kind_of(value);
   if (kind.plain) return save_plain(value, kind);
 
-  Outcome outcome;
-  if (std::optional<Forms::Match> match = forms_ ? forms_->expand(value, kind, outcome) : std::nullopt) {
-    if (!match->detail->empty()) recorder_.set_detail(*match->detail);
-    return follow(value, kind, way, std::move(match->expansion));
+  Reduction reduction;
+  if (forms_) forms_->reduce(value, kind, reduction);
+  if (reduction.has_form()) {
+    if (!reduction.detail->empty()) recorder_.set_detail(*reduction.detail);
+    return follow(value, kind, way, std::move(reduction.expansion));
   }
 
+  Outcome& outcome = reduction.outcome;
   const auto expand = guide_.attr(names().expand);
   const nb::object expansion = outcome.is_set() ? expand(value, std::move(outcome)) : expand(value);
   const nb::object text = expansion.attr(names().detail);

@@ -108,6 +108,8 @@ class Walker {
   };
 
   // walker.cpp
+  void run();
+  void pass_on_interruptions();
   void step(Leave& leave);
   void step(Close& close);
   void step(Steps& steps);
@@ -144,6 +146,7 @@ class Walker {
   void step(Items& items);
   void step(Entries& entries);
   [[nodiscard]] bool may_sweep(Py_ssize_t left, Way way) const;
+  [[nodiscard]] std::uint64_t depth_left() const;
   bool sweep(Items& items);
   bool sweep(Entries& entries);
   void save_entry(nb::handle key, nb::handle value, Py_ssize_t position, Py_ssize_t size, Way way);
@@ -172,8 +175,8 @@ class Walker {
 
   Labels labels_;
   std::deque<std::string> key_texts_;  // For each depth of the path, room for its key until that is left.
-  std::optional<Sweep> sweep_;
   std::optional<Forms> forms_;
+  std::optional<Sweep> sweep_;
   std::uint64_t work_ = 0;  // Since signals were last checked for.
 };
 

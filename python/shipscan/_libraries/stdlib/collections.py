@@ -1,12 +1,13 @@
-"""Empty ordered dicts, of which every torch module has a dozen."""
+"""Ordered dicts: the empty ones, of which every torch module has a dozen, and those that can be walked in place."""
 
 from __future__ import annotations
 
+import operator
 from collections import OrderedDict
 from typing import Any
 
 from shipscan._model.context import Context
-from shipscan._model.expansion import MEMOIZE, SAVE, Expansion
+from shipscan._model.expansion import MEMOIZE, PAIRS, SAVE, Expansion
 
 _EMPTY = Expansion()
 _EMPTY.steps = [(SAVE, OrderedDict), (MEMOIZE, False)]
@@ -14,7 +15,16 @@ _EMPTY.opcodes = 2  # No arguments, and the call.
 
 
 def _ordered_dict(obj: Any, context: Context) -> Expansion | None:
-    return _EMPTY if type(obj) is OrderedDict and not obj and not obj.__dict__ and context.protocol else None
+    if type(obj) is not OrderedDict or obj.__dict__ or not context.protocol:
+        return None
+    if not obj:
+        return _EMPTY
+    # Until `move_to_end` is called, its order is that of the dict which it extends.
+    if sum(map(operator.is_, obj, dict.keys(obj))) != len(obj):
+        return None
+    expansion = Expansion()
+    expansion.steps, expansion.opcodes = [*_EMPTY.steps, (PAIRS, obj)], _EMPTY.opcodes
+    return expansion
 
 
 SHORTCUTS = {"OrderedDict.__reduce__": _ordered_dict}
