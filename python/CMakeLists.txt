@@ -9,6 +9,7 @@ nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
   src/module.cpp
   src/namer.cpp
   src/opcodes.cpp
+  src/ordered_dicts.cpp
   src/problems.cpp
   src/result.cpp
   src/sweep.cpp

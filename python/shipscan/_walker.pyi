@@ -122,6 +122,9 @@ def record(
 
 SMALLEST_WASTE: int
 
+def is_in_dict_order(ordered_dict: object, /) -> bool:
+    """Whether an OrderedDict has the order of the dict that it extends. False unless all keys are strings or ints."""
+
 def error_codes() -> list[str]: ...
 def is_oversized(storage: int, used: int, /) -> bool: ...
 def format_bytes(size: int, /) -> str: ...

@@ -55,7 +55,7 @@ bool Walker::save_leaf(nb::handle value, bool transient) {
     memoize(value);
   } else if (PyPickleBuffer_Check(object)) {
     save_buffer(value, transient);
-  } else if (nb::isinstance<Blob>(value)) {
+  } else if (value.type().is(blob_class_)) {
     const auto& blob = nb::cast<const Blob&>(value);
     Py_buffer view{};
     const bool needed = opcodes_.protocol() < 3 && !blob.content.is_none();
@@ -187,6 +187,9 @@ bool Walker::sweep(Items& items) {
   const auto has_changed = [&] { return set != nullptr ? PySet_GET_SIZE(set) != size : Py_SIZE(sequence) != size; };
   sweep_->run({depth_left(), set != nullptr ? 2 : 1, items.way.hashed}, [&, pairs = items.pairs] {
     for (; next < end && !has_changed(); ++next) {
+      if (!pairs)
+        next += sweep_->take_repeats({PySequence_Fast_ITEMS(sequence) + next, PySequence_Fast_ITEMS(sequence) + end});
+      if (next == end) return;
       if (set != nullptr) prefetch_item(sequence, next + kAhead);
       PyObject* item = PySequence_Fast_GET_ITEM(sequence, next);
       if (!(pairs ? sweep_->take(PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), size) : sweep_->take(item))) {
@@ -274,7 +277,7 @@ void Walker::save_entry(nb::handle key, nb::handle value, Py_ssize_t position, P
   std::string_view text = short_text(key, room);
   KeyRole role = Labels::role_of(text, size);
   if (!PyUnicode_CheckExact(key.ptr()) && PyDict_GET_SIZE(key_names_.ptr()) > 0) {
-    const nb::handle name = PyDict_GetItem(key_names_.ptr(), nb::steal(PyLong_FromVoidPtr(key.ptr())).ptr());
+    const nb::handle name = find_by_id(key_names_, key);
     if (name.is_valid()) text = short_text(name, room);
     if (core::looks_like_name(text)) role = KeyRole::parameter;
   }

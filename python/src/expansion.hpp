@@ -30,20 +30,18 @@ struct Scope {
     const core::Edge* edge;
   };
 
-  nb::object from_guide{};  ///< If set, a dict from id() to an Edge or None, which stands in place of `names`.
   std::vector<Name> names{};
-  bool sealed = false;  ///< Its lists and dicts are the reducer's own, like its tuples, and not the user's.
+  bool is_sorted = false;  ///< By value. The Guide's may be many.
+  bool sealed = false;     ///< Its lists and dicts are the reducer's own, like its tuples, and not the user's.
 
   /// Nothing for a value without a name, and null for one that stands for the object itself.
   [[nodiscard]] std::optional<const core::Edge*> name_of(nb::handle value) const {
-    if (!from_guide.is_valid()) {
+    if (!is_sorted) {
       const auto name = std::ranges::find(names, value.ptr(), &Name::value);
       return name != names.end() ? std::optional(name->edge) : std::nullopt;
     }
-    if (PyDict_GET_SIZE(from_guide.ptr()) == 0) return std::nullopt;
-    const nb::handle name = PyDict_GetItem(from_guide.ptr(), nb::steal(PyLong_FromVoidPtr(value.ptr())).ptr());
-    if (!name.is_valid()) return std::nullopt;
-    return name.is_none() ? nullptr : nb::cast<const core::Edge*>(name);
+    const auto name = std::ranges::lower_bound(names, value.ptr(), {}, &Name::value);
+    return name != names.end() && name->value == value.ptr() ? std::optional(name->edge) : std::nullopt;
   }
 
   /// Whether a value without a name is a container of the reducer's own.
@@ -57,6 +55,7 @@ struct Expansion {
   std::vector<Step> steps{};
   Scope scope{};
   std::uint64_t opcodes = 0;  ///< The bytes that are written between the steps.
+  nb::object from_guide{};    ///< Keeps the edges alive. Not set for a learnt form.
 };
 
 [[nodiscard]] inline bool is_dict_and_slots(nb::handle state) {

@@ -16,10 +16,13 @@ Kind::Attribute Kind::attribute(nb::handle name, bool opened) {
   return found;
 }
 
+Labels::Labels(nb::handle guide) : guide_(guide), permanent_kinds_(guide.attr(names().permanent_kinds)) {}
+
 Kind& Labels::kind_of(nb::handle value) {
   if (Kind* known = known_kind(value.ptr())) return *known;
   const nb::object type = nb::borrow(value.type());
-  const nb::object source = guide_.attr(names().kind_of)(type);
+  const nb::handle permanent = find_by_id(permanent_kinds_, type);
+  const nb::object source = permanent.is_valid() ? nb::borrow(permanent) : guide_.attr(names().kind_of)(type);
   Kind& kind = kinds_.emplace_front(Kind{source, nb::cast<const core::Type*>(source.attr(names().label))});
   return *by_type_.add(reinterpret_cast<std::uintptr_t>(type.ptr()), &kind);
 }
@@ -35,6 +38,11 @@ const core::Edge& Labels::field(std::string_view key) {
   const auto known = fields_.find(key);
   if (known != fields_.end()) return known->second;
   return fields_.emplace(key, core::Edge{core::element_segment(0, key)}).first->second;
+}
+
+nb::handle find_by_id(nb::handle dict, nb::handle object) {
+  if (PyDict_GET_SIZE(dict.ptr()) == 0) return {};
+  return PyDict_GetItem(dict.ptr(), nb::int_(reinterpret_cast<std::uintptr_t>(object.ptr())).ptr());
 }
 
 std::string_view short_text(nb::handle value, std::string& room) {

@@ -46,7 +46,7 @@ class Labels {
   /// The keys of a larger dict are all data.
   static constexpr Py_ssize_t kMostNamedKeys = 1024;
 
-  explicit Labels(nb::handle guide) : guide_(guide) {}
+  explicit Labels(nb::handle guide);
 
   [[nodiscard]] Kind& kind_of(nb::handle value);
 
@@ -63,12 +63,16 @@ class Labels {
 
  private:
   nb::handle guide_;
+  nb::dict permanent_kinds_;
   std::forward_list<Kind> kinds_;
   core::AddressTable<Kind*> by_type_;
   std::map<std::string, core::Edge, std::less<>> fields_;
   core::Edge element_{"[*]"};
   core::Edge hidden_{""};
 };
+
+/// From a dict whose keys are id()s. Not valid if it has none for this object.
+[[nodiscard]] nb::handle find_by_id(nb::handle dict, nb::handle object);
 
 /// The UTF-8 of a string that is short enough to be a name; else empty. ASCII is read in place, and the rest in `room`.
 [[nodiscard]] std::string_view short_text(nb::handle value, std::string& room);

@@ -57,13 +57,9 @@ class Memo {
   }
 
   /// An object with a single holder gets one bit instead of an entry.
-  void pass_over(PyObject* object) {
+  [[gnu::always_inline]] void pass_over(PyObject* object) {
     const std::uintptr_t chunk = address_of(object) / kChunk;
-    if (chunk != latest_chunk_) {
-      const auto* known = passed_.find(chunk);
-      latest_bits_ = (known != nullptr ? *known : passed_.add(chunk, std::make_unique<Bits>())).get();
-      latest_chunk_ = chunk;
-    }
+    if (chunk != latest_chunk_) turn_to(chunk);
     auto bit = (*latest_bits_)[bit_of(object)];
     if (bit) throw MetAgain();  // NOLINT(bugprone-std-exception-baseclass)
     bit = true;
@@ -87,6 +83,12 @@ class Memo {
 
   static std::uintptr_t address_of(PyObject* object) { return reinterpret_cast<std::uintptr_t>(object); }
   static std::size_t bit_of(PyObject* object) { return address_of(object) % kChunk / kSmallestObject; }
+
+  [[gnu::noinline]] void turn_to(std::uintptr_t chunk) {
+    const auto* known = passed_.find(chunk);
+    latest_bits_ = (known != nullptr ? *known : passed_.add(chunk, std::make_unique<Bits>())).get();
+    latest_chunk_ = chunk;
+  }
 
   core::AddressTable<Entry> entries_;
   std::uint64_t next_index_ = 0;

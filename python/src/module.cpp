@@ -13,6 +13,7 @@
 #include "core/path.hpp"
 #include "core/units.hpp"
 #include "core/views.hpp"
+#include "ordered_dicts.hpp"
 #include "report/html.hpp"
 #include "result.hpp"
 #include "walker.hpp"
@@ -134,6 +135,7 @@ NB_MODULE(_walker, module) {
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a, "trails"_a.none() = nb::none(),
              "root"_a.none() = nb::none());
   module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
+  module.def("is_in_dict_order", &is_in_dict_order);
   module.def("error_codes", &error_codes);
   module.def("is_oversized", &core::is_oversized);
   module.def("format_bytes", &core::format_bytes);

@@ -14,6 +14,8 @@ struct Names {
   nanobind::handle key_names = intern("key_names");
   nanobind::handle blamed = intern("blamed");
   nanobind::handle module_dicts_by_name = intern("module_dicts_by_name");
+  nanobind::handle settled = intern("settled");
+  nanobind::handle permanent_kinds = intern("permanent_kinds");
   nanobind::handle kind_of = intern("kind_of");
   nanobind::handle expand = intern("expand");
   nanobind::handle problems_of_the_whole = intern("problems_of_the_whole");

@@ -14,7 +14,7 @@ void Sweep::start(const Container& container) {
 template <typename Measure>
 bool Sweep::all_or_nothing(Measure measure) {
   const Memo::Mark mark = walk_.memo.mark();
-  charges_.clear();
+  charged_ = 0;
   passed_over_.clear();
   bytes_ = 0;
   first_index_ = mark.next_index;
@@ -24,7 +24,7 @@ bool Sweep::all_or_nothing(Measure measure) {
     undo(mark);
     return false;
   }
-  for (const auto& [node, bytes, items] : charges_) tally(*node, {.bytes = bytes, .values = 1, .items = items});
+  for (const Charge& each : std::span(charges_).first(charged_)) tally(*each.node, each.tally);
   while (reduced_ > 0) reductions_[--reduced_]->clear();
   return true;
 }
@@ -44,7 +44,6 @@ inline void Sweep::tally(Node& node, const core::Tally& tally) {
 }
 
 void Sweep::flush() {
-  if (repeated_.values > 0) tally(*whole_.node->elements, std::exchange(repeated_, {}));
   for (Node* node : unrecorded_) walk_.recorder.add(node->row, std::exchange(node->tally, {}));
   unrecorded_.clear();
   // The next run may be inside another element, which must hear of its own types.
@@ -55,12 +54,28 @@ void Sweep::flush() {
   typed_.clear();
 }
 
-bool Sweep::take_anew(PyObject* item, Repeat& repeat) {
+inline Sweep::Repeat& Sweep::repeat_for(PyObject* item) {
+  constexpr std::uintptr_t kAlignment = 16;
+  return repeats_[reinterpret_cast<std::uintptr_t>(item) / kAlignment % repeats_.size()];
+}
+
+Py_ssize_t Sweep::take_repeats(std::span<PyObject* const> items) {
+  core::Tally sum;
+  for (PyObject* item : items) {
+    const Repeat& repeat = repeat_for(item);
+    if (repeat.object != item || repeat.run != run_) break;
+    sum.bytes += repeat.bytes;
+    ++sum.values;
+  }
+  if (sum.values > 0) tally(*whole_.node->elements, sum);
+  return static_cast<Py_ssize_t>(sum.values);
+}
+
+bool Sweep::take(PyObject* item) {
   const bool is_atom = Opcodes::is_atom(item);
-  const bool taken =
-      all_or_nothing([&] { return visit_element(*whole_.node, item, {.references = container_.references}); });
+  const bool taken = all_or_nothing([&] { return visit_item(item); });
   // If it has added nothing to the memo, it is there already or is the empty tuple, and so keeps its address.
-  if (taken && !is_atom && walk_.memo.next_index() == first_index_) repeat = {item, run_, bytes_};
+  if (taken && !is_atom && walk_.memo.next_index() == first_index_) repeat_for(item) = {item, run_, bytes_};
   return taken;
 }
 

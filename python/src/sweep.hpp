@@ -10,6 +10,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -46,7 +47,7 @@ class Sweep {
 
   explicit Sweep(const Walk& walk) : walk_(walk) {}
 
-  /// Calls `take_some`, which calls the two below for the container's elements, and records those.
+  /// Calls `take_some`, which calls the three below for the container's elements, and records those.
   template <typename TakeSome>
   void run(const Container& container, TakeSome take_some) {
     const Collector::Pause pause(collector_);
@@ -56,14 +57,11 @@ class Sweep {
   }
 
   /// Each takes the whole element, or nothing. A reducer may run, and change the container.
-  [[nodiscard]] bool take(PyObject* item) {
-    Repeat& repeat = repeats_[reinterpret_cast<std::uintptr_t>(item) / alignof(std::max_align_t) % repeats_.size()];
-    if (repeat.object != item || repeat.run != run_) return take_anew(item, repeat);
-    repeated_.bytes += repeat.bytes;
-    ++repeated_.values;
-    return true;
-  }
+  [[nodiscard]] bool take(PyObject* item);
   [[nodiscard]] bool take(PyObject* key, PyObject* value, Py_ssize_t dict_size);
+
+  /// Takes the leading items that this run has already found in the memo, such as an enum's members, and counts them.
+  [[nodiscard]] Py_ssize_t take_repeats(std::span<PyObject* const> items);
 
   /// Whether a reducer has changed the size of this dict or set while a sweep was inside it.
   [[nodiscard]] bool saw_change_in(nb::handle container) const {
@@ -128,8 +126,7 @@ class Sweep {
   };
   struct Charge {
     Node* node;
-    std::uint64_t bytes;
-    std::uint64_t items;
+    core::Tally tally;
   };
 
   /// How a value is reached. The first two are as in the Walker's.
@@ -142,7 +139,6 @@ class Sweep {
 
   enum class Holders : std::uint8_t { several, one, transient };
 
-  /// An item that was already in the memo, such as a member of an enum.
   struct Repeat {
     PyObject* object = nullptr;
     std::uint64_t run = 0;
@@ -151,7 +147,7 @@ class Sweep {
 
   // sweep.cpp
   void start(const Container& container);
-  bool take_anew(PyObject* item, Repeat& repeat);
+  Repeat& repeat_for(PyObject* item);
   template <typename Measure>
   bool all_or_nothing(Measure measure);
   void undo(Memo::Mark mark);
@@ -167,7 +163,9 @@ class Sweep {
   bool memoize(PyObject* value, const Way& way, Cost& cost);
 
   bool visit(Node& node, PyObject* value, const Way& way, std::uint64_t key_bytes = 0);
-  bool charge(const Cost& cost);
+  bool charge(const Cost& cost, std::uint64_t values = 1);
+  Py_ssize_t charge_atoms(const Node& parent, PyObject* sequence);
+  bool visit_item(PyObject* item);
   bool visit_element(Node& parent, PyObject* item, const Way& way);
   bool visit_entry(const Cost& dict, PyObject* key, PyObject* value, Py_ssize_t dict_size, const Way& keys, Link* link);
   bool measure(PyObject* value, const Way& way, Cost& cost);
@@ -197,10 +195,10 @@ class Sweep {
   std::vector<Node*> unrecorded_;
   std::vector<Node*> typed_;
   std::array<Repeat, 64> repeats_{};
-  core::Tally repeated_{};
 
   // Of the element in progress.
   std::vector<Charge> charges_;
+  std::size_t charged_ = 0;
   std::vector<PyObject*> passed_over_;
   std::vector<PyObject*> prepaid_;
   std::vector<std::unique_ptr<Reduction>> reductions_;  // They are used again, for the room in their vectors.

@@ -65,12 +65,23 @@ inline Sweep::Holders Sweep::holders_of(PyObject* value, const Way& way) {
   return true;
 }
 
-[[gnu::always_inline]] inline bool Sweep::charge(const Cost& cost) {
-  Charge& charged = charges_.emplace_back();
-  charged.node = cost.node;
-  charged.bytes = cost.bytes;
-  charged.items = cost.items;
+[[gnu::always_inline]] inline bool Sweep::charge(const Cost& cost, std::uint64_t values) {
+  if (charged_ == charges_.size()) charges_.resize((2 * charged_) + 1);
+  charges_[charged_++] = {cost.node, {.bytes = cost.bytes, .values = values, .items = cost.items}};
   return (bytes_ += cost.bytes) < kBig;
+}
+
+// Charges as one the leading items that are atoms of the latest element's type, and counts them.
+[[gnu::always_inline]] inline Py_ssize_t Sweep::charge_atoms(const Node& parent, PyObject* sequence) {
+  PyObject* const* items = PySequence_Fast_ITEMS(sequence);
+  const Py_ssize_t size = Py_SIZE(sequence);
+  Node* node = parent.elements;
+  if (node == nullptr || size == 0 || Py_TYPE(items[0]) != node->type || !Opcodes::is_atom(items[0])) return 0;
+  Cost cost{node, 0};
+  Py_ssize_t count = 0;
+  for (; count < size && Py_TYPE(items[count]) == node->type; ++count) cost.bytes += walk_.opcodes.atom(items[count]);
+  charge(cost, static_cast<std::uint64_t>(count));  // The holder's own charge comes later, and checks the sum.
+  return count;
 }
 
 // NOLINTBEGIN(misc-no-recursion): `depth_left_` bounds it
@@ -88,9 +99,13 @@ inline Sweep::Holders Sweep::holders_of(PyObject* value, const Way& way) {
   return measure_object(value, way, cost) && charge(cost);
 }
 
-inline bool Sweep::visit_element(Node& parent, PyObject* item, const Way& way) {
+[[gnu::always_inline]] inline bool Sweep::visit_element(Node& parent, PyObject* item, const Way& way) {
   if (parent.elements == nullptr) parent.elements = node_below(parent, walk_.labels.element(), item);
   return parent.elements != nullptr && visit(*parent.elements, item, way);
+}
+
+bool Sweep::visit_item(PyObject* item) {
+  return visit_element(*whole_.node, item, {.references = container_.references});
 }
 
 // `keys.attributes` is set if the keys are attributes of that class.
@@ -198,7 +213,7 @@ bool Sweep::measure_sequence(PyObject* sequence, const Way& way, Cost& cost) {
                   .attributes = way.attributes != nullptr && is_dict_and_slots(sequence) ? way.attributes : nullptr,
                   .in_transient = holders_of(sequence, way) == Holders::transient};
   if (count >= kBig || (list && !memoize(sequence, way, cost))) return false;
-  for (Py_ssize_t i = 0; i < size; ++i) {
+  for (Py_ssize_t i = items.scope == nullptr ? charge_atoms(*cost.node, sequence) : 0; i < size; ++i) {
     PyObject* item = list ? PyList_GET_ITEM(sequence, i) : PyTuple_GET_ITEM(sequence, i);
     const bool taken = items.scope == nullptr        ? visit_element(*cost.node, item, items)
                        : items.attributes == nullptr ? measure_named(item, items, cost)

@@ -14,14 +14,21 @@ namespace shipscan::python {
 namespace {
 
 Expansion read_expansion(nb::handle from_guide) {
-  Expansion expansion{.scope = {.from_guide = from_guide.attr(names().names),
-                                .sealed = nb::cast<bool>(from_guide.attr(names().sealed))},
-                      .opcodes = nb::cast<std::uint64_t>(from_guide.attr(names().opcodes))};
+  Expansion expansion{.scope = {.is_sorted = true, .sealed = nb::cast<bool>(from_guide.attr(names().sealed))},
+                      .opcodes = nb::cast<std::uint64_t>(from_guide.attr(names().opcodes)),
+                      .from_guide = nb::borrow(from_guide)};
+  const auto edges = nb::borrow<nb::dict>(from_guide.attr(names().names));
+  expansion.scope.names.reserve(edges.size());
+  for (const auto [id, edge] : edges) {
+    expansion.scope.names.push_back({static_cast<PyObject*>(PyLong_AsVoidPtr(id.ptr())),
+                                     edge.is_none() ? nullptr : nb::cast<const core::Edge*>(edge)});
+  }
+  std::ranges::sort(expansion.scope.names, {}, &Scope::Name::value);
   const auto steps = nb::borrow<nb::list>(from_guide.attr(names().steps));
   expansion.steps.reserve(steps.size());
   for (const nb::handle each : steps) {
-    const auto step = nb::borrow<nb::tuple>(each);
-    expansion.steps.push_back({static_cast<Op>(nb::cast<int>(step[0])), step[1]});
+    const auto op = static_cast<Op>(nb::cast<int>(nb::handle(PyTuple_GET_ITEM(each.ptr(), 0))));
+    expansion.steps.push_back({op, nb::borrow(PyTuple_GET_ITEM(each.ptr(), 1))});
   }
   return expansion;
 }
@@ -34,6 +41,7 @@ Walker::Walker(nb::handle guide, core::Recorder& recorder, bool sweeping, Trails
       trails_(trails),
       opcodes_(nb::cast<int>(guide.attr(names().protocol))),
       key_names_(guide.attr(names().key_names)),
+      settled_(guide.attr(names().settled)),
       blamed_(guide.attr(names().blamed)),
       module_dicts_by_name_(nb::cast<bool>(guide.attr(names().module_dicts_by_name))),
       labels_(guide) {
@@ -72,7 +80,7 @@ void Walker::run() {
 void Walker::pass_on_interruptions() {
   if (!forms_) return;
   for (Reduction& each : forms_->take_leftovers()) {
-    if (each.outcome.error) guide_.attr(names().expand)(each.instance, std::move(each.outcome));
+    if (each.outcome.error) ask_guide(each.instance, std::move(each.outcome));
   }
 }
 
@@ -101,7 +109,7 @@ void Walker::step(Steps& steps) {
   const Scope& scope = steps.expansion.scope;
   if (steps.next == steps.expansion.steps.size()) return tasks_.pop_back();
   const Step& next = steps.expansion.steps[steps.next++];
-  const bool transient = !scope.from_guide.is_valid() && is_transient(next.operand.ptr());
+  const bool transient = !steps.expansion.from_guide.is_valid() && is_transient(next.operand.ptr());
   const auto [op, operand] = next;  // A copy, since a chain that is given up takes its tasks with it.
   switch (op) {
     case Op::save:
@@ -231,9 +239,7 @@ void Walker::save_instance(nb::handle value, Way way) {
     return follow(value, kind, way, std::move(reduction.expansion));
   }
 
-  Outcome& outcome = reduction.outcome;
-  const auto expand = guide_.attr(names().expand);
-  const nb::object expansion = outcome.is_set() ? expand(value, std::move(outcome)) : expand(value);
+  const nb::object expansion = ask_guide(value, std::move(reduction.outcome));
   const nb::object text = expansion.attr(names().detail);
   const auto detail = nb::cast<std::string_view>(text);
   if (!detail.empty()) recorder_.set_detail(detail);
@@ -245,6 +251,12 @@ void Walker::save_instance(nb::handle value, Way way) {
   kind.plain = nb::cast<bool>(expansion.attr(names().plain));
   if (const nb::object form = expansion.attr(names().form); forms_ && !form.is_none()) forms_->learn(value, kind, form);
   follow(value, kind, way, read_expansion(expansion));
+}
+
+nb::object Walker::ask_guide(nb::handle value, Outcome outcome) {
+  if (outcome.is_set()) return guide_.attr(names().expand)(value, std::move(outcome));
+  const nb::handle settled = find_by_id(settled_, value);
+  return settled.is_valid() ? nb::borrow(PyTuple_GET_ITEM(settled.ptr(), 1)) : guide_.attr(names().expand)(value);
 }
 
 void Walker::follow(nb::handle value, Kind& kind, Way way, Expansion expansion) {

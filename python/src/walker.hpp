@@ -121,6 +121,7 @@ class Walker {
   bool save_again(nb::handle value, Way way);
   void save_instance(nb::handle value, Way way);
   void save_plain(nb::handle value, Kind& kind);
+  nb::object ask_guide(nb::handle value, Outcome outcome);
   void follow(nb::handle value, Kind& kind, Way way, Expansion expansion);
   void memoize(nb::handle value, bool transient = false);
   bool open(nb::handle value, std::uint64_t depth, Close close = {false, false});
@@ -159,7 +160,9 @@ class Walker {
   nb::handle root_;
   Opcodes opcodes_;
   nb::dict key_names_;
+  nb::dict settled_;
   nb::object blamed_;
+  nb::handle blob_class_ = nb::type<Blob>();
   bool module_dicts_by_name_;
 
   std::deque<Task> tasks_;  // A deque, so that a task stays in place while it pushes others.

@@ -11,6 +11,7 @@ from shipscan._model.signals import ignoring
 MISSING: Any = object()
 _HOOKS = ("__reduce_ex__", "__reduce__", "__getstate__", "__getnewargs_ex__", "__getnewargs__")
 _HEAP_TYPE = 1 << 9
+_EMPTY_CELL = types.CellType()
 _C_METHODS = (types.MethodDescriptorType, types.WrapperDescriptorType, types.ClassMethodDescriptorType)
 
 _DESCRIPTORS = {
@@ -38,6 +39,11 @@ def own_hook(cls: type) -> Any:
 
 def is_definition(obj: object) -> bool:
     return type(obj) is types.FunctionType or issubclass(type(obj), type)
+
+
+def contents_of(cell: types.CellType) -> Any:
+    """MISSING if it is empty. A comparison with an empty cell does not touch the contents."""
+    return MISSING if cell == _EMPTY_CELL else cell.cell_contents
 
 
 def is_static(cls: type) -> bool:

@@ -114,7 +114,7 @@ _ATOMS = (type(None), bool, int, float, str, bytes)
 _CONTAINERS = (tuple, list, dict, set, frozenset)
 _CODE = (type, types.FunctionType, types.CodeType, types.CellType, types.MethodType, types.BuiltinFunctionType)
 PERMANENT_CLASSES = set(map(id, (*_ATOMS, *_CONTAINERS, *_CODE)))
-_permanent: dict[int, Kind] = {}
+permanent_kinds: dict[int, Kind] = {}
 
 
 class Kinds:
@@ -126,5 +126,5 @@ class Kinds:
         self._own: dict[int, Kind] = {}
 
     def of(self, cls: type) -> Kind:
-        known = _permanent if id(cls) in PERMANENT_CLASSES else self._own
+        known = permanent_kinds if id(cls) in PERMANENT_CLASSES else self._own
         return known.get(id(cls)) or known.setdefault(id(cls), Kind(cls, self.ownership))

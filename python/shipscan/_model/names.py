@@ -10,7 +10,7 @@ import types
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from shipscan._model.classes import MISSING, own_attributes, printable, short_name
+from shipscan._model.classes import MISSING, contents_of, own_attributes, printable, short_name
 from shipscan._model.expansion import Expansion
 from shipscan._model.kinds import Kind, Kinds
 from shipscan._model.ownership import Ownership
@@ -161,9 +161,7 @@ class Namer:
         if cls is types.FunctionType:
             return self._of_function(obj)
         if cls is types.CellType:
-            with ignoring(ValueError):  # It is empty.
-                return [(obj.cell_contents, None)]
-            return []
+            return [] if (contents := contents_of(obj)) is MISSING else [(contents, None)]
         if cls is types.MethodType:
             return [(obj.__self__, self.edge("self"))]
         if cls is types.BuiltinMethodType:

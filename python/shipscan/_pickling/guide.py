@@ -16,7 +16,7 @@ from shipscan._model.call import Call
 from shipscan._model.classes import MISSING, is_definition, lookup, own_hook
 from shipscan._model.context import Context
 from shipscan._model.expansion import SAVE, STATE, Expansion, Failure, Refusal
-from shipscan._model.kinds import PERMANENT_CLASSES, Kind, Kinds
+from shipscan._model.kinds import PERMANENT_CLASSES, Kind, Kinds, permanent_kinds
 from shipscan._model.ownership import MAIN, Ownership
 from shipscan._model.serializer import Serializer
 from shipscan._model.signals import pass_on
@@ -55,6 +55,9 @@ _MOST_SETTLED = 512
 class Guide:
     """Serves one walk."""
 
+    permanent_kinds = permanent_kinds
+    """The walker looks here before it calls `kind_of`, and in `settled` before it calls `expand`."""
+
     def __init__(
         self,
         serializer: Serializer,
@@ -81,7 +84,7 @@ class Guide:
         self.key_names, self._namer = context.key_names, context.namer
         self._savers = serializer.savers_of(pickler)
         self._override = getattr(pickler, "reducer_override", None)
-        self._settled = _settled.setdefault((serializer.pickler_class, self.protocol), {})
+        self.settled = _settled.setdefault((serializer.pickler_class, self.protocol), {})
         self._classes: dict[int, _Class] = {}
         self._values = Values(context, self._override)
         self._checked_modules: set[str] = set()
@@ -114,8 +117,6 @@ class Guide:
 
     def expand(self, obj: object, outcome: Outcome | None = None) -> Expansion:
         """`outcome` is given if the walker has already called the reducer."""
-        if settled := self._settled.get(id(obj)):
-            return settled[1]
         if type(obj) is Call:
             return self._expand_call(obj)
         expansion, known = Expansion(), self._classes.get(id(type(obj)))
@@ -196,9 +197,9 @@ class Guide:
         return type(obj) is types.CodeType or obj is types.CodeType
 
     def _settle(self, obj: object, expansion: Expansion) -> None:
-        if len(self._settled) >= _MOST_SETTLED:
-            self._settled.clear()
-        self._settled[id(obj)] = obj, expansion
+        if len(self.settled) >= _MOST_SETTLED:
+            self.settled.clear()
+        self.settled[id(obj)] = obj, expansion
 
     def _expand_call(self, call: Call) -> Expansion:
         expansion = Expansion()

@@ -10,12 +10,11 @@ from typing import Any
 
 from shipscan._imports import lazy
 from shipscan._model.call import Call
-from shipscan._model.classes import module_of, short_name
+from shipscan._model.classes import contents_of, module_of, short_name
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion
 from shipscan._model.kinds import Kind
 from shipscan._model.ownership import MAIN
-from shipscan._model.signals import ignoring
 from shipscan._pickling import addresses, hashes, markers
 from shipscan._pickling.methods import mentioned_by
 from shipscan._pickling.remarks import remark
@@ -118,8 +117,6 @@ class Values:
                 remark(expansion, self._context, None, name, value, problem)
 
     def look_at_variable(self, cell: types.CellType, expansion: Expansion) -> None:
-        value = None
-        with ignoring(ValueError):  # It is empty.
-            value = cell.cell_contents
+        value = contents_of(cell)
         if type(value) is int and value >= addresses.SMALLEST and self.is_for_a_new_interpreter:
             expansion.problems += filter(None, [self._addresses.problem("", value)])

@@ -8,6 +8,7 @@ from typing import Any
 
 from shipscan._model.context import Context
 from shipscan._model.expansion import MEMOIZE, PAIRS, SAVE, Expansion
+from shipscan._walker import is_in_dict_order
 
 _EMPTY = Expansion()
 _EMPTY.steps = [(SAVE, OrderedDict), (MEMOIZE, False)]
@@ -20,7 +21,7 @@ def _ordered_dict(obj: Any, context: Context) -> Expansion | None:
     if not obj:
         return _EMPTY
     # Until `move_to_end` is called, its order is that of the dict which it extends.
-    if sum(map(operator.is_, obj, dict.keys(obj))) != len(obj):
+    if not is_in_dict_order(obj) and sum(map(operator.is_, obj, dict.keys(obj))) != len(obj):
         return None
     expansion = Expansion()
     expansion.steps, expansion.opcodes = [*_EMPTY.steps, (PAIRS, obj)], _EMPTY.opcodes
