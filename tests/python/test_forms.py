@@ -5,8 +5,10 @@ import copyreg
 import dataclasses
 import datetime
 import decimal
+import enum
 import fractions
 import gc
+import itertools
 import pathlib
 import random
 import signal
@@ -18,6 +20,7 @@ import numpy as np
 import pydantic
 import pytest
 from oracle import disagreement, findings, scan
+from shipscan._model.table import table
 from shipscan._pickling.guide import Guide
 from test_sweeps import without_sweeps
 
@@ -67,6 +70,23 @@ class Reducing(Pair):
         return Reducing, (self.first, list(self.second) if type(self.second) in (list, tuple, set) else self.second)
 
 
+class Sharing(Pair):
+    def __getstate__(self):
+        return vars(self)
+
+
+class Flattening(Pair):
+    """Two attributes named `first` come to lie in one row."""
+
+    def __reduce__(self):
+        return Flattening, (Pair(self.first, 0), Slotted(self.second, 0))
+
+
+class Split(enum.Enum):
+    TRAIN = 1
+    TEST = 2
+
+
 class Registered(Pair):
     pass
 
@@ -92,10 +112,13 @@ class Scripted:
 
 
 HOLDERS = {each.__name__: each for each in (Row, AnnotatedRow, Slotted, Frozen, Mixed, Stateful, Nesting, Reducing)}
-HOLDERS |= {"Registered": Registered, "Model": lambda first, second: Model(first=first, second=second)}
+HOLDERS |= {"Sharing": Sharing, "Flattening": Flattening, "Registered": Registered}
+HOLDERS |= {"Model": lambda first, second: Model(first=first, second=second)}
 
 VALUES = {
     "datetime": lambda i: datetime.datetime(2020, 1, 1 + i % 28, tzinfo=datetime.timezone.utc if i % 3 else None),
+    "zoned": lambda i: datetime.time(1, tzinfo=datetime.timezone(datetime.timedelta(minutes=i))),
+    "enum": lambda i: Split(1 + i % 2),
     "path": lambda i: pathlib.PurePosixPath("/data", *["train"] * (i % 3), f"{i}.jpg"),
     "uuid": lambda i: uuid.UUID(int=i << 70),
     "decimal": lambda i: decimal.Decimal(i) / 100,
@@ -132,20 +155,31 @@ def same_both_ways(obj, serializer="cloudpickle", protocol=5):
 
 
 def generated(rng):
-    shared = [[1, 2], "a shared text", {"a": 0.5}, (3, "x"), Row, Slotted, Slotted(1, [2]), (), {7}]
+    shared = [[1, 2], "a shared text", {"a": 0.5}, (3, "x"), Row, Slotted, Slotted(1, [2]), (), {7}, frozenset()]
     holders, values = rng.sample(list(HOLDERS.values()), 3), rng.sample(list(VALUES.values()), 2)
 
+    def key():
+        return rng.choice([str, float, VALUES["zoned"], lambda i: Row(i, str(i)), lambda i: (i, b"")])(rng.randrange(9))
+
+    containers = [
+        lambda *both: both,
+        lambda a, b: {"a": a, "b": b},
+        lambda a, b: {key(): a, key(): b},
+        lambda a, b: [a, rng.choice([set, frozenset])([key(), key()])],
+        lambda a, b: collections.OrderedDict(a=a, b=b),
+    ]
+
     def value(depth):
-        if rng.random() < 0.03:
+        if rng.random() < 0.02:
             return rng.choice([threading.Lock(), bytes(5000), np.zeros(2000), [str(i) * 9 for i in range(20)]])
         if depth == 0 or rng.random() < 0.2:
             fresh = [None, rng.random(), str(rng.random()), [rng.random()], rng.choice(values)(rng.randrange(99))]
             return rng.choice(rng.choice([fresh, fresh, shared]))
         first = value(depth - 1)
         second = first if rng.random() < 0.1 else value(depth - 1)
-        return rng.choice([*holders, *holders, lambda *both: both, lambda a, b: {"a": a, "b": b}])(first, second)
+        return rng.choice([*holders, *holders, *rng.sample(containers, 2)])(first, second)
 
-    rows = [value(2) for _ in range(60)]
+    rows = [value(2) for _ in range(80)]
     shared[0].append(rows[-1])  # A cycle, if that row holds the list.
     return rows
 
@@ -175,12 +209,130 @@ def test_values_of_libraries_are_measured_without_asking_about_each(name, asked)
     same_both_ways(rows)
 
 
-@pytest.mark.no_asan
-@pytest.mark.parametrize("holder", [Row, Slotted, Reducing])
-def test_a_lock_in_the_middle_of_a_million(holder):
-    rows = [holder(i, None) for i in range(1_000_000)]
-    rows[500_000] = holder(0, threading.Lock())
-    assert findings(rows) == ["lock object[500000].second"]
+def around(make, odd, count):
+    rows = list(map(make, range(count)))
+    rows[count // 2] = odd
+    return rows
+
+
+def numbered(holder):
+    return lambda count, odd: around(lambda i: holder(i, None), holder(0, odd), count)
+
+
+HIDING_PLACES = {
+    "named tuples": (numbered(Row), "[{}].second"),
+    "slots": (numbered(Slotted), "[{}].second"),
+    "reducers": (numbered(Reducing), "[{}].second"),
+    "scalars": (lambda count, odd: around(np.float64, np.array([odd]), count), "[{}][0]"),
+    "enum": (lambda count, odd: [*Split] * (count // 4) + [odd] + [*Split] * (count // 4), "[{}]"),
+    "ordered dict": (lambda count, odd: collections.OrderedDict(enumerate(around(int, odd, count))), "["),
+    "set": (lambda count, odd: {*map(str, range(count)), odd}, "[#"),
+}
+
+
+@pytest.mark.parametrize("count", [100, pytest.param(1_000_000, marks=pytest.mark.no_asan)])
+@pytest.mark.parametrize("name", HIDING_PLACES)
+def test_a_lock_in_the_middle(name, count):
+    make, path = HIDING_PLACES[name]
+    rows = make(count, threading.Lock())
+    report = same_both_ways(rows) if count < 1000 else scan(rows, warn_bytes=1e9)
+    (finding,) = report.findings
+    assert finding.code == "lock"
+    assert finding.path.startswith("object" + path.format(count // 2))
+
+
+def moved(rows, key):
+    rows.move_to_end(key)
+    return rows
+
+
+@pytest.mark.parametrize("make_key", [int, str, float, lambda i: (i, 0)])
+@pytest.mark.parametrize("position", [0, 20, 39, 40])
+def test_an_ordered_dict_is_walked_in_its_own_order(make_key, position, monkeypatch):
+    keys = list(map(make_key, range(41)))
+    rows = moved(collections.OrderedDict(zip(keys, keys, strict=True)), keys[position])
+    rows[keys[39]], rows[keys[40]] = threading.Lock(), threading.RLock()
+    report = scan(rows)
+    monkeypatch.setattr(table(), "_shortcuts", {})
+    assert report.to_json() == without_sweeps(rows, "cloudpickle", 5).to_json()
+
+
+def test_an_ordered_dict_that_cannot_be_iterated_is_an_error():
+    keys = [Key(i) for i in range(41)]
+    by_instance, by_number = collections.OrderedDict.fromkeys(keys), collections.OrderedDict.fromkeys(range(41))
+    keys[20].name = "another"
+    dict.__delitem__(by_number, 40)
+    for rows in (by_instance, by_number):
+        assert not scan(rows).ok
+        assert not disagreement(rows, "cloudpickle")
+
+
+class Meddling:
+    """Its reducer calls `action`, once."""
+
+    def __init__(self, action=None):
+        self.action = action
+
+    def __reduce__(self):
+        action, self.action = self.action, None
+        if action:
+            action()
+        return Meddling, ()
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+@pytest.mark.parametrize("empties", [False, True])
+@pytest.mark.parametrize("cls", [dict, collections.OrderedDict, set])
+def test_a_container_that_a_learnt_reducer_changes_is_found(cls, empties, is_nested):
+    members = [Meddling() for _ in range(60)]
+    rows = set(members) if cls is set else cls(enumerate(members))
+    victim = next(itertools.islice(rows if cls is set else rows.values(), 20, None))
+    victim.action = rows.clear if empties else lambda: rows.update({"new": 0})
+    del members, victim
+    before = [{0: Meddling(), 1: {Meddling()}} for _ in range(20)]
+    report = scan([*before, [rows] * 20, *before] if is_nested else rows)
+    assert [each.code for each in report.findings] == ["reducer-raised"]
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_list_may_be_emptied_by_a_learnt_reducer(is_nested):
+    rows = [[Meddling(), f"text {i}"] for i in range(60)]
+    rows[20][0].action = (rows[20] if is_nested else rows).clear
+    assert scan(rows).ok
+
+
+def test_a_learnt_reducer_finds_the_garbage_collector_as_the_job_left_it():
+    seen = []
+    rows = [Meddling(lambda: seen.append(gc.isenabled())) for _ in range(60)]
+    rows[20].action = gc.disable
+    try:
+        scan(rows)
+        assert (seen, gc.isenabled()) == ([True] * 20 + [False] * 39, False)
+    finally:
+        gc.enable()
+
+
+def test_no_reducer_runs_twice_in_an_element_that_a_sweep_gives_up(monkeypatch):
+    failing = Scripted(ValueError("no"))
+    rows = [[Scripted(), Scripted(), {10: threading.Lock(), 20: failing, 30: failing}.get(i)] for i in range(60)]
+    monkeypatch.setattr(Scripted, "calls", 0)
+    assert not scan(rows).ok
+    assert Scripted.calls == 2 * len(rows) + 1
+
+
+class Child:
+    def __init__(self, parent):
+        self.parent = weakref.ref(parent)
+
+    def __getstate__(self):
+        return {"parent": self.parent()}
+
+
+def test_a_holder_that_a_reducer_reaches_through_a_weak_reference_is_counted_once():
+    rows = [Pair(None, f"{i:>99}") for i in range(60)]
+    for i in range(len(rows)):
+        rows[i].first = Child(rows[i])
+    same_both_ways(rows)
 
 
 def needs_two(one, two):
@@ -297,14 +449,22 @@ class Interrupted(Pair):
         return Interrupted, (0, 0)
 
 
-def test_a_signal_handlers_exception_in_a_reducer_is_passed_on():
+def interrupted_after_a_change():
+    """The walk gives the dict up before it reaches the instance that a sweep has already reduced."""
+    rows = [{0: Meddling(), 1: Meddling()} for _ in range(60)]
+    rows[20][1].action = lambda: (rows[20].clear(), signal.raise_signal(signal.SIGUSR1))
+    return rows
+
+
+@pytest.mark.parametrize("make", [lambda: [Interrupted(i, None) for i in range(41)], interrupted_after_a_change])
+def test_a_signal_handlers_exception_in_a_reducer_is_passed_on(make):
     def handler(number, frame):
         raise TimeoutError
 
     before = signal.signal(signal.SIGUSR1, handler)
     try:
         with pytest.raises(TimeoutError):
-            scan([Interrupted(i, None) for i in range(41)])
+            scan(make())
     finally:
         signal.signal(signal.SIGUSR1, before)
 
