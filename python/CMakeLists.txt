@@ -19,6 +19,8 @@ nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
 shipscan_own_code(_walker)
 target_compile_options(_walker PRIVATE ${SHIPSCAN_PRODUCT_FLAGS})
 set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# In one unit with the rest, its loops would lose their inlining to the compiler's limit on growth.
+set_source_files_properties(src/sweep_values.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 
 if(SKBUILD)

@@ -25,7 +25,6 @@ core::Problem mutation() {
           "its elements' __reduce__ or __getstate__, and other threads, must leave it alone"};
 }
 
-// A set's members lie all over the heap.
 void prefetch_item(PyObject* sequence, Py_ssize_t position) {
   if (position < PySequence_Fast_GET_SIZE(sequence)) __builtin_prefetch(PySequence_Fast_GET_ITEM(sequence, position));
 }
@@ -190,7 +189,7 @@ bool Walker::sweep(Items& items) {
       if (!pairs)
         next += sweep_->take_repeats({PySequence_Fast_ITEMS(sequence) + next, PySequence_Fast_ITEMS(sequence) + end});
       if (next == end) return;
-      if (set != nullptr) prefetch_item(sequence, next + kAhead);
+      prefetch_item(sequence, next + kAhead);
       PyObject* item = PySequence_Fast_GET_ITEM(sequence, next);
       if (!(pairs ? sweep_->take(PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), size) : sweep_->take(item))) {
         return;

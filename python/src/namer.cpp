@@ -3,7 +3,6 @@
 #include <structmember.h>
 
 #include <algorithm>
-#include <ranges>
 #include <span>
 
 #include "opcodes.hpp"
@@ -141,10 +140,10 @@ bool Namer::name_nested(Kind& kind, Expansion& expansion) const {
   for (std::size_t i = 0; i < queue.size(); ++i) {
     const nb::object part = queue[i];
     if (Opcodes::is_atom(part.ptr()) || PyUnicode_CheckExact(part.ptr())) continue;
-    const auto latest_first = std::views::reverse(attributes_);
-    const auto holder = std::ranges::find_if(latest_first, [&](const Named& each) { return each.object.is(part); });
+    const auto holder =
+        std::find_if(attributes_.rbegin(), attributes_.rend(), [&](const Named& each) { return each.object.is(part); });
     const core::Edge* edge = nullptr;
-    if (holder != latest_first.end()) {
+    if (holder != attributes_.rend()) {
       if (stores_.size() > 1 && std::ranges::count_if(attributes_, is_called(holder->name)) > 1) return false;
       edge = kind.attribute(holder->name).edge;
     }

@@ -11,7 +11,6 @@ namespace nb = nanobind;
 std::uint64_t Opcodes::line(long long number) { return 2 + std::to_string(number).size(); }
 
 std::uint64_t Opcodes::other_atom(PyObject* object) const {
-  if (PyLong_CheckExact(object)) return integer(object);
   if (object == Py_None) return 1;
   if (PyBool_Check(object)) return protocol_ >= 2 ? 1 : 4;
   return 2 + nb::len(nb::repr(object));

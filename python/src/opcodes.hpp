@@ -26,6 +26,7 @@ class Opcodes {
     return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || object == Py_None || PyBool_Check(object);
   }
   [[nodiscard]] std::uint64_t atom(PyObject* object) const {
+    if (PyLong_CheckExact(object)) return integer(object);
     return PyFloat_CheckExact(object) && protocol_ >= 1 ? 1 + sizeof(double) : other_atom(object);
   }
 

@@ -24,7 +24,7 @@ bool Sweep::all_or_nothing(Measure measure) {
     undo(mark);
     return false;
   }
-  for (const Charge& each : std::span(charges_).first(charged_)) tally(*each.node, each.tally);
+  for (const auto& [bytes, node, values, items] : std::span(charges_).first(charged_)) tally(*node, {bytes, values, items});
   while (reduced_ > 0) reductions_[--reduced_]->clear();
   return true;
 }

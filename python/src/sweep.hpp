@@ -125,8 +125,10 @@ class Sweep {
     bool hidden = false;  // A library's internals are being measured, which add only their bytes.
   };
   struct Charge {
+    std::uint64_t bytes;
     Node* node;
-    core::Tally tally;
+    std::uint32_t values;  // Neither is more than a small element can have.
+    std::uint32_t items;
   };
 
   /// How a value is reached. The first two are as in the Walker's.
@@ -163,7 +165,7 @@ class Sweep {
   bool memoize(PyObject* value, const Way& way, Cost& cost);
 
   bool visit(Node& node, PyObject* value, const Way& way, std::uint64_t key_bytes = 0);
-  bool charge(const Cost& cost, std::uint64_t values = 1);
+  bool charge(const Cost& cost, Py_ssize_t values = 1);
   Py_ssize_t charge_atoms(const Node& parent, PyObject* sequence);
   bool visit_item(PyObject* item);
   bool visit_element(Node& parent, PyObject* item, const Way& way);
@@ -176,7 +178,7 @@ class Sweep {
   bool measure_sequence(PyObject* sequence, const Way& way, Cost& cost);
   bool measure_set(PyObject* set, const Way& way, Cost& cost);
   bool measure_dict(PyObject* dict, const Way& way, Cost& cost);
-  bool has_kept_size(PyObject* container, Py_ssize_t before, Py_ssize_t now);
+  bool note_change_in(PyObject* container);
   bool measure_instance(PyObject* instance, const Way& way, Cost& cost);
   bool measure_plain(PyObject* instance, Kind& kind, const Way& way, Cost& cost);
   bool measure_reduction(PyObject* instance, Kind& kind, const Way& way, Cost& cost);

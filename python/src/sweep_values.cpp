@@ -8,6 +8,7 @@ namespace shipscan::python {
 namespace {
 
 constexpr std::uint64_t kBig = core::SizeTree::kBigElementBytes;
+constexpr std::uint64_t kDepthOfALevel = 2;  // The most that the Walker counts.
 
 }  // namespace
 
@@ -65,9 +66,13 @@ inline Sweep::Holders Sweep::holders_of(PyObject* value, const Way& way) {
   return true;
 }
 
-[[gnu::always_inline]] inline bool Sweep::charge(const Cost& cost, std::uint64_t values) {
+[[gnu::always_inline]] inline bool Sweep::charge(const Cost& cost, Py_ssize_t values) {
   if (charged_ == charges_.size()) charges_.resize((2 * charged_) + 1);
-  charges_[charged_++] = {cost.node, {.bytes = cost.bytes, .values = values, .items = cost.items}};
+  Charge& charged = charges_[charged_++];
+  charged.node = cost.node;
+  charged.bytes = cost.bytes;
+  charged.values = static_cast<std::uint32_t>(values);
+  charged.items = static_cast<std::uint32_t>(cost.items);
   return (bytes_ += cost.bytes) < kBig;
 }
 
@@ -80,11 +85,27 @@ inline Sweep::Holders Sweep::holders_of(PyObject* value, const Way& way) {
   Cost cost{node, 0};
   Py_ssize_t count = 0;
   for (; count < size && Py_TYPE(items[count]) == node->type; ++count) cost.bytes += walk_.opcodes.atom(items[count]);
-  charge(cost, static_cast<std::uint64_t>(count));  // The holder's own charge comes later, and checks the sum.
+  charge(cost, count);  // The holder's own charge comes later, and checks the sum.
   return count;
 }
 
 // NOLINTBEGIN(misc-no-recursion): `depth_left_` bounds it
+
+[[gnu::always_inline]] inline bool Sweep::measure_object(PyObject* value, const Way& way, Cost& cost) {
+  if (Py_REFCNT(value) > way.references) {
+    if (Memo::Entry* entry = walk_.memo.find(value)) return measure_again(*entry, way, cost);
+    if (walk_.memo.was_passed_over(value)) return false;
+  }
+  if (PyUnicode_CheckExact(value)) {
+    if (std::cmp_greater_equal(PyUnicode_GET_LENGTH(value), kBig)) return false;
+    cost.bytes += walk_.opcodes.text(value);
+  } else if (PyBytes_CheckExact(value) && walk_.opcodes.protocol() >= 3) {
+    cost.bytes += Opcodes::bytes(static_cast<std::uint64_t>(PyBytes_GET_SIZE(value)));
+  } else {
+    return measure_parts(value, way, cost);
+  }
+  return memoize(value, way, cost);
+}
 
 [[gnu::always_inline]] inline bool Sweep::measure(PyObject* value, const Way& way, Cost& cost) {
   if (!Opcodes::is_atom(value)) return measure_object(value, way, cost);
@@ -140,22 +161,6 @@ bool Sweep::visit_entry(const Cost& dict, PyObject* key, PyObject* value, Py_ssi
   return measure(value, {.references = 2, .in_transient = keys.in_transient}, cost) && charge(cost);
 }
 
-bool Sweep::measure_object(PyObject* value, const Way& way, Cost& cost) {
-  if (Py_REFCNT(value) > way.references) {
-    if (Memo::Entry* entry = walk_.memo.find(value)) return measure_again(*entry, way, cost);
-    if (walk_.memo.was_passed_over(value)) return false;
-  }
-  if (PyUnicode_CheckExact(value)) {
-    if (std::cmp_greater_equal(PyUnicode_GET_LENGTH(value), kBig)) return false;
-    cost.bytes += walk_.opcodes.text(value);
-  } else if (PyBytes_CheckExact(value) && walk_.opcodes.protocol() >= 3) {
-    cost.bytes += Opcodes::bytes(static_cast<std::uint64_t>(PyBytes_GET_SIZE(value)));
-  } else {
-    return measure_parts(value, way, cost);
-  }
-  return memoize(value, way, cost);
-}
-
 bool Sweep::measure_again(Memo::Entry& entry, const Way& way, Cost& cost) {
   PyObject* object = entry.object.ptr();
   if (entry.prepaid) {
@@ -175,12 +180,10 @@ bool Sweep::measure_again(Memo::Entry& entry, const Way& way, Cost& cost) {
 }
 
 bool Sweep::measure_parts(PyObject* value, const Way& way, Cost& cost) {
-  constexpr std::uint64_t kDepthOfALevel = 2;  // The most that the Walker counts.
   if (depth_left_ < kDepthOfALevel || saw_change_in(value)) return false;
   depth_left_ -= kDepthOfALevel;
   const nb::object held = nb::borrow(value);  // A reducer could take it out of its holder.
-  Way within = way;
-  ++within.references;
+  const Way within{way.scope, way.attributes, way.references + 1, way.in_transient};
   bool taken = false;
   if (PyList_CheckExact(value) || PyTuple_CheckExact(value)) {
     taken = measure_sequence(value, within, cost);
@@ -236,7 +239,8 @@ bool Sweep::measure_set(PyObject* set, const Way& way, Cost& cost) {
   for (nb::object iterator = nb::iter(set); const nb::object member = nb::steal(PyIter_Next(iterator.ptr()));) {
     const bool taken = way.scope == nullptr ? visit_element(*cost.node, member.ptr(), members)
                                             : measure_named(member.ptr(), members, cost);
-    if (!has_kept_size(set, size, PySet_GET_SIZE(set)) || !taken) return false;
+    if (PySet_GET_SIZE(set) != size) return note_change_in(set);
+    if (!taken) return false;
   }
   hashed_ = was_hashed;
   return !frozen || memoize(set, way, cost);
@@ -270,15 +274,16 @@ bool Sweep::measure_dict(PyObject* dict, const Way& way, Cost& cost) {
     } else {
       taken = visit_entry(cost, key, value, size, {.attributes = way.attributes, .in_transient = transient}, link);
     }
-    if (!has_kept_size(dict, size, PyDict_GET_SIZE(dict)) || !taken) return false;
+    if (PyDict_GET_SIZE(dict) != size) return note_change_in(dict);
+    if (!taken) return false;
   }
   return true;
 }
 
-inline bool Sweep::has_kept_size(PyObject* container, Py_ssize_t before, Py_ssize_t now) {
-  if (before != now && !saw_change_in(container))
-    changed_.add(reinterpret_cast<std::uintptr_t>(container), nb::borrow(container));
-  return before == now;
+// Gives false. The Walker will meet the container only as it is now.
+bool Sweep::note_change_in(PyObject* container) {
+  if (!saw_change_in(container)) changed_.add(reinterpret_cast<std::uintptr_t>(container), nb::borrow(container));
+  return false;
 }
 
 bool Sweep::measure_instance(PyObject* instance, const Way& way, Cost& cost) {
@@ -303,8 +308,11 @@ bool Sweep::measure_plain(PyObject* instance, Kind& kind, const Way& way, Cost& 
   cost.bytes += class_bytes + Opcodes::plain_instance(has_state);
   if (!memoize(instance, way, cost)) return false;
   const Way attributes{.attributes = &kind, .references = 2};
-  return Py_REFCNT(state.ptr()) == attributes.references &&
-         (!has_state || measure_parts(state.ptr(), attributes, cost));
+  if (Py_REFCNT(state.ptr()) != attributes.references || depth_left_ < kDepthOfALevel) return false;
+  depth_left_ -= kDepthOfALevel;
+  const bool taken = !has_state || measure_dict(state.ptr(), attributes, cost);
+  depth_left_ += kDepthOfALevel;
+  return taken;
 }
 
 bool Sweep::measure_reduction(PyObject* instance, Kind& kind, const Way& way, Cost& cost) {
