@@ -24,7 +24,8 @@ bool Sweep::all_or_nothing(Measure measure) {
     undo(mark);
     return false;
   }
-  for (const auto& [bytes, node, values, items] : std::span(charges_).first(charged_)) tally(*node, {bytes, values, items});
+  for (const auto& [bytes, node, values, items] : std::span(charges_).first(charged_))
+    tally(*node, {bytes, values, items});
   while (reduced_ > 0) reductions_[--reduced_]->clear();
   return true;
 }
