@@ -20,6 +20,7 @@ from figures import Figure, growth
 from workloads import SHAPES, WORKLOADS
 
 SHAPE_ELEMENTS = 200_000
+SMALL_CALLS = 5000
 
 
 def tool_named(name: str) -> Callable[[object], object]:
@@ -50,21 +51,20 @@ def measure_here(tool_name: str, workload: str, count: int | None) -> dict[str, 
     before, start = status_bytes("VmRSS"), time.perf_counter()
     tool(obj)
     first, extra = time.perf_counter() - start, status_bytes("VmHWM") - before
-    calls = 2000 if workload == "small" else 1
     repeats = 1 if tool_name in ("ray", "pympler") else 5
-    runs = timeit.repeat(lambda: tool(obj), gc.enable, number=calls, repeat=repeats) if repeats > 1 else [first]
-    return {"seconds": statistics.median(runs) / calls, "first_seconds": first, "extra_bytes": extra}
+    runs = timeit.repeat(lambda: tool(obj), gc.enable, number=1, repeat=repeats) if repeats > 1 else [first]
+    return {"seconds": statistics.median(runs), "first_seconds": first, "extra_bytes": extra}
 
 
-def compare_here(shape: str, count: int) -> dict[str, float]:
+def compare_here(workload: str, count: int | None) -> dict[str, float]:
     """CPU times of `inspect` and `dumps`, which take turns. The first turn fills the elements' own caches."""
-    obj = SHAPES[shape].make(count)
+    obj, calls = (SHAPES[workload].make(count), 1) if count else (WORKLOADS[workload](), SMALL_CALLS)
     tools = {name: functools.partial(tool_named(name), obj) for name in ("shipscan", "dumps")}
     turns = [
-        {name: timeit.timeit(tool, gc.enable, time.process_time, number=1) for name, tool in tools.items()}
-        for _ in range(6)
+        {name: timeit.timeit(tool, gc.enable, time.process_time, number=calls) for name, tool in tools.items()}
+        for _ in range(4)
     ]
-    return {name: statistics.median(turn[name] for turn in turns[1:]) for name in tools}
+    return {name: statistics.median(turn[name] for turn in turns[1:]) / calls for name in tools}
 
 
 def measure(tool: str, workload: str, count: int | None = None) -> Any:
@@ -78,12 +78,10 @@ def shape_figures() -> Iterator[Figure]:
 
 
 def figures() -> Iterator[Figure]:
-    for workload, speedup in (("model", 20), ("instances", 8), ("builtins", 5), ("small", 0.5)):
+    for workload, speedup in (("model", 20), ("instances", 8), ("builtins", 5)):
         work = f"Python `inspect`, `{workload}`"
         ours, dumps = measure("shipscan", workload), measure("dumps", workload)
         yield Figure(work, ours["seconds"], "`dumps`", dumps["seconds"], 1 / speedup)
-        if workload == "small":
-            continue
         yield Figure("… the first call", ours["first_seconds"], "`dumps`", dumps["first_seconds"])
         most = 10 * 2**20 / dumps["extra_bytes"] if workload == "model" else 0.25
         yield Figure("… extra memory", ours["extra_bytes"], "`dumps`", dumps["extra_bytes"], most, "B")
@@ -91,6 +89,8 @@ def figures() -> Iterator[Figure]:
             yield Figure("…", ours["seconds"], "Ray's inspector", measure("ray", workload)["seconds"])
             yield Figure("…", ours["seconds"], "pympler", measure("pympler", workload)["seconds"])
             yield from growth(work, ours, measure("shipscan", workload, 10_000_000))
+    seconds = measure("both", "small")
+    yield Figure("Python `inspect`, `small`", seconds["shipscan"], "`dumps`", seconds["dumps"], 2)
     yield from shape_figures()
 
 

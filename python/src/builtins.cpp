@@ -186,9 +186,11 @@ bool Walker::sweep(Items& items) {
   const auto has_changed = [&] { return set != nullptr ? PySet_GET_SIZE(set) != size : Py_SIZE(sequence) != size; };
   sweep_->run({depth_left(), set != nullptr ? 2 : 1, items.way.hashed}, [&, pairs = items.pairs] {
     for (; next < end && !has_changed(); ++next) {
-      if (!pairs)
-        next += sweep_->take_repeats({PySequence_Fast_ITEMS(sequence) + next, PySequence_Fast_ITEMS(sequence) + end});
-      if (next == end) return;
+      if (sweep_->has_repeats()) {
+        PyObject* const* all = PySequence_Fast_ITEMS(sequence);
+        next += sweep_->take_repeats({all + next, all + end});
+        if (next == end) return;
+      }
       prefetch_item(sequence, next + kAhead);
       PyObject* item = PySequence_Fast_GET_ITEM(sequence, next);
       if (!(pairs ? sweep_->take(PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), size) : sweep_->take(item))) {

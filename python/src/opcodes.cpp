@@ -19,11 +19,7 @@ std::uint64_t Opcodes::other_atom(PyObject* object) const {
 std::uint64_t Opcodes::integer(PyObject* object) const {
   int overflow = 0;
   const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
-  if (overflow == 0 && value >= INT32_MIN && value <= INT32_MAX) {
-    if (protocol_ == 0) return line(value);
-    if (value < 0 || value > UINT16_MAX) return 5;
-    return value <= UINT8_MAX ? 2 : 3;
-  }
+  if (overflow == 0 && value >= INT32_MIN && value <= INT32_MAX) return small_integer(value);
   if (overflow == 0 && protocol_ < 2) return 1 + line(value);
   const auto bits = nb::cast<std::uint64_t>(nb::handle(object).attr("bit_length")());
   if (protocol_ < 2) return 4 + (bits * 30'103 / 100'000);  // Decimal digits.

@@ -26,7 +26,13 @@ class Opcodes {
     return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || object == Py_None || PyBool_Check(object);
   }
   [[nodiscard]] std::uint64_t atom(PyObject* object) const {
-    if (PyLong_CheckExact(object)) return integer(object);
+    if (PyLong_CheckExact(object)) {
+#if PY_VERSION_HEX >= 0x030C0000
+      const auto* number = reinterpret_cast<PyLongObject*>(object);
+      if (PyUnstable_Long_IsCompact(number) != 0) return small_integer(PyUnstable_Long_CompactValue(number));
+#endif
+      return integer(object);
+    }
     return PyFloat_CheckExact(object) && protocol_ >= 1 ? 1 + sizeof(double) : other_atom(object);
   }
 
@@ -76,6 +82,11 @@ class Opcodes {
   static std::uint64_t line(long long number);  // An opcode, the digits and a newline.
   [[nodiscard]] std::uint64_t other_atom(PyObject* object) const;
   [[nodiscard]] std::uint64_t other_text(PyObject* object) const;
+  [[nodiscard]] std::uint64_t small_integer(long long value) const {  // It fits in 32 bits.
+    if (protocol_ == 0) return line(value);
+    if (value < 0 || value > UINT16_MAX) return 5;
+    return value <= UINT8_MAX ? 2 : 3;
+  }
   [[nodiscard]] std::uint64_t integer(PyObject* object) const;
   [[nodiscard]] std::uint64_t character(Py_UCS4 c) const;
 

@@ -7,6 +7,7 @@ namespace shipscan::python {
 
 void Sweep::start(const Container& container) {
   ++run_;
+  has_repeats_ = false;
   container_ = container;
   whole_ = {&node_for(walk_.recorder.row()), ++serial_};
 }
@@ -76,7 +77,10 @@ bool Sweep::take(PyObject* item) {
   const bool is_atom = Opcodes::is_atom(item);
   const bool taken = all_or_nothing([&] { return visit_item(item); });
   // If it has added nothing to the memo, it is there already or is the empty tuple, and so keeps its address.
-  if (taken && !is_atom && walk_.memo.next_index() == first_index_) repeat_for(item) = {item, run_, bytes_};
+  if (taken && !is_atom && walk_.memo.next_index() == first_index_) {
+    repeat_for(item) = {item, run_, bytes_};
+    has_repeats_ = true;
+  }
   return taken;
 }
 

@@ -62,6 +62,7 @@ class Sweep {
 
   /// Takes the leading items that this run has already found in the memo, such as an enum's members, and counts them.
   [[nodiscard]] Py_ssize_t take_repeats(std::span<PyObject* const> items);
+  [[nodiscard]] bool has_repeats() const { return has_repeats_; }
 
   /// Whether a reducer has changed the size of this dict or set while a sweep was inside it.
   [[nodiscard]] bool saw_change_in(nb::handle container) const {
@@ -197,6 +198,7 @@ class Sweep {
   std::vector<Node*> unrecorded_;
   std::vector<Node*> typed_;
   std::array<Repeat, 64> repeats_{};
+  bool has_repeats_ = false;
 
   // Of the element in progress.
   std::vector<Charge> charges_;
