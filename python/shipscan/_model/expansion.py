@@ -7,9 +7,9 @@ from typing import Any
 
 from shipscan._walker import Blob, Edge, Problem
 
-# As in expansion.hpp. PAIRS takes a list of 2-tuples, or an OrderedDict that is in the order of its dict. For a rule that
-# leaves temporary objects out, SKIP memoizes that many, and DATA writes a `bytes` of that size. PREPAID makes the next
-# meeting with an object free, since it has been saved ahead of its turn.
+# As in expansion.hpp. PAIRS takes a list of 2-tuples, or an OrderedDict that is in the order of its dict. For a rule
+# that leaves temporary objects out, SKIP memoizes that many, and DATA writes a `bytes` of that size. PREPAID makes the
+# next meeting with an object free, since it has been saved ahead of its turn.
 SAVE, MEMOIZE, STATE, ITEMS, PAIRS, SKIP, DATA, PREPAID = range(8)
 
 
