@@ -260,7 +260,7 @@ def test_an_ordered_dict_is_walked_in_its_own_order(make_key, position, monkeypa
 def test_an_ordered_dict_that_cannot_be_iterated_is_an_error():
     keys = [Key(i) for i in range(41)]
     by_instance, by_number = collections.OrderedDict.fromkeys(keys), collections.OrderedDict.fromkeys(range(41))
-    keys[20].name = "another"
+    keys[20].name = 50
     dict.__delitem__(by_number, 40)
     for rows in (by_instance, by_number):
         assert not scan(rows).ok
