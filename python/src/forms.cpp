@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "names.hpp"
@@ -13,8 +14,20 @@ namespace {
 constexpr std::size_t kMostFormsInAGroup = 64;
 constexpr std::size_t kMostGroups = 4096;
 
-nb::handle state_of(nb::handle reduction) {
-  return PyTuple_GET_SIZE(reduction.ptr()) > 2 ? PyTuple_GET_ITEM(reduction.ptr(), 2) : Py_None;
+constexpr Py_ssize_t kItems = 3;  // Where they lie in a reduction. The pairs come next.
+constexpr std::array kOpsForItems{Op::items, Op::pairs};
+
+nb::handle part_of(nb::handle reduction, Py_ssize_t position) {
+  return PyTuple_GET_SIZE(reduction.ptr()) > position ? PyTuple_GET_ITEM(reduction.ptr(), position) : Py_None;
+}
+
+nb::handle state_of(nb::handle reduction) { return part_of(reduction, 2); }
+
+bool is_sure_to_end(nb::handle iterator) {
+  PyTypeObject* type = Py_TYPE(iterator.ptr());
+  const bool is_compiled = PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) != 0;
+  return type == &PyListIter_Type || type == &PyTupleIter_Type ||
+         (is_compiled && std::string_view(type->tp_name).ends_with("collections._deque_iterator"));
 }
 
 }  // namespace
@@ -36,9 +49,7 @@ std::optional<Forms::Signature> Forms::signature_of(nb::handle value, nb::handle
   constexpr Py_ssize_t kLongest = 6;
   PyObject* tuple = reduction.ptr();
   if (!PyTuple_CheckExact(tuple) || PyTuple_GET_SIZE(tuple) < 2 || PyTuple_GET_SIZE(tuple) > kLongest) return {};
-  for (Py_ssize_t i = 3; i < PyTuple_GET_SIZE(tuple); ++i) {
-    if (PyTuple_GET_ITEM(tuple, i) != Py_None) return {};  // It has items, or a function that sets the state.
-  }
+  if (!part_of(reduction, kLongest - 1).is_none()) return {};  // It has a function that sets the state.
   PyObject* function = PyTuple_GET_ITEM(tuple, 0);
   PyObject* arguments = PyTuple_GET_ITEM(tuple, 1);
   PyObject* state = state_of(reduction).ptr();
@@ -61,10 +72,13 @@ std::deque<Forms::Form>* Forms::group_of(nb::handle value, Class& known, bool ma
   return &known.groups.emplace_back();
 }
 
-void Forms::learn(nb::handle value, Kind& kind, nb::handle form) {
+void Forms::learn(nb::handle value, Kind& kind, nb::handle form, const Expansion& expansion) {
   const nb::object reduction = form.attr("reduction");
-  const std::optional<Signature> signature = signature_of(value, reduction);
+  std::optional<Signature> signature = signature_of(value, reduction);
   if (!signature) return;
+  for (const auto& [op, operand] : expansion.steps) {
+    if (op == Op::items || op == Op::pairs) signature->has_items[op == Op::pairs ? 1 : 0] = nb::len(operand) > 0;
+  }
   auto known = classes_.find(&kind);
   if (known == classes_.end()) {
     known =
@@ -105,15 +119,50 @@ void Forms::reduce(nb::handle value, Kind& kind, Reduction& into) {
     into.outcome.error = std::make_unique<nb::python_error>();
     return;
   }
-  const std::optional<Signature> signature = signature_of(value, into.outcome.reduction);
-  const auto form = signature ? std::ranges::find(*group, *signature, &Form::signature) : group->end();
-  if (form == group->end() || !value.type().is(type) || !follow(value, kind, known, *form, into)) return;
+  std::optional<Signature> signature = signature_of(value, into.outcome.reduction);
+  Drained drained;
+  if (!signature || !drain(into.outcome, drained)) return;
+  for (std::size_t i = 0; i < drained.size(); ++i)
+    signature->has_items[i] = drained[i].is_valid() && nb::len(drained[i]) > 0;
+  const auto form = std::ranges::find(*group, *signature, &Form::signature);
+  if (form == group->end() || !value.type().is(type) || !follow(value, kind, known, *form, drained, into)) {
+    return refill(into.outcome, drained);
+  }
   into.detail = &form->detail;
   into.outcome.reduction.reset();  // So that a temporary's only holder is its step.
 }
 
-// Takes the steps that follow_usual() does, in _pickling/steps.py.
-bool Forms::follow(nb::handle value, Kind& kind, Class& known, const Form& form, Reduction& into) {
+// False if the Guide must see to the iterators, or if one has raised.
+bool Forms::drain(Outcome& outcome, Drained& drained) {
+  const nb::handle items = part_of(outcome.reduction, kItems);
+  const nb::handle pairs = part_of(outcome.reduction, kItems + 1);
+  if (!items.is_none() && !is_sure_to_end(items)) return false;
+  if (!pairs.is_none() && Py_TYPE(pairs.ptr()) != &PyDictIterItem_Type) return false;
+  for (std::size_t i = 0; i < drained.size(); ++i) {
+    const nb::handle iterator = part_of(outcome.reduction, kItems + static_cast<Py_ssize_t>(i));
+    if (iterator.is_none()) continue;
+    drained[i] = nb::steal(PySequence_List(iterator.ptr()));
+    if (!drained[i].is_valid()) {
+      outcome.error = std::make_unique<nb::python_error>();
+      return false;
+    }
+  }
+  return true;
+}
+
+// Gives the reduction new iterators, for the Guide.
+void Forms::refill(Outcome& outcome, const Drained& drained) {
+  if (!drained[0].is_valid() && !drained[1].is_valid()) return;
+  const nb::list parts(outcome.reduction);
+  for (std::size_t i = 0; i < drained.size(); ++i) {
+    if (drained[i].is_valid()) parts[static_cast<std::size_t>(kItems) + i] = nb::iter(drained[i]);
+  }
+  outcome.reduction = nb::tuple(parts);
+}
+
+// Takes the steps that _pickling/steps.py does.
+bool Forms::follow(nb::handle value, Kind& kind, Class& known, const Form& form, const Drained& drained,
+                   Reduction& into) {
   nb::handle called = form.signature.function;
   nb::object arguments = nb::borrow(PyTuple_GET_ITEM(into.outcome.reduction.ptr(), 1));
   if (form.new_object) {
@@ -124,7 +173,8 @@ bool Forms::follow(nb::handle value, Kind& kind, Class& known, const Form& form,
   }
   const nb::handle state = state_of(into.outcome.reduction);
   const bool has_state = !state.is_none();
-  const bool only_attributes = form.new_object && form.signature.arguments == 1 && PyDict_CheckExact(state.ptr());
+  const bool only_attributes = form.new_object && form.signature.arguments == 1 && !drained[0].is_valid() &&
+                               !drained[1].is_valid() && PyDict_CheckExact(state.ptr());
 
   Expansion& expansion = into.expansion;
   expansion.scope.sealed = form.sealed;
@@ -133,6 +183,9 @@ bool Forms::follow(nb::handle value, Kind& kind, Class& known, const Form& form,
   expansion.steps.push_back({Op::save, nb::borrow(called)});
   expansion.steps.push_back({Op::save, std::move(arguments)});
   expansion.steps.push_back({Op::memoize, nb::bool_(has_state && form.starts_empty)});
+  for (std::size_t i = 0; i < drained.size(); ++i) {
+    if (drained[i].is_valid()) expansion.steps.push_back({kOpsForItems[i], drained[i]});
+  }
   if (has_state) expansion.steps.push_back({Op::state, nb::borrow(state)});
   return known.namer.name_parts(value, kind, only_attributes, expansion);
 }

@@ -1,6 +1,7 @@
-// The instances of a class mostly reduce alike: to the same function, as many arguments and the same type of state.
-// Once the Guide has passed such a form, the walker calls the reducer of each further instance by itself. A reduction
-// of any other form, or an exception, goes to the Guide. _pickling/forms.py says which forms may be learnt.
+// The instances of a class mostly reduce alike: to the same function, as many arguments, the same type of state, and
+// items or none. Once the Guide has passed such a form, the walker calls the reducer of each further instance by
+// itself. A reduction of any other form, or an exception, goes to the Guide. _pickling/forms.py says which forms may be
+// learnt.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -44,8 +45,8 @@ class Forms {
  public:
   explicit Forms(int protocol) : protocol_(protocol) {}
 
-  /// `form` is the Form of _pickling/forms.py that the Guide has given for `value`.
-  void learn(nb::handle value, Kind& kind, nb::handle form);
+  /// `form` is the Form of _pickling/forms.py that the Guide has given for `value`, with `expansion`.
+  void learn(nb::handle value, Kind& kind, nb::handle form, const Expansion& expansion);
 
   /// Fills in `into`, which is clear. If that then has no form, the Guide must be asked.
   void reduce(nb::handle value, Kind& kind, Reduction& into);
@@ -65,6 +66,8 @@ class Forms {
     PyObject* function;
     Py_ssize_t arguments;
     std::array<PyTypeObject*, 3> state;  // Its type, and those of its halves if it is a pair.
+
+    std::array<bool, 2> has_items{};  // For a list, and for a dict.
 
     bool operator==(const Signature&) const = default;
   };
@@ -86,10 +89,15 @@ class Forms {
     Namer namer;
   };
 
+  using Drained = std::array<nb::object, 2>;  // Lists of a reduction's items and pairs, where it has those.
+
   static std::optional<Signature> signature_of(nb::handle value, nb::handle reduction);
+  static bool drain(Outcome& outcome, Drained& drained);
+  static void refill(Outcome& outcome, const Drained& drained);
   static std::deque<Form>* group_of(nb::handle value, Class& known, bool may_add);
   [[nodiscard]] nb::object call_reducer(nb::handle value, const Class& known) const;
-  static bool follow(nb::handle value, Kind& kind, Class& known, const Form& form, Reduction& into);
+  static bool follow(nb::handle value, Kind& kind, Class& known, const Form& form, const Drained& drained,
+                     Reduction& into);
 
   nb::int_ protocol_;
   std::unordered_map<const Kind*, Class> classes_;

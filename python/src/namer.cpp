@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "names.hpp"
 #include "opcodes.hpp"
 
 namespace shipscan::python {
@@ -60,7 +61,8 @@ void bring_forward(const nb::object& part, const core::Edge* edge, Expansion& ex
 }  // namespace
 
 Namer::Namer(nb::handle type, nb::handle form)
-    : class_edge_(nb::cast<const core::Edge*>(form.attr("class_edge"))),
+    : factory_edge_(nb::cast<const core::Edge*>(form.attr("factory_edge"))),
+      class_edge_(nb::cast<const core::Edge*>(form.attr("class_edge"))),
       has_users_hook_(nb::cast<bool>(form.attr("has_users_hook"))) {
   for (const nb::handle store : nb::borrow<nb::list>(form.attr("stores"))) {
     const nb::object name = store[0];
@@ -160,6 +162,10 @@ void Namer::name_attributes(nb::handle value, Kind& kind, Scope& scope) const {
   scope.names.reserve(attributes_.size() + fields_.size() + 1);
   for (const auto& [name, object] : attributes_) {
     if (!Opcodes::is_atom(object.ptr())) name_once(scope, object, kind.attribute(name).edge);
+  }
+  if (factory_edge_ != nullptr) {
+    const nb::object factory = value.attr(names().default_factory);
+    if (!Opcodes::is_atom(factory.ptr())) name_once(scope, factory, factory_edge_);
   }
   if (fields_.empty()) return;
   const std::span<PyObject* const> items = items_of(value);

@@ -39,6 +39,7 @@ class Namer {
 
   std::vector<Store> stores_;
   std::vector<const core::Edge*> fields_;
+  const core::Edge* factory_edge_;  // Set for a defaultdict.
   const core::Edge* class_edge_;
   bool has_users_hook_;
 

@@ -36,6 +36,7 @@ struct Names {
   nanobind::handle form = intern("form");
 
   // Of any object.
+  nanobind::handle default_factory = intern("default_factory");
   nanobind::handle reduce_ex = intern("__reduce_ex__");
 };
 

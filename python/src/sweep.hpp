@@ -183,6 +183,7 @@ class Sweep {
   bool measure_instance(PyObject* instance, const Way& way, Cost& cost);
   bool measure_plain(PyObject* instance, Kind& kind, const Way& way, Cost& cost);
   bool measure_reduction(PyObject* instance, Kind& kind, const Way& way, Cost& cost);
+  bool measure_items(PyObject* list, bool pairs, Cost& cost);
   bool measure_named(PyObject* value, const Way& way, Cost& cost);
 
   Walk walk_;

@@ -337,6 +337,8 @@ bool Sweep::measure_reduction(PyObject* instance, Kind& kind, const Way& way, Co
       taken = measure_named(operand.ptr(), {.scope = &scope, .in_transient = true}, cost);
     } else if (op == Op::state) {
       taken = measure(operand.ptr(), {.scope = &scope, .attributes = &kind, .in_transient = true}, cost);
+    } else if (op == Op::items || op == Op::pairs) {
+      taken = measure_items(operand.ptr(), op == Op::pairs, cost);
     } else if (op == Op::memoize) {
       taken = memoize(instance, {.references = way.references + 1, .in_transient = way.in_transient}, cost);
     } else if (Memo::Entry* entry = walk_.memo.find(operand.ptr())) {  // Op::prepaid, since forms have no others.
@@ -346,6 +348,20 @@ bool Sweep::measure_reduction(PyObject* instance, Kind& kind, const Way& way, Co
     if (!taken) return false;
   }
   return true;
+}
+
+// Only the reduction holds the list, and its pairs.
+bool Sweep::measure_items(PyObject* list, bool pairs, Cost& cost) {
+  const Py_ssize_t size = PyList_GET_SIZE(list);
+  const auto count = static_cast<std::uint64_t>(size);
+  if (count >= kBig) return false;
+  cost.bytes += walk_.opcodes.batches(count);
+  if (!cost.hidden) cost.items += count;
+  const Way way{.in_transient = true};
+  return std::ranges::all_of(std::span(PySequence_Fast_ITEMS(list), count), [&](PyObject* item) {
+    return pairs ? visit_entry(cost, PyTuple_GET_ITEM(item, 0), PyTuple_GET_ITEM(item, 1), size, way, nullptr)
+                 : visit_element(*cost.node, item, way);
+  });
 }
 
 bool Sweep::measure_named(PyObject* value, const Way& way, Cost& cost) {

@@ -249,8 +249,10 @@ void Walker::save_instance(nb::handle value, Way way) {
   for (const nb::handle problem : nb::borrow<nb::list>(expansion.attr(names().problems)))
     report(nb::cast<const core::Problem&>(problem), value);
   kind.plain = nb::cast<bool>(expansion.attr(names().plain));
-  if (const nb::object form = expansion.attr(names().form); forms_ && !form.is_none()) forms_->learn(value, kind, form);
-  follow(value, kind, way, read_expansion(expansion));
+  Expansion steps = read_expansion(expansion);
+  if (const nb::object form = expansion.attr(names().form); forms_ && !form.is_none())
+    forms_->learn(value, kind, form, steps);
+  follow(value, kind, way, std::move(steps));
 }
 
 nb::object Walker::ask_guide(nb::handle value, Outcome outcome) {

@@ -82,6 +82,18 @@ class Flattening(Pair):
         return Flattening, (Pair(self.first, 0), Slotted(self.second, 0))
 
 
+class Record(dict):
+    def __init__(self, first=None, second=None):
+        super().__init__(second=second)
+        self.first = first
+
+
+class Batch(list):
+    def __init__(self, first=None, second=None):
+        super().__init__([second] if second is not None else [])
+        self.first = first
+
+
 class Split(enum.Enum):
     TRAIN = 1
     TEST = 2
@@ -112,7 +124,7 @@ class Scripted:
 
 
 HOLDERS = {each.__name__: each for each in (Row, AnnotatedRow, Slotted, Frozen, Mixed, Stateful, Nesting, Reducing)}
-HOLDERS |= {"Sharing": Sharing, "Flattening": Flattening, "Registered": Registered}
+HOLDERS |= {"Sharing": Sharing, "Flattening": Flattening, "Registered": Registered, "Record": Record, "Batch": Batch}
 HOLDERS |= {"Model": lambda first, second: Model(first=first, second=second)}
 
 VALUES = {
@@ -124,6 +136,8 @@ VALUES = {
     "decimal": lambda i: decimal.Decimal(i) / 100,
     "fraction": lambda i: fractions.Fraction(i, 7),
     "complex": complex,
+    "defaultdict": lambda i: collections.defaultdict((int, None)[i % 2], dict.fromkeys("ab"[: i % 3], str(i))),
+    "deque": lambda i: collections.deque(map(str, range(i % 3)), (9, None)[i % 2]),
     "scalar": lambda i: (np.float64, np.int32)[i % 2](i),
     "array": lambda i: np.zeros((2, 2 + i % 2), ("f4", "i4")[i % 3 == 0])[:, :: 1 + (i % 5 == 0)],
 }
@@ -223,6 +237,10 @@ HIDING_PLACES = {
     "named tuples": (numbered(Row), "[{}].second"),
     "slots": (numbered(Slotted), "[{}].second"),
     "reducers": (numbered(Reducing), "[{}].second"),
+    "items": (
+        lambda count, odd: around(lambda i: collections.defaultdict(int, n=i), Record(0, odd), count),
+        "[{}]['second']",
+    ),
     "scalars": (lambda count, odd: around(np.float64, np.array([odd]), count), "[{}][0]"),
     "enum": (lambda count, odd: [*Split] * (count // 4) + [odd] + [*Split] * (count // 4), "[{}]"),
     "ordered dict": (lambda count, odd: collections.OrderedDict(enumerate(around(int, odd, count))), "["),
@@ -374,6 +392,20 @@ def test_one_odd_reduction_is_an_error_and_no_reducer_runs_twice(name, monkeypat
 )
 def test_one_reduction_that_cannot_be_loaded_is_found(usual, odd):
     assert findings([Scripted(odd if i == 20 else usual) for i in range(41)]) == ["load-fails object[20]"]
+
+
+class ReadOnly(dict):
+    def __setitem__(self, key, value):
+        raise TypeError("it is read-only")
+
+
+def test_items_that_cannot_be_loaded_are_found_among_instances_that_have_none():
+    assert findings([ReadOnly(n=0) if i == 20 else ReadOnly() for i in range(41)]) == ["load-fails object[20]"]
+
+
+def test_the_items_of_a_reduction_of_another_form_are_not_lost():
+    odd = (copyreg.__newobj__, (Scripted,), {}, iter([threading.Lock()]))
+    assert "lock object[20][0]" in findings([Scripted(odd if i == 20 else None) for i in range(41)])
 
 
 class Freezing:

@@ -1,8 +1,8 @@
 """Which reductions the walker may follow by itself, once the Guide has found nothing wrong with one like them.
 
 The walker still calls the reducer of every instance. It takes a reduction to be like an earlier one if it has the same
-function, as many arguments, no items, and a state of the same type, or a pair of the same types. So a form is given
-only where no check can tell two such reductions apart.
+function, as many arguments, a state of the same type or a pair of the same types, and items or none. So a form is
+given only where no check can tell two such reductions apart.
 """
 
 from __future__ import annotations
@@ -25,7 +25,7 @@ from shipscan._walker import Edge
 _NEW_OBJECT: Any = copyreg.__newobj__  # type: ignore[attr-defined]
 _NAMED_THEIR_OWN_WAY = (
     *(type, types.ModuleType, types.MethodType, types.BuiltinMethodType, functools.partial),
-    *(classmethod, staticmethod, property, collections.defaultdict),
+    *(classmethod, staticmethod, property),
 )
 _PROXIES = (*weakref.ProxyTypes, types.GenericAlias, super)
 
@@ -44,6 +44,7 @@ class Form(NamedTuple):
     likeness: Callable[[Any], Hashable] | None
     stores: list[tuple[str, Any]]
     fields: list[Edge]
+    factory_edge: Edge | None
     class_edge: Edge | None
     has_users_hook: bool
 
@@ -86,6 +87,9 @@ def form_of(kind: Kind, reducer: Any, reduction: Any, expansion: Expansion, cont
             return None  # Its metaclass may have them.
     if type(fields) is not tuple or any(type(name) is not str for name in (*fields, *dict(kind.stores))):
         return None
+    has_factory = issubclass(cls, collections.defaultdict)
+    if has_factory and type(lookup(cls, "default_factory")) is not types.MemberDescriptorType:
+        return None
     return Form(
         reduction=reduction,
         new_object=function is _NEW_OBJECT,
@@ -96,6 +100,7 @@ def form_of(kind: Kind, reducer: Any, reduction: Any, expansion: Expansion, cont
         likeness=expansion.likeness,
         stores=kind.stores,
         fields=[context.namer.edge(name) for name in fields],
+        factory_edge=context.namer.edge("default_factory") if has_factory else None,
         class_edge=context.namer.edge("__class__") if context.serializer.by_value and not kind.library else None,
         has_users_hook=kind.has_own_hook and not kind.library,
     )
