@@ -13,6 +13,7 @@
 #include "core/path.hpp"
 #include "core/units.hpp"
 #include "core/views.hpp"
+#include "ordered_dicts.hpp"
 #include "report/html.hpp"
 #include "result.hpp"
 #include "walker.hpp"
@@ -127,12 +128,14 @@ NB_MODULE(_walker, module) {
       .def_ro("message", &core::Problem::message);
   nb::class_<Blob>(module, "Blob")
       .def(nb::init<std::uint64_t, nb::object>(), "size"_a, "content"_a.none() = nb::none());
+  nb::class_<Outcome>(module, "Outcome").def("take", &Outcome::take);
   bind_result(module);
   module.def("walk", &walk, "root"_a.none(), "label"_a, "guide"_a, "options"_a, "serializer"_a, "large_capture_help"_a,
              "met"_a.none(), "trails"_a.none() = nb::none());
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a, "trails"_a.none() = nb::none(),
              "root"_a.none() = nb::none());
   module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
+  module.def("is_in_dict_order", &is_in_dict_order);
   module.def("error_codes", &error_codes);
   module.def("is_oversized", &core::is_oversized);
   module.def("format_bytes", &core::format_bytes);
