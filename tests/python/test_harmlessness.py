@@ -199,6 +199,7 @@ def test_a_child_forked_during_another_threads_first_inspection_can_inspect(tmp_
     passes(
         tmp_path,
         f"""
+        import logging  # CPython runs only half of the fork handlers that a module registers during a fork.
         import signal, time
         warnings.simplefilter("ignore", DeprecationWarning)
         inside = threading.Event()
