@@ -81,6 +81,12 @@ class Result:
     def to_json(self) -> str: ...
     def to_text(self) -> str: ...
 
+class Outcome:
+    """Of a reducer that the walker has called."""
+
+    def take(self) -> object:
+        """Returns or raises what the reducer did, once."""
+
 def walk(
     root: object,
     label: Label,
@@ -115,6 +121,9 @@ def record(
     """
 
 SMALLEST_WASTE: int
+
+def is_in_dict_order(ordered_dict: object, /) -> bool:
+    """Whether an OrderedDict has the order of the dict that it extends. False unless all keys are strings or ints."""
 
 def error_codes() -> list[str]: ...
 def is_oversized(storage: int, used: int, /) -> bool: ...

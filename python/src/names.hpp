@@ -14,6 +14,8 @@ struct Names {
   nanobind::handle key_names = intern("key_names");
   nanobind::handle blamed = intern("blamed");
   nanobind::handle module_dicts_by_name = intern("module_dicts_by_name");
+  nanobind::handle settled = intern("settled");
+  nanobind::handle permanent_kinds = intern("permanent_kinds");
   nanobind::handle kind_of = intern("kind_of");
   nanobind::handle expand = intern("expand");
   nanobind::handle problems_of_the_whole = intern("problems_of_the_whole");
@@ -31,6 +33,11 @@ struct Names {
   nanobind::handle steps = intern("steps");
   nanobind::handle names = intern("names");
   nanobind::handle sealed = intern("sealed");
+  nanobind::handle form = intern("form");
+
+  // Of any object.
+  nanobind::handle default_factory = intern("default_factory");
+  nanobind::handle reduce_ex = intern("__reduce_ex__");
 };
 
 [[nodiscard]] inline const Names& names() {

@@ -11,7 +11,6 @@ namespace nb = nanobind;
 std::uint64_t Opcodes::line(long long number) { return 2 + std::to_string(number).size(); }
 
 std::uint64_t Opcodes::other_atom(PyObject* object) const {
-  if (PyLong_CheckExact(object)) return integer(object);
   if (object == Py_None) return 1;
   if (PyBool_Check(object)) return protocol_ >= 2 ? 1 : 4;
   return 2 + nb::len(nb::repr(object));
@@ -20,11 +19,7 @@ std::uint64_t Opcodes::other_atom(PyObject* object) const {
 std::uint64_t Opcodes::integer(PyObject* object) const {
   int overflow = 0;
   const long long value = PyLong_AsLongLongAndOverflow(object, &overflow);
-  if (overflow == 0 && value >= INT32_MIN && value <= INT32_MAX) {
-    if (protocol_ == 0) return line(value);
-    if (value < 0 || value > UINT16_MAX) return 5;
-    return value <= UINT8_MAX ? 2 : 3;
-  }
+  if (overflow == 0 && value >= INT32_MIN && value <= INT32_MAX) return small_integer(value);
   if (overflow == 0 && protocol_ < 2) return 1 + line(value);
   const auto bits = nb::cast<std::uint64_t>(nb::handle(object).attr("bit_length")());
   if (protocol_ < 2) return 4 + (bits * 30'103 / 100'000);  // Decimal digits.
@@ -47,6 +42,14 @@ std::uint64_t Opcodes::other_text(PyObject* object) const {
 std::uint64_t Opcodes::bytes_as_text(std::uint64_t size, std::string_view content) const {
   for (const char c : content) size += character(static_cast<unsigned char>(c)) - 1;
   return size + (protocol_ == 0 ? 2 : header(size, false));
+}
+
+std::optional<std::uint64_t> Opcodes::buffer(PyObject* object) const {
+  const Py_buffer* view = PyPickleBuffer_GetBuffer(object);
+  if (view == nullptr) PyErr_Clear();
+  if (view == nullptr || protocol_ < 5 || PyBuffer_IsContiguous(view, 'A') == 0) return std::nullopt;
+  const auto size = static_cast<std::uint64_t>(view->len);
+  return view->readonly != 0 ? bytes(size) : 9 + size;
 }
 
 std::uint64_t Opcodes::envelope(std::uint64_t framed, std::uint64_t breaks) const {
