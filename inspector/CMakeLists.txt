@@ -34,12 +34,11 @@ else()
 endif()
 
 if(SKBUILD)
-  target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_INSTALLED_BY_PIP)
   if(SHIPSCAN_WITH_NATIVE)  # Not zlib's folder, which goes with pip's build environment.
     cmake_path(GET LibDw_LIBRARY PARENT_PATH libdw_folder)
     set_target_properties(shipscan_command PROPERTIES INSTALL_RPATH "${libdw_folder}")
   endif()
-  install(TARGETS shipscan_command RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  install(TARGETS shipscan_command RUNTIME DESTINATION shipscan/_bin)  # `python -m shipscan` starts it.
 else()
   # The installed command finds libdw and zlib where the build did, as in a conda environment.
   set_target_properties(shipscan_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -44,9 +44,7 @@ using Text = const std::string&;
 
 constexpr auto kOptions = std::to_array<Option>({
     {"serializer", 0, "NAME", "cloudpickle, pickle, forking, ray, dill, deepcopy (default: the job's)",
-     [](Arguments& into, Text value) {
-       into.serializer = one_of(value, {"cloudpickle", "pickle", "forking", "ray", "dill", "deepcopy"});
-     }},
+     [](Arguments& into, Text value) { into.serializer = value; }},  // Python checks it, since plug-ins add more.
     {"start-method", 0, "NAME", "fork, spawn or forkserver: assumed where the code names none",
      [](Arguments& into, Text value) { into.start_method = one_of(value, {"fork", "spawn", "forkserver"}); }},
     {"mode", 0, "MODE", "warn (the default), or error, which refuses before launch",
@@ -55,6 +53,7 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Arguments& into, Text) { into.verify = true; }},
     {"report", 0, "FILE", "gather every process's findings in this .html or .json file",
      [](Arguments& into, Text value) { into.report = value; }},
+    {"module", 'm', "", "the job is a module, as with python -m", [](Arguments& into, Text) { into.is_module = true; }},
     {"python", 0, "PATH", "the Python interpreter to use", [](Arguments& into, Text value) { into.python = value; }},
     {"user-folder", 0, "DIR", "Python code here is yours, even if it is installed; may be repeated",
      [](Arguments& into, Text value) { into.user_folders.push_back(value); }},
@@ -70,6 +69,8 @@ constexpr auto kOptions = std::to_array<Option>({
      [](Arguments& into, Text value) { into.silence.push_back(value); }},
     {"format", 'f', "FORMAT", "text, json, html or sarif (default: as --output ends, or text)", set_format},
     {"output", 'o', "FILE", "write to this file", [](Arguments& into, Text value) { into.output = value; }},
+    {"report-to", 0, "FILE", "write the JSON report to this file, and print none",
+     [](Arguments& into, Text value) { into.report_to = value; }},
     {"top", 0, "N", "list up to N rows in text (default: 20)",
      [](Arguments& into, Text value) { into.rows = parse_count(value); }},
     {"no-source", 0, "", "quote no source lines", [](Arguments& into, Text) { into.source_lines = false; }},
@@ -146,7 +147,7 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     const std::string word = words[static_cast<std::size_t>(rest)];
     if (key == ':') throw UsageError(word + " needs a value");
     const bool operand = key == OptionReader::kOperand;
-    if (command.name == "run" ? operand || word == "-m" : operand && command.name == "check" && names_a_script(word)) {
+    if (operand && (command.name == "run" || (command.name == "check" && names_a_script(word)))) {
       optind = rest;
       break;
     }
@@ -157,6 +158,10 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
 
   const std::string extension = std::filesystem::path(arguments.output).extension().string();
   if (!format_given && !extension.empty()) arguments.format = format_named(extension.substr(1)).value_or(Format::text);
+  if (!arguments.report_to.empty()) {
+    arguments.output = arguments.report_to;
+    arguments.format = Format::json;
+  }
   return arguments;
 }
 

@@ -36,6 +36,9 @@ struct Arguments {
   std::string report;
   bool verify = false;
   std::string python;
+  bool is_module = false;
+  std::string report_to;
+  std::vector<std::string> caller;  ///< The Python that started this command, with its flags; or empty.
 };
 
 /// The command line is wrong. The message gets a pointer to the help.

@@ -63,9 +63,6 @@ int check(const Arguments& arguments) {
     if (!arguments.types.empty() || !arguments.lambdas.empty()) {
       throw UsageError("--type and --lambda are for C++ programs; name a Python object as script.py:NAME");
     }
-    if (target.kind == Target::Kind::module && arguments.operands.size() > 1) {
-      throw UsageError("a module is imported, so it takes no arguments");
-    }
     mention_misplaced_options(arguments.operands);
     report = check_in_python(arguments);
   }

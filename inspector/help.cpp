@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view kCheck = R"(usage: shipscan check [OPTIONS] PROGRAM
        shipscan check [OPTIONS] SCRIPT.py[:NAME] [ARGS...]
-       shipscan check [OPTIONS] MODULE:OBJECT
+       shipscan check [OPTIONS] MODULE:OBJECT [-- ARGS...]
 
 Says what would keep a job's tasks from reaching their workers.
 
@@ -94,12 +94,13 @@ Explains a finding's code, such as tls-context. With no code, lists them all.
 
 constexpr auto kCommands = std::to_array<Command>({
     {"check", "check a C++ program or a Python script before it is launched", kCheck,
-     "serializer start-method python user-folder type lambda max-bytes silence format output top no-source quiet",
+     "serializer start-method python user-folder type lambda max-bytes silence format output report-to top no-source "
+     "quiet",
      check},
     {"lint", "check Python source, without running any of it", kLint,
-     "python start-method silence format output no-source quiet", lint},
-    {"run", "run a Python job, with a check at every ship point", kRun, "mode verify report python user-folder silence",
-     run},
+     "python start-method silence format output report-to no-source quiet", lint},
+    {"run", "run a Python job, with a check at every ship point", kRun,
+     "mode verify report module python user-folder silence", run},
     {"size", "show where the bytes are in a saved file or a checkpoint folder", kSize,
      "max-bytes silence format output top no-source quiet", size},
     {"diff", "show what grew between two files or reports, and new findings", kDiff,

@@ -4,6 +4,8 @@
 #include <new>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "commands.hpp"
 #include "output.hpp"
@@ -35,7 +37,18 @@ const Command& command_named(const std::string& name) {
   throw std::runtime_error("'" + name + "' is not a command; start with one of " + names);
 }
 
+// `python -m shipscan` puts its interpreter and that one's flags first, each as --caller=WORD.
+std::vector<std::string> take_caller(std::span<char*>& words) {
+  constexpr std::string_view kOption = "--caller=";
+  std::vector<std::string> caller;
+  for (; !words.empty() && std::string_view(words.front()).starts_with(kOption); words = words.subspan(1)) {
+    caller.emplace_back(words.front() + kOption.size());
+  }
+  return caller;
+}
+
 int dispatch(std::span<char*> words) {
+  const std::vector<std::string> caller = take_caller(words);
   if (words.empty()) {
     std::cerr << overview();
     return kCouldNotCheck;
@@ -47,7 +60,8 @@ int dispatch(std::span<char*> words) {
   }
   const Command& command = command_named(name);
   try {
-    const Arguments arguments = parse_arguments(command, words);
+    Arguments arguments = parse_arguments(command, words);
+    arguments.caller = caller;
     if (arguments.help) return print_help(command);
     protect_inputs(arguments);
     return command.run(arguments);

@@ -50,7 +50,9 @@ void write_output(const Arguments& arguments, const std::string& content) {
 int deliver(const Arguments& arguments, const Forms& forms) {
   const bool hushed = arguments.quiet && forms.ok && arguments.format == Format::text && to_stdout(arguments);
   if (!hushed) write_output(arguments, content_of(arguments, forms));
-  if (!forms.ok && !to_stdout(arguments)) std::cerr << forms.text({report::wants_colour(std::cerr), arguments.rows});
+  if (!forms.ok && !to_stdout(arguments) && arguments.report_to.empty()) {
+    std::cerr << forms.text({report::wants_colour(std::cerr), arguments.rows});
+  }
   return forms.ok ? kClean : kErrorsFound;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -14,6 +15,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "core/codes.hpp"
 #include "policy.hpp"
 #include "process.hpp"
 
@@ -22,21 +24,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string find_interpreter(const Arguments& arguments) {
+using Words = std::vector<std::string>;
+
+// With its flags.
+Words find_interpreter(const Arguments& arguments) {
   if (!arguments.python.empty()) {
-    if (const auto named = find_program(arguments.python)) return *named;
+    if (const auto named = find_program(arguments.python)) return {*named};
     throw std::runtime_error("--python: there is no program " + arguments.python);
   }
-  std::vector<std::string> candidates{"python3", "python"};
-#ifdef SHIPSCAN_INSTALLED_BY_PIP  // Then it belongs to its environment, active or not, as any script there does.
-  std::error_code error;
-  // In a wheel, a script in the environment's bin/ starts this program, and passes its own path on as the name.
-  const fs::path name = program_invocation_name;
-  fs::path command = fs::canonical(name.has_parent_path() ? name : "/proc/self/exe", error);
-  candidates.insert(candidates.begin(), command.replace_filename("python3"));
-#endif
-  for (const std::string& candidate : candidates) {
-    if (const auto found = find_program(candidate)) return *found;
+  if (!arguments.caller.empty()) return arguments.caller;
+  for (const char* name : {"python3", "python"}) {
+    if (const auto found = find_program(name)) return {*found};
   }
   throw std::runtime_error("there is no python3 on PATH; name the interpreter with --python");
 }
@@ -46,14 +44,44 @@ std::string find_interpreter(const Arguments& arguments) {
 }
 
 // Without the package Python would exit with 1, which means that errors were found.
-std::vector<std::string> package_command(const Arguments& arguments, const std::string& command) {
-  const std::string python = find_interpreter(arguments);
+Words package_command(const Arguments& arguments) {
+  Words words = find_interpreter(arguments);
   const std::string probe =
       "import importlib.util as u, sys; s = u.find_spec('shipscan'); sys.exit(not (s and s.origin))";
-  if (!first_line_from({python, "-c", probe})) lacks_package(python);
-  std::vector<std::string> words{python, "-m", "shipscan", command};
-  for (const std::string& folder : arguments.user_folders) words.push_back("--user-folder=" + folder);
+  if (words != arguments.caller && !first_line_from({words.front(), "-c", probe})) lacks_package(words.front());
+  words.insert(words.end(), {"-m", "shipscan._cli"});
   return words;
+}
+
+// The words that start Python, then the request in the form that python/shipscan/_cli/request.py reads.
+Words with_request(Words words, const std::string& command, const Arguments& arguments, const std::string& report,
+                   const Words& operands) {
+  words.push_back(command);
+  const auto add = [&words](const std::string& name, const std::string& value) {
+    if (!value.empty()) words.push_back(name + "=" + value);
+  };
+  add("report", report);
+  add("serializer", arguments.serializer);
+  add("start_method", arguments.start_method);
+  add("mode", arguments.mode);
+  add("verify", arguments.verify ? "yes" : "");
+  add("is_module", arguments.is_module ? "yes" : "");
+  for (const std::string& folder : arguments.user_folders) add("user_folders", folder);
+  for (const std::string& what : arguments.silence)
+    add(core::code_named(what) ? "silence_codes" : "silence_paths", what);
+  words.emplace_back("--");
+  words.insert(words.end(), operands.begin(), operands.end());
+  return words;
+}
+
+// A job's report does not list what is silenced until the job has run, so a misspelt code is refused beforehand.
+void check_silenced(const Arguments& arguments) {
+  [[maybe_unused]] const Policy checked(arguments);
+  for (const std::string& what : arguments.silence) {
+    std::string code = what;
+    std::ranges::replace(code, '_', '-');
+    if (code != what && core::code_named(code)) throw UsageError("--silence: write '" + what + "' as " + code);
+  }
 }
 
 class ScratchFolder {
@@ -76,9 +104,9 @@ class ScratchFolder {
   std::string path_;
 };
 
-// `python -m shipscan`, which imports nothing from the current folder. It is a script in a folder of our own, since -m
-// and -c put the current folder first on sys.path, and from 3.13 on -c imports linecache before its first statement.
-// PYTHONPATH may name the current folder too, often by an empty entry; then it is searched last.
+// `python -m shipscan._cli`, which imports nothing from the current folder. It is a script in a folder of our own,
+// since -m and -c put the current folder first on sys.path, and from 3.13 on -c imports linecache before its first
+// statement. PYTHONPATH may name the current folder too, often by an empty entry; then it is searched last.
 constexpr int kNoPackage = 3;
 constexpr std::string_view kStarter = R"(import os, sys
 if __name__ == "__main__":
@@ -87,7 +115,7 @@ if __name__ == "__main__":
     spec = importlib.util.find_spec("shipscan")
     if not (spec and spec.origin and spec.submodule_search_locations):
         sys.exit(3)
-    runpy.run_module("shipscan", run_name="__main__", alter_sys=True)
+    runpy.run_module("shipscan._cli", run_name="__main__", alter_sys=True)
 )";
 
 std::string write_starter(const ScratchFolder& scratch) {
@@ -112,47 +140,32 @@ std::string early_end(int status) {
 }  // namespace
 
 std::optional<Report> check_in_python(const Arguments& arguments) {
-  std::vector<std::string> words = package_command(arguments, "check");
+  const Words python = package_command(arguments);
   const ScratchFolder scratch;
   const std::string saved = scratch.path() + "/report.json";
-  words.insert(words.end(), {"--report-to", saved});
-  if (!arguments.serializer.empty()) words.insert(words.end(), {"--serializer", arguments.serializer});
-  if (!arguments.start_method.empty()) words.insert(words.end(), {"--start-method", arguments.start_method});
-  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
-
-  const int status = run_python(words);
+  const int status = run_python(with_request(python, "check", arguments, saved, arguments.operands));
   if (exited_with(status, kCouldNotCheck)) return std::nullopt;
   if (fs::exists(saved)) return report_on_file(saved);
   throw std::runtime_error(arguments.operands.front() + ": " + early_end(status));
 }
 
 std::optional<Linted> lint_in_python(const Arguments& arguments, const std::vector<std::string>& paths) {
-  const std::string python = find_interpreter(arguments);
+  Words python = find_interpreter(arguments);
   const ScratchFolder scratch;
   const std::string saved = scratch.path() + "/report.json";
-  std::vector<std::string> words{python, write_starter(scratch), "lint", "--report-to", saved};
-  if (!arguments.start_method.empty()) words.insert(words.end(), {"--start-method", arguments.start_method});
-  words.emplace_back("--");
-  words.insert(words.end(), paths.begin(), paths.end());
-
-  const int status = run_python(words);
+  python.push_back(write_starter(scratch));
+  const int status = run_python(with_request(python, "lint", arguments, saved, paths));
   if (WIFEXITED(status) && fs::exists(saved))
     return Linted{report_on_file(saved), !exited_with(status, kCouldNotCheck)};
   if (exited_with(status, kCouldNotCheck)) return std::nullopt;
-  if (exited_with(status, kNoPackage)) lacks_package(python);
+  if (exited_with(status, kNoPackage)) lacks_package(python.front());
   throw std::runtime_error(early_end(status));
 }
 
 int run(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("run needs a script, or -m and a module");
-  [[maybe_unused]] const Policy checked(arguments);  // A bad --silence is refused as the other commands refuse it.
-  std::vector<std::string> words = package_command(arguments, "run");
-  if (arguments.verify) words.emplace_back("--verify");
-  if (!arguments.report.empty()) words.push_back("--report=" + arguments.report);
-  for (const std::string& what : arguments.silence) words.push_back("--silence=" + what);
-  if (!arguments.mode.empty()) words.insert(words.end(), {"--mode", arguments.mode});
-  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
-  become(words);
+  check_silenced(arguments);
+  become(with_request(package_command(arguments), "run", arguments, arguments.report, arguments.operands));
 }
 
 }  // namespace shipscan::inspector

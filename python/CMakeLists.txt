@@ -15,6 +15,7 @@ nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
 shipscan_own_code(_walker)
 target_compile_options(_walker PRIVATE ${SHIPSCAN_PRODUCT_FLAGS})
 set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_compile_definitions(_walker PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 
 if(SKBUILD)
@@ -30,6 +31,7 @@ set_target_properties(_walker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRE
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/shipscan")
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" shipscan/*)
 list(FILTER sources EXCLUDE REGEX "__pycache__")
+file(CREATE_LINK "${PROJECT_BINARY_DIR}/bin" "${CMAKE_CURRENT_BINARY_DIR}/shipscan/_bin" SYMBOLIC)
 foreach(source ${sources})
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${CMAKE_CURRENT_BINARY_DIR}/${source}" SYMBOLIC)
 endforeach()

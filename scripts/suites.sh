@@ -82,7 +82,7 @@ run_with_versions() {
   create "$name" "$(cat "$root/environment-$name.yml")"
   use_python_package
   cmake --preset extension -B "build/$name" "-DPython_EXECUTABLE=$prefix/bin/python" --log-level=WARNING >/dev/null
-  cmake --build "build/$name" --parallel "$(job_count)" --target _walker
+  cmake --build "build/$name" --parallel "$(job_count)" --target _walker shipscan_command
   PYTHONPATH=$root/build/$name/python PATH=$prefix/bin:$PATH run_pytest "tests/python/libraries" \
     --ignore=tests/python/libraries/test_{advice,clients,more_frameworks,reported_failures,training_libraries,true_paths}.py
 }

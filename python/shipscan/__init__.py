@@ -8,6 +8,7 @@
 `shipscan.why()` does the same for a dump that has failed, and `shipscan.install()` wherever a job ships something.
 """
 
+from shipscan import _walker
 from shipscan._inspect import inspect, require
 from shipscan._install import install, uninstall
 from shipscan._receiver import Receiver
@@ -17,6 +18,8 @@ from shipscan._why import load_ipython_extension as load_ipython_extension
 from shipscan._why import pytest_configure as pytest_configure
 from shipscan._why import unload_ipython_extension as unload_ipython_extension
 from shipscan._why import why
+
+__version__: str = _walker.VERSION
 
 __all__ = [
     "Contributor",

@@ -1,6 +1,26 @@
-"""`python -m shipscan`."""
+"""`python -m shipscan`, and the `shipscan` that pip installs. Both start the compiled command, which has the parser."""
 
-from shipscan._cli.main import main
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from shipscan import _walker
+from shipscan._cli.interpreter import this_interpreter
+from shipscan._model import faults
+
+
+def main() -> NoReturn:
+    command = os.path.join(os.path.dirname(_walker.__file__), "_bin", "shipscan")
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    try:
+        os.execv(command, [command, *(f"--caller={word}" for word in this_interpreter()), *sys.argv[1:]])
+    except OSError as error:  # Ends the process.
+        faults.say(f"shipscan: cannot start {command}: {error.strerror}")
+        sys.exit(2)
+
 
 if __name__ == "__main__":
     main()

@@ -114,6 +114,7 @@ def record(
     `trails` is filled as by `walk`. Its objects are `root` and each step's third item, or None where there is none.
     """
 
+VERSION: str
 SMALLEST_WASTE: int
 
 def error_codes() -> list[str]: ...

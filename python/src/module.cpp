@@ -132,6 +132,7 @@ NB_MODULE(_walker, module) {
              "met"_a.none(), "trails"_a.none() = nb::none());
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a, "trails"_a.none() = nb::none(),
              "root"_a.none() = nb::none());
+  module.attr("VERSION") = SHIPSCAN_VERSION;
   module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
   module.def("error_codes", &error_codes);
   module.def("is_oversized", &core::is_oversized);

@@ -8,6 +8,7 @@ import re
 import resource
 import shutil
 import subprocess
+import sys
 
 import pytest
 from command import ROOT, SHIPSCAN, as_json, brief, complaint, finding, report, save, shipscan
@@ -18,6 +19,14 @@ COMMANDS = ["check", "lint", "run", "size", "diff", "doctor", "explain"]
 def test_the_version_is_the_projects():
     [version] = re.findall(r"project\(shipscan VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())
     assert shipscan("--version").stdout == f"shipscan {version}\n"
+    assert subprocess.getoutput(f"'{sys.executable}' -c 'import shipscan; print(shipscan.__version__)'") == version
+
+
+@pytest.mark.parametrize("words", [[], ["--version"], ["check", "--help"], ["explain", "lock"], ["size", "missing.pt"]])
+def test_python_dash_m_is_the_same_command(words):
+    module = subprocess.run([sys.executable, "-m", "shipscan", *words], capture_output=True, text=True, check=False)
+    command = shipscan(*words, status=module.returncode)
+    assert (module.stdout, module.stderr) == (command.stdout, command.stderr)
 
 
 @pytest.mark.parametrize("command", COMMANDS)

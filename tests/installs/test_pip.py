@@ -43,7 +43,7 @@ def test_the_wheel_needs_nothing_from_its_build_and_checks_cpp_too(dist, tmp_pat
     assert "error[file-handle]" in report
 
     [packages] = tmp_path.glob("venv/lib/python3.*/site-packages")
-    for binary in (packages / "shipscan.scripts/shipscan", *packages.glob("shipscan/*.so")):
+    for binary in (packages / "shipscan/_bin/shipscan", *packages.glob("shipscan/*.so")):
         libraries = dict(re.findall(r"(\S+) => (.*)", run("ldd", binary)))
         assert all(path.startswith((str(packages), "/lib", "/usr/lib")) for path in libraries.values()), libraries
         assert not [name for name in libraries if name.startswith(("libstdc++", "libdw.", "libelf."))]

@@ -65,7 +65,7 @@ def test_run_reaches_subprocesses_and_keeps_the_users_sitecustomize(tmp_path):
     result = command(
         tmp_path, "run", "--mode", "error", "launcher.py", env={"PYTHONPATH": path, "PYTHONUNBUFFERED": "1"}
     )
-    assert result.stdout.count("customized") == 3
+    assert result.stdout.count("customized") == 4  # The two halves of the command, the launcher and the job.
     assert "NotShippable: shipscan checked what goes to a new process" in result.stderr
 
 
@@ -107,15 +107,18 @@ def test_check_prints_text_or_writes_a_file_and_heeds_the_scripts_own_settings(t
 @pytest.mark.parametrize(
     ("source", "arguments", "complaint"),
     [
-        ("", ["check"], "needs a script"),
+        ("", ["check"], "needs a program, a script"),
         ("", ["run"], "needs a script"),
         ("", ["run", "gone.py"], "no such script"),
         ("", ["check", "gone.py"], "No such file"),
         ("", ["check", "gone:train"], "no file or module named gone"),
-        ("", ["check", "."], "Is a directory"),
-        ("", ["check", "job.py"], "without reaching a ship point"),
-        ("", ["check", "job.py:train"], "has no train"),
-        ("", ["check", "job.py:"], "must end in a name"),
+        ("", ["check", "."], "is a folder"),
+        ("pass", ["check", "job.py"], "without reaching a ship point"),
+        ("pass", ["check", "job.py:train"], "has no train"),
+        ("pass", ["check", "job.py:"], "a name must follow"),
+        ("pass", ["check", "job.py:1"], "must end in a name"),
+        ("pass", ["check", "--serializer=json", "job.py"], "is not one of"),
+        ("pass", ["run", "--silence=large_capture", "job.py"], "as large-capture"),
         ("x = 1", ["check", "job.py:x.y"], "cannot find x.y"),
         ("x = 1", ["check", "--report-to", "gone/out.json", "job.py:x"], "cannot write"),
         ("\0", ["check", "job.py"], "not a Python script"),
@@ -130,5 +133,15 @@ def test_what_cannot_be_checked_is_status_2_and_names_the_cause(tmp_path, source
     assert complaint in result.stderr.splitlines()[-1]
 
 
-def test_the_help_says_that_the_script_runs(tmp_path):
-    assert "top-level code really runs" in " ".join(command(tmp_path, "check", "--help").stdout.split())
+@pytest.mark.parametrize("flags", [["-O", "-Xutf8", "-Werror"], ["-uO", "-X", "utf8", "-W", "error"]])
+def test_the_script_gets_the_interpreter_and_its_flags(tmp_path, flags):
+    write(tmp_path, "import sys; print(sys.executable, sys.flags, sys.warnoptions); train = 1")
+    plain = python(*flags, "job.py", cwd=tmp_path).stdout
+    assert python(*flags, "-m", "shipscan", "run", "job.py", cwd=tmp_path).stdout == plain
+    assert python(*flags, "-m", "shipscan", "check", "job.py:train", cwd=tmp_path).stderr == plain
+
+
+def test_options_may_follow_dash_m_and_a_module_may_have_arguments(tmp_path):
+    write(tmp_path, "import sys; print(sys.argv[1:]); train = 1")
+    assert command(tmp_path, "run", "-m", "--mode", "error", "job", "-x").stdout == "['-x']\n"
+    assert command(tmp_path, "check", "job:train", "--", "-x").stderr == "['-x']\n"

@@ -48,11 +48,11 @@ class _Outcome(NamedTuple):
 class Checker(policy.Refuse):
     is_dry_run = True
 
-    def __init__(self, serializer: str | None, start_method: str | None, form: str, report_to: str | None) -> None:
-        self._serializer, self._form = serializer, form
+    def __init__(self, serializer: str | None, start_method: str | None, report_to: str) -> None:
+        self._serializer = serializer
         self.default_start_method = start_method
         self._named_start_methods = {start_method}
-        self._report_to = report_to and os.path.abspath(report_to)
+        self._report_to = os.path.abspath(report_to)
         self._name = self._module = ""
         self._main = types.ModuleType("__main__")
         self._earlier: list[_Outcome] = []
@@ -60,8 +60,7 @@ class Checker(policy.Refuse):
         self._unguarded: _Outcome | None = None
         """On the first start of workers that each of them would repeat."""
         self._ending = threading.RLock()
-        self._output = os.fdopen(os.dup(1), "w", encoding="utf-8")
-        os.dup2(2 if sys.stderr else os.open(os.devnull, os.O_WRONLY), 1)  # Only the report goes to stdout.
+        os.dup2(2 if sys.stderr else os.open(os.devnull, os.O_WRONLY), 1)  # Only the command's report goes to stdout.
 
     def check(self, target: str, arguments: list[str]) -> NoReturn:
         source, colon, self._name = target.rpartition(":")
@@ -196,17 +195,12 @@ class Checker(policy.Refuse):
     def _report(self, outcomes: list[_Outcome]) -> NoReturn:
         report = self._report_on(max(outcomes, key=_Outcome.badness))
         self._ending.acquire()  # Another thread may reach a ship point too.
-        if self._report_to:
-            try:
-                with open(self._report_to, "w", encoding="utf-8") as file:
-                    file.write(report.to_json())
-            except OSError as error:
-                pass_on(error)
-                self._fail(f"cannot write {self._report_to}: {error.strerror}")
-        elif self._form == "json":
-            print(report.to_json(), file=self._output)
-        else:
-            print(report, file=self._output)
+        try:
+            with open(self._report_to, "w", encoding="utf-8") as file:
+                file.write(report.to_json())
+        except OSError as error:
+            pass_on(error)
+            self._fail(f"cannot write {self._report_to}: {error.strerror}")
         self._end(_CLEAN if report.ok else _ERRORS)
 
     def _fail(self, message: str) -> NoReturn:
@@ -221,7 +215,7 @@ class Checker(policy.Refuse):
         Exit handlers do run, since they stop what the script has started, such as a local cluster.
         """
         try:
-            for stream in filter(None, (self._output, sys.stdout, sys.stderr)):
+            for stream in filter(None, (sys.stdout, sys.stderr)):
                 with ignoring(OSError, ValueError):
                     stream.flush()
             state.thread.inside = True

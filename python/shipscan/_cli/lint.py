@@ -37,7 +37,7 @@ def _files(paths: list[str], settings: Settings, problems: list[str]) -> list[st
     return list(dict.fromkeys(found))
 
 
-def _lint(paths: list[str], start_method: str | None, report_to: str | None) -> int:
+def _lint(paths: list[str], start_method: str | None, report_to: str) -> int:
     folders = [os.path.abspath(path if os.path.isdir(path) else os.path.dirname(path)) for path in paths]
     settings, problems = settings_for(Path(os.path.commonpath(folders))), list[str]()
     tops = [*folders, os.getcwd(), str(settings.folder)]
@@ -47,19 +47,16 @@ def _lint(paths: list[str], start_method: str | None, report_to: str | None) -> 
     problems += [*filter(None, (source.problem for source in search.sources)), *search.failures]
     for problem in problems:
         faults.say(f"shipscan: {printable(problem)}")
-    if report_to:
-        Path(report_to).write_text(json.dumps(report), "utf-8")
-    else:
-        print(json.dumps(report))
-    return _COULD_NOT_CHECK if problems and (report_to or report["ok"]) else _CLEAN if report["ok"] else _ERRORS
+    Path(report_to).write_text(json.dumps(report), "utf-8")
+    return _COULD_NOT_CHECK if problems else _CLEAN if report["ok"] else _ERRORS
 
 
-def lint(paths: list[str], start_method: str | None, report_to: str | None) -> int:
+def lint(paths: list[str], start_method: str | None, report_to: str) -> int:
     gc.disable()  # It would go through the syntax trees again and again. The search collects when it drops them.
     sys.setrecursionlimit(_DEEPEST)
     warnings.simplefilter("ignore", SyntaxWarning)
     try:
-        return _lint(paths or ["."], start_method, report_to)
+        return _lint(paths, start_method, report_to)
     except (CannotLint, OSError) as error:  # Ends the process.
         faults.say(f"shipscan: {printable(str(error))}")
         return _COULD_NOT_CHECK
