@@ -43,6 +43,10 @@ def test_the_wheel_needs_nothing_from_its_build_and_checks_cpp_too(dist, tmp_pat
     assert "error[file-handle]" in report
 
     [packages] = tmp_path.glob("venv/lib/python3.*/site-packages")
+    notices = (packages / "shipscan/third_party_notices/README.md").read_text()
+    bundled = [re.split(r"[-.]", each.name)[0] for each in (packages / "shipscan.libs").iterdir()]
+    assert "libdw" in bundled
+    assert [name for name in bundled if f"`{name}`" not in notices] == []
     for binary in (packages / "shipscan/_bin/shipscan", *packages.glob("shipscan/*.so")):
         libraries = dict(re.findall(r"(\S+) => (.*)", run("ldd", binary)))
         assert all(path.startswith((str(packages), "/lib", "/usr/lib")) for path in libraries.values()), libraries
