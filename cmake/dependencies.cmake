@@ -32,13 +32,13 @@ endif()
 
 # pip builds against PyPI's copy of zlib, and the command then runs with the system's, as a manylinux wheel may. PyPI's
 # static library is no use: it is not position-independent.
-if(SKBUILD)
+if(SKBUILD AND LINUX)
   list(TRANSFORM CMAKE_PREFIX_PATH APPEND /cmeel.prefix OUTPUT_VARIABLE ZLIB_ROOT)
   find_library(ZLIB_LIBRARY libz.so HINTS ${ZLIB_ROOT} PATH_SUFFIXES lib64 lib REQUIRED)
 endif()
 find_package(ZLIB REQUIRED)
 
-if(SKBUILD)  # pip installs no C++ library, and needs libdw only for the command's checks of C++ programs.
+if(SKBUILD AND SHIPSCAN_WITH_NATIVE)  # pip installs no C++ library, and needs libdw only for the command's checks of C++ programs.
   set(SHIPSCAN_WITH_TORCH OFF)
   set(SHIPSCAN_WITH_RUNTIME OFF)
   set(SHIPSCAN_WITH_CUDA OFF)

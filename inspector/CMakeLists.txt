@@ -2,15 +2,12 @@ add_executable(shipscan_command
   arguments.cpp
   check.cpp
   diff.cpp
-  doctor.cpp
   explain.cpp
-  gpus.cpp
   help.cpp
   lint.cpp
   main.cpp
   output.cpp
   policy.cpp
-  process.cpp
   progress.cpp
   python.cpp
   quantities.cpp
@@ -24,13 +21,24 @@ set_target_properties(shipscan_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 target_compile_options(shipscan_command PRIVATE -Wconversion -Wshadow ${SHIPSCAN_PRODUCT_FLAGS})
 target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shipscan_command PRIVATE
+  shipscan_platform
   shipscan_core shipscan_report shipscan_report_exchange shipscan_files nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(LINUX)
+  target_sources(shipscan_command PRIVATE doctor.cpp gpus.cpp)
+else()
+  target_sources(shipscan_command PRIVATE doctor_elsewhere.cpp)
+endif()
 
 if(SHIPSCAN_WITH_NATIVE)
   target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_WITH_NATIVE)
   target_link_libraries(shipscan_command PRIVATE shipscan_static_check shipscan_native shipscan_host Threads::Threads)
-else()
+elseif(LINUX)
   target_sources(shipscan_command PRIVATE ../lib/host/cgroup.cpp)
+  target_compile_definitions(shipscan_command PRIVATE
+    SHIPSCAN_WHY_NOT_NATIVE="this shipscan was built without libdw, and so cannot check C++: install its wheel, or build it again with libdw-dev or elfutils-devel")
+else()
+  target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_WHY_NOT_NATIVE="checking C++ needs Linux")
 endif()
 
 if(SKBUILD)

@@ -32,9 +32,7 @@ Report check_program(const Arguments& arguments, [[maybe_unused]] const Policy& 
   const Progress progress("reading the debug info");
   return static_check::check_program(file, {arguments.types, arguments.lambdas}, policy.paths());
 #else
-  throw std::runtime_error(file +
-                           ": this shipscan was built without libdw, and so cannot check C++; install its wheel, or "
-                           "build it again with libdw-dev or elfutils-devel");
+  throw std::runtime_error(file + ": " SHIPSCAN_WHY_NOT_NATIVE);
 #endif
 }
 

@@ -15,7 +15,7 @@
 #include "gpus.hpp"
 #include "host/cgroup.hpp"
 #include "output.hpp"
-#include "process.hpp"
+#include "platform/process.hpp"
 #include "report/json.hpp"
 #include "report/printable.hpp"
 
@@ -24,6 +24,8 @@ namespace {
 
 using core::format_bytes;
 using core::format_count;
+using platform::find_program;
+using platform::first_line_from;
 using report::Json;
 using Amount = std::optional<std::uint64_t>;
 

@@ -9,7 +9,8 @@
 
 #include "commands.hpp"
 #include "output.hpp"
-#include "process.hpp"
+#include "platform/console.hpp"
+#include "platform/process.hpp"
 #include "report/printable.hpp"
 
 namespace shipscan::inspector {
@@ -70,19 +71,22 @@ int dispatch(std::span<char*> words) {
   }
 }
 
+int exit_status_of(std::span<char*> words) {
+  constexpr int kEndedBySignal = 128;
+  try {
+    return dispatch(words);
+  } catch (const platform::Interrupted& interrupted) {
+    return kEndedBySignal + interrupted.signal;
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory");
+  } catch (const std::exception& error) {
+    return fail(error.what());
+  }
+}
+
 }  // namespace
 }  // namespace shipscan::inspector
 
 int main(int argc, char** argv) {
-  namespace inspector = shipscan::inspector;
-  constexpr int kEndedBySignal = 128;
-  try {
-    return inspector::dispatch(std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0));
-  } catch (const inspector::Interrupted& interrupted) {
-    return kEndedBySignal + interrupted.signal;
-  } catch (const std::bad_alloc&) {
-    return inspector::fail("out of memory");
-  } catch (const std::exception& error) {
-    return inspector::fail(error.what());
-  }
+  return shipscan::platform::run_in_console(argc, argv, shipscan::inspector::exit_status_of);
 }

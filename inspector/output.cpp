@@ -38,7 +38,7 @@ void protect_inputs(const Arguments& arguments) {
 
 void write_output(const Arguments& arguments, const std::string& content) {
   std::ofstream file;
-  if (!to_stdout(arguments)) file.open(arguments.output, std::ios::binary);
+  if (!to_stdout(arguments)) file.open(std::filesystem::path(arguments.output), std::ios::binary);
   std::ostream& out = to_stdout(arguments) ? std::cout : file;
   if (!(out << content << std::flush)) {
     const int cause = errno;

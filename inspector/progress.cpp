@@ -1,13 +1,12 @@
 #include "progress.hpp"
 
-#include <unistd.h>
-
 #include <cstdlib>
 #include <iostream>
 #include <string_view>
 #include <utility>
 
 #include "core/units.hpp"
+#include "platform/console.hpp"
 
 namespace shipscan::inspector {
 namespace {
@@ -16,7 +15,7 @@ constexpr std::string_view kEraseLine = "\r\x1b[K";
 
 bool has_terminal() {
   const char* kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): the command has one thread
-  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
+  return platform::stderr_is_terminal() && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 }  // namespace

@@ -1,12 +1,6 @@
 #include "python.hpp"
 
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -16,8 +10,9 @@
 
 #include "commands.hpp"
 #include "core/codes.hpp"
+#include "platform/file.hpp"
+#include "platform/process.hpp"
 #include "policy.hpp"
-#include "process.hpp"
 
 namespace shipscan::inspector {
 namespace {
@@ -29,14 +24,12 @@ using Words = std::vector<std::string>;
 // With its flags.
 Words find_interpreter(const Arguments& arguments) {
   if (!arguments.python.empty()) {
-    if (const auto named = find_program(arguments.python)) return {*named};
+    if (const auto named = platform::find_program(arguments.python)) return {*named};
     throw std::runtime_error("--python: there is no program " + arguments.python);
   }
   if (!arguments.caller.empty()) return arguments.caller;
-  for (const char* name : {"python3", "python"}) {
-    if (const auto found = find_program(name)) return {*found};
-  }
-  throw std::runtime_error("there is no python3 on PATH; name the interpreter with --python");
+  if (const auto found = platform::find_python()) return {*found};
+  throw std::runtime_error("there is no Python on PATH; name the interpreter with --python");
 }
 
 [[noreturn]] void lacks_package(const std::string& python) {
@@ -48,7 +41,8 @@ Words package_command(const Arguments& arguments) {
   Words words = find_interpreter(arguments);
   const std::string probe =
       "import importlib.util as u, sys; s = u.find_spec('shipscan'); sys.exit(not (s and s.origin))";
-  if (words != arguments.caller && !first_line_from({words.front(), "-c", probe})) lacks_package(words.front());
+  if (words != arguments.caller && !platform::first_line_from({words.front(), "-c", probe}))
+    lacks_package(words.front());
   words.insert(words.end(), {"-m", "shipscan._cli"});
   return words;
 }
@@ -86,11 +80,7 @@ void check_silenced(const Arguments& arguments) {
 
 class ScratchFolder {
  public:
-  ScratchFolder() : path_(fs::absolute(fs::temp_directory_path()) / "shipscan-XXXXXX") {
-    if (mkdtemp(path_.data()) != nullptr) return;
-    const int cause = errno;
-    throw std::system_error(cause, std::generic_category(), "cannot make the folder " + path_);
-  }
+  ScratchFolder() = default;
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {
@@ -98,10 +88,10 @@ class ScratchFolder {
     fs::remove_all(path_, error);
   }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] fs::path file(const char* name) const { return path_ / name; }
 
  private:
-  std::string path_;
+  fs::path path_ = platform::make_scratch_folder();
 };
 
 // `python -m shipscan._cli`, which imports nothing from the current folder. It is a script in a folder of our own,
@@ -119,21 +109,14 @@ if __name__ == "__main__":
 )";
 
 std::string write_starter(const ScratchFolder& scratch) {
-  std::string path = scratch.path() + "/start-shipscan.py";
-  if (!(std::ofstream(path) << kStarter << std::flush)) throw std::runtime_error("cannot write " + path);
-  return path;
+  const fs::path path = scratch.file("start-shipscan.py");
+  if (!(std::ofstream(path) << kStarter << std::flush)) throw std::runtime_error("cannot write " + path.string());
+  return path.string();
 }
 
-// What Python prints goes to stderr. If that is closed, Python keeps a script's output off stdout by itself.
-int run_python(const std::vector<std::string>& words) {
-  return run_child(words, fcntl(STDERR_FILENO, F_GETFD) < 0 ? STDOUT_FILENO : STDERR_FILENO);
-}
-
-bool exited_with(int status, int code) { return WIFEXITED(status) && WEXITSTATUS(status) == code; }
-
-std::string early_end(int status) {
-  const std::string end = WIFEXITED(status) ? "ended with status " + std::to_string(WEXITSTATUS(status))
-                                            : "was ended by signal " + std::to_string(WTERMSIG(status));
+std::string early_end(const platform::Ending& ending) {
+  const std::string end = ending.status ? "ended with status " + std::to_string(*ending.status)
+                                        : "was ended by signal " + std::to_string(*ending.signal);
   return "Python " + end + " before anything was checked";
 }
 
@@ -142,30 +125,31 @@ std::string early_end(int status) {
 std::optional<Report> check_in_python(const Arguments& arguments) {
   const Words python = package_command(arguments);
   const ScratchFolder scratch;
-  const std::string saved = scratch.path() + "/report.json";
-  const int status = run_python(with_request(python, "check", arguments, saved, arguments.operands));
-  if (exited_with(status, kCouldNotCheck)) return std::nullopt;
+  const std::string saved = scratch.file("report.json").string();
+  const platform::Ending ending =
+      platform::run_child(with_request(python, "check", arguments, saved, arguments.operands));
+  if (ending.status == kCouldNotCheck) return std::nullopt;
   if (fs::exists(saved)) return report_on_file(saved);
-  throw std::runtime_error(arguments.operands.front() + ": " + early_end(status));
+  throw std::runtime_error(arguments.operands.front() + ": " + early_end(ending));
 }
 
 std::optional<Linted> lint_in_python(const Arguments& arguments, const std::vector<std::string>& paths) {
   Words python = find_interpreter(arguments);
   const ScratchFolder scratch;
-  const std::string saved = scratch.path() + "/report.json";
+  const std::string saved = scratch.file("report.json").string();
   python.push_back(write_starter(scratch));
-  const int status = run_python(with_request(python, "lint", arguments, saved, paths));
-  if (WIFEXITED(status) && fs::exists(saved))
-    return Linted{report_on_file(saved), !exited_with(status, kCouldNotCheck)};
-  if (exited_with(status, kCouldNotCheck)) return std::nullopt;
-  if (exited_with(status, kNoPackage)) lacks_package(python.front());
-  throw std::runtime_error(early_end(status));
+  const platform::Ending ending = platform::run_child(with_request(python, "lint", arguments, saved, paths));
+  if (ending.status && fs::exists(saved)) return Linted{report_on_file(saved), ending.status != kCouldNotCheck};
+  if (ending.status == kCouldNotCheck) return std::nullopt;
+  if (ending.status == kNoPackage) lacks_package(python.front());
+  throw std::runtime_error(early_end(ending));
 }
 
 int run(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("run needs a script, or -m and a module");
   check_silenced(arguments);
-  become(with_request(package_command(arguments), "run", arguments, arguments.report, arguments.operands));
+  return platform::become(
+      with_request(package_command(arguments), "run", arguments, arguments.report, arguments.operands));
 }
 
 }  // namespace shipscan::inspector

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 #include <stdexcept>
 #include <string_view>
 
@@ -16,11 +17,14 @@ struct Quantity {
 };
 
 std::optional<Quantity> split(const std::string& text) {
-  Quantity quantity;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, quantity.number);
-  if (error != std::errc() || !std::isfinite(quantity.number) || quantity.number < 0) return std::nullopt;
-  for (const char c : std::string_view(rest, end)) {
+  // libc++ has no from_chars() for a long double. strtold() also takes spaces, signs and hexadecimal.
+  const std::string digits = text.substr(0, text.find_first_not_of("0123456789.eE+-"));
+  char* end = nullptr;
+  Quantity quantity{std::strtold(digits.c_str(), &end), {}};
+  const auto length = static_cast<std::size_t>(end - digits.c_str());
+  if (length == 0 || text.starts_with('+') || !std::isfinite(quantity.number) || quantity.number < 0)
+    return std::nullopt;
+  for (const char c : std::string_view(text).substr(length)) {
     if (c != ' ') quantity.unit += static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   }
   return quantity;
@@ -28,7 +32,7 @@ std::optional<Quantity> split(const std::string& text) {
 
 // The margin keeps 2.3 MB, which has no exact binary form, from losing its last byte.
 std::uint64_t whole_bytes(long double bytes) {
-  return static_cast<std::uint64_t>(std::min<long double>(bytes + 1e-4L, UINT64_MAX));
+  return bytes + 1e-4L < 0x1p64L ? static_cast<std::uint64_t>(bytes + 1e-4L) : UINT64_MAX;
 }
 
 std::optional<std::uint64_t> size_in(const std::string& text) {

@@ -24,7 +24,7 @@ std::optional<Report> saved_report(const std::string& path) {
   const bool pipe = std::filesystem::is_fifo(path, error);
   if (!pipe && !std::filesystem::is_regular_file(path, error)) return std::nullopt;
 
-  std::ifstream in(path, std::ios::binary);
+  std::ifstream in(std::filesystem::path(path), std::ios::binary);
   std::string bytes;
   std::array<char, 4096> block{};
   const auto read_block = [&] {

@@ -28,7 +28,7 @@ std::string head_of(const std::string& file) {
   if (fs::is_directory(status))
     throw std::runtime_error(file + ": this is a folder; `shipscan size` reads checkpoints");
   if (!fs::is_regular_file(status)) throw std::runtime_error(file + ": this is not a regular file");
-  std::ifstream in(file, std::ios::binary);
+  std::ifstream in(fs::path(file), std::ios::binary);
   if (!in) throw std::system_error(errno, std::generic_category(), file);
   std::string head(kHead, '\0');
   head.resize(static_cast<std::size_t>(in.read(head.data(), kHead).gcount()));
@@ -39,6 +39,10 @@ Target::Kind kind_of(const std::string& file) {
   const std::string head = head_of(file);
   if (head.empty()) throw std::runtime_error(file + ": the file is empty");
   if (head.starts_with("\177ELF")) return Target::Kind::program;
+  if (head.starts_with("MZ\x90") || head.starts_with("MZx") || head.starts_with("\xCF\xFA\xED\xFE") ||
+      head.starts_with("\xCA\xFE\xBA\xBE")) {
+    throw std::runtime_error(file + ": this is a program for Windows or macOS; checking C++ needs Linux");
+  }
   if (head.starts_with("version https://git-lfs")) {
     throw std::runtime_error(file + ": this is a Git LFS pointer; fetch the file with `git lfs pull`");
   }
@@ -55,11 +59,13 @@ Target::Kind kind_of(const std::string& file) {
 
 Target target_of(const std::string& word) {
   const std::size_t colon = word.rfind(':');
-  if (colon == std::string::npos || colon == 0 || is_there(word)) return {kind_of(word), word};
+  const bool names_a_part =
+      colon != std::string::npos && colon != 0 && word.find_first_of("/\\", colon) == std::string::npos;
+  if (!names_a_part || is_there(word)) return {kind_of(word), word};
 
   std::string file = word.substr(0, colon);
   if (colon + 1 == word.size()) throw std::runtime_error(word + ": a name must follow the colon");
-  if (!has_script_name(file) && file.find('/') == std::string::npos) {
+  if (!has_script_name(file) && !fs::path(file).has_parent_path()) {
     std::ranges::replace(file, '.', '/');
     return {Target::Kind::module, file + ".py"};
   }

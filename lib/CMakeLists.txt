@@ -1,4 +1,5 @@
 add_subdirectory(core)
+add_subdirectory(platform)
 add_subdirectory(report)
 add_subdirectory(files)
 if(NOT SHIPSCAN_WITH_NATIVE)

@@ -12,7 +12,8 @@ PACKAGE = Path("python/shipscan")
 # A part may use itself, those that it names, and whatever they may use.
 USES: dict[str, list[str]] = {
     "_walker": [],
-    "_imports": [],
+    "_platform": [],
+    "_imports": ["_platform"],
     "_receiver": [],
     "_report": ["_imports", "_walker"],
     "_model": ["_receiver", "_report"],

@@ -19,7 +19,7 @@ std::string read_source_line(const std::string& file, int line) {
   if (!std::filesystem::is_regular_file(file, error)) return {};  // Reading /dev/stdin would consume it.
 
   const auto lock = lock_own_files();
-  std::ifstream in(file);
+  std::ifstream in(std::filesystem::path{file});  // Only a path is UTF-8 on Windows.
   std::string text;
   for (int number = 0; number < line; ++number) {
     if (!std::getline(in, text)) return {};
@@ -31,7 +31,8 @@ std::string read_source_line(const std::string& file, int line) {
 
 std::string display_path(const std::string& file) {
   std::error_code error;
-  const std::string folder = std::filesystem::current_path(error).string() + "/";
+  const std::string folder =
+      std::filesystem::current_path(error).string() + char{std::filesystem::path::preferred_separator};
   return !error && file.starts_with(folder) ? file.substr(folder.size()) : file;
 }
 

@@ -1,7 +1,5 @@
 #include "files/folder.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -15,13 +13,14 @@
 #include "files/names.hpp"
 #include "files/refusals.hpp"
 #include "files/shard_index.hpp"
+#include "platform/file.hpp"
 
 namespace shipscan::files {
 namespace {
 
 namespace fs = std::filesystem;
 
-using Identity = std::pair<dev_t, ino_t>;
+using Identity = platform::FileIdentity;
 
 // A folder with more entries is a data set. Its smaller entries are added up without being opened.
 constexpr std::size_t kMostOpened = 1000;
@@ -62,14 +61,13 @@ class FolderReader {
     if (depth > kDeepestFolder) throw OverLimit(kDeepestFolder, "levels of folders");
     std::error_code error;
     for (fs::directory_iterator each(path, error); !error && each != fs::directory_iterator(); each.increment(error)) {
-      struct stat status{};
       std::error_code gone;
-      if (stat(each->path().c_str(), &status) != 0) continue;
-      Entry entry{each->path().filename().string(), S_ISDIR(status.st_mode), each->is_symlink(gone),
-                  Identity(status.st_dev, status.st_ino)};
-      if (entry.folder ? entry.link : !S_ISREG(status.st_mode)) continue;
+      const platform::FileStatus status = platform::status_of(each->path(), gone);
+      if (gone) continue;
+      Entry entry{each->path().filename().string(), status.folder, platform::is_link(*each), status.identity};
+      if (entry.folder ? entry.link : !status.regular) continue;
       if (entry.folder) list(each->path(), entry, depth + 1);
-      if (!entry.folder) entry.bytes = static_cast<std::uint64_t>(status.st_size);
+      if (!entry.folder) entry.bytes = status.bytes;
       folder.entries.push_back(std::move(entry));
     }
     if (error) throw Unreadable("cannot list '" + printable(path.string()) + "': " + error.message());

@@ -1,14 +1,11 @@
 #include "files/source.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <system_error>
 #include <utility>
 
 #include "files/refusals.hpp"
+#include "platform/file.hpp"
 
 namespace shipscan::files {
 namespace {
@@ -20,16 +17,18 @@ std::string last_error() { return std::generic_category().message(errno); }
 Source::Source(const std::filesystem::path& file, std::function<void(std::uint64_t)> reached)
     : reached_(std::move(reached)) {
   // Looked at before it is opened, since opening a pipe or a device can block or have effects.
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0) throw Unreadable(errno == ENOENT ? "no such file or folder" : last_error());
-  if (!S_ISREG(status.st_mode)) throw Unsupported("a pipe or a device, not a regular file: save its content first");
-  size_ = static_cast<std::uint64_t>(status.st_size);
-  descriptor_ = open(file.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  std::error_code error;
+  const platform::FileStatus status = platform::status_of(file, error);
+  if (error)
+    throw Unreadable(error == std::errc::no_such_file_or_directory ? "no such file or folder" : error.message());
+  if (!status.regular) throw Unsupported("a pipe or a device, not a regular file: save its content first");
+  size_ = status.bytes;
+  descriptor_ = platform::open_to_read(file);
   if (descriptor_ < 0) throw Unreadable("cannot be opened: " + last_error());
 }
 
 Source::~Source() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (descriptor_ >= 0) platform::close_file(descriptor_);
 }
 
 void Source::require(std::uint64_t offset, std::uint64_t count) const {
@@ -43,7 +42,7 @@ void Source::read(std::uint64_t offset, std::span<char> into) const {
     return;
   }
   while (!into.empty()) {
-    const ssize_t got = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    const std::ptrdiff_t got = platform::read_at(descriptor_, into, offset);
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) throw Unreadable("cannot be read: " + last_error());
     if (got == 0) throw Truncated("it shrank while it was being read");

@@ -14,9 +14,13 @@ namespace {
 
 std::string uri_of(const std::string& file) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
-  const std::string path = core::display_path(std::filesystem::path(file).lexically_normal().string());
-  std::string uri = path.starts_with('/') ? "file://" : "";
-  for (const char c : path) {
+  const std::filesystem::path path = core::display_path(std::filesystem::path(file).lexically_normal().string());
+  const std::string drive = path.root_name().string().ends_with(':') ? path.root_name().string() : "";
+  std::string uri = !drive.empty()              ? "file:///" + drive
+                    : path.has_root_name()      ? "file:"
+                    : path.has_root_directory() ? "file://"
+                                                : "";
+  for (const char c : path.generic_string().substr(drive.size())) {
     const bool plain = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
                        std::string_view("/-._~").find(c) != std::string_view::npos;
     const auto byte = static_cast<unsigned char>(c);

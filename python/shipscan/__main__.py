@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 from typing import NoReturn
 
 from shipscan import _walker
 from shipscan._cli.interpreter import this_interpreter
 from shipscan._model import faults
+from shipscan._platform import system
 
 
 def main() -> NoReturn:
-    command = os.path.join(os.path.dirname(_walker.__file__), "_bin", "shipscan")
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    command = os.path.join(os.path.dirname(_walker.__file__), "_bin", "shipscan" + system.program_suffix)
     try:
-        os.execv(command, [command, *(f"--caller={word}" for word in this_interpreter()), *sys.argv[1:]])
+        system.become([command, *(f"--caller={word}" for word in this_interpreter()), *sys.argv[1:]], os.environ)
     except OSError as error:  # Ends the process.
         faults.say(f"shipscan: cannot start {command}: {error.strerror}")
         sys.exit(2)

@@ -6,11 +6,12 @@ The fork does not wait for it instead: other modules' fork handlers hold locks t
 from __future__ import annotations
 
 import contextlib
-import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
+
+from shipscan._platform import system
 
 _Value = TypeVar("_Value")
 _importers: list[int] = []
@@ -40,7 +41,7 @@ def _forget_split_imports() -> None:
                 del sys.modules[module]
 
 
-os.register_at_fork(after_in_child=_forget_split_imports)
+system.after_fork(_forget_split_imports)
 
 
 class lazy(Generic[_Value]):

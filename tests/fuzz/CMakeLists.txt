@@ -22,7 +22,7 @@ function(shipscan_add_fuzzer name)
 endfunction()
 
 foreach(reader pickle compressed torch_zip torch_legacy safetensors npy npz shard_index)
-  shipscan_add_fuzzer(${reader} fuzz_files_code shipscan_core shipscan_files)
+  shipscan_add_fuzzer(${reader} fuzz_files_code shipscan_core shipscan_files shipscan_platform)
 endforeach()
 shipscan_add_fuzzer(report fuzz_report_code shipscan_core shipscan_report shipscan_report_exchange)
 shipscan_add_fuzzer(payload fuzz_payload_code)

@@ -5,7 +5,7 @@ add_custom_command(OUTPUT "${scripted}/tagger.pt" "${scripted}/pluggable.pt" "${
                    DEPENDS save_modules.py)
 
 shipscan_add_test(torch_test torch_test.cpp torchscript_test.cpp "${scripted}/tagger.pt")
-target_link_libraries(torch_test PRIVATE shipscan::torch shipscan_files)
+target_link_libraries(torch_test PRIVATE shipscan::torch shipscan_files shipscan_platform)
 target_compile_definitions(torch_test PRIVATE "SHIPSCAN_SCRIPTED=\"${scripted}\"")
 target_compile_options(torch_test PRIVATE -O0)  # The example covers an optimised build.
 # One unit, because each that includes LibTorch takes half a minute to compile.

@@ -12,6 +12,7 @@ from shipscan._cli.run import run
 from shipscan._hooks import state
 from shipscan._imports import importing
 from shipscan._model.table import table
+from shipscan._platform import system
 
 
 def serve(request: Request) -> NoReturn:
@@ -26,6 +27,8 @@ def serve(request: Request) -> NoReturn:
         run(request)
     if request.serializer not in (None, *table().serializers):
         refuse(f"--serializer: {request.serializer!r} is not one of {', '.join(table().serializers)}")
+    if request.start_method in ("fork", "forkserver") and not system.can_fork:
+        refuse(f"--start-method: {request.start_method} needs Linux or macOS")
     Checker(request.serializer, request.start_method, request.report).check(request.operands[0], request.operands[1:])
 
 

@@ -68,7 +68,12 @@ class Checker(policy.Refuse):
             source, self._name = target, ""
         elif not all(part.isidentifier() for part in self._name.split(".")):
             self._fail(f"{target} must end in a name, as in train.py:train")
-        is_module = bool(self._name) and not os.path.isfile(source) and not source.endswith(".py") and "/" not in source
+        is_module = (
+            bool(self._name)
+            and not os.path.isfile(source)
+            and not source.endswith(".py")
+            and not os.path.dirname(source)
+        )
         sys.argv = [source, *arguments]
         policy.current = self
         _hooks.start(state.Settings(caller=source if is_module else "__main__"))

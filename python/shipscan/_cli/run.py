@@ -10,6 +10,7 @@ from typing import NoReturn
 from shipscan._cli.interpreter import this_interpreter
 from shipscan._cli.request import Request, refuse
 from shipscan._hooks import children, job_report, state
+from shipscan._platform import system
 
 
 def _start_report(file: str, job: str) -> None:
@@ -44,6 +45,6 @@ def run(request: Request) -> NoReturn:
         _start_report(request.report, job[0])
     state.settings = state.Settings(request.mode)
     try:
-        os.execve(command[0], command, children.environment(os.environ))
+        system.become(command, children.environment(os.environ))
     except OSError as error:  # Ends the process.
         refuse(f"cannot run {job[0]}: {error.strerror}")

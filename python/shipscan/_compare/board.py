@@ -1,4 +1,4 @@
-"""A file in memory, with no name, that a parent and its workers on this machine all append rows to."""
+"""A temporary file that a parent and its workers on this machine all append rows to."""
 
 from __future__ import annotations
 
@@ -9,24 +9,26 @@ import weakref
 from typing import Any
 
 from shipscan._model.signals import ignoring, pass_on
+from shipscan._platform import system
 
 Address = tuple[str, int]
 """A path, and the inode that it must lead to."""
 
-_FOLDER = "/dev/shm"  # Where multiprocessing keeps its own locks.
+_PREFIX = "shipscan-"
 _MOST_BYTES = 4_000_000
 
 
 class _File:
     def __init__(self) -> None:
-        name = f"{_FOLDER}/shipscan-{os.getpid()}-{time.time_ns()}"
-        descriptor = os.open(name, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        os.unlink(name)
-        self.address = f"/proc/{os.getpid()}/fd/{descriptor}", os.fstat(descriptor).st_ino
-        weakref.finalize(self, _close, descriptor, os.fstat(descriptor))
+        descriptor, path = system.make_shared_file(f"{_PREFIX}{os.getpid()}-{time.time_ns()}")
+        self.address = path, os.stat(path).st_ino
+        weakref.finalize(self, _close, descriptor, os.fstat(descriptor), path, os.getpid())
 
 
-def _close(descriptor: int, status: os.stat_result) -> None:
+def _close(descriptor: int, status: os.stat_result, path: str, owner: int) -> None:
+    with ignoring(OSError):
+        if os.getpid() == owner:
+            system.remove_shared_file(path)
     with ignoring(OSError):  # The job may have closed it, and even have opened another file there.
         if os.path.samestat(os.fstat(descriptor), status):
             os.close(descriptor)
@@ -57,7 +59,7 @@ class Board:
     def _size(self) -> int | None:
         with ignoring(OSError):
             status = os.stat(self.address[0])
-            if status.st_ino == self.address[1] and "/shipscan-" in os.readlink(self.address[0]):
+            if status.st_ino == self.address[1] and system.name_of_shared_file(self.address[0]).startswith(_PREFIX):
                 return status.st_size
         return None
 
@@ -65,14 +67,14 @@ class Board:
         if (size := self._size()) is not None and size < _MOST_BYTES:
             with (
                 ignoring(OSError),
-                open(os.open(self.address[0], os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as file,
+                open(system.open_shared_file(self.address[0], to_append=True), "wb", buffering=0) as file,
             ):
                 file.write(f"{self.heading} {json.dumps(row)}\n".encode())
 
     def rows(self, *opening: object) -> list[list[Any]]:
         """The rest of each row that opens so, in the order of posting."""
         if (self._size() or 0) > self._read_to:
-            with ignoring(OSError), open(self.address[0], "rb") as file:
+            with ignoring(OSError), open(system.open_shared_file(self.address[0], to_append=False), "rb") as file:
                 file.seek(self._read_to)
                 lines, prefix = file.read().split(b"\n")[:-1], f"{self.heading} ".encode()
                 self._read_to += sum(map(len, lines)) + len(lines)

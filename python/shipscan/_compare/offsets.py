@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import io
 import os
 import stat
@@ -11,21 +10,16 @@ from typing import Any
 
 from shipscan._compare.spot import Spot
 from shipscan._model.signals import ignoring
+from shipscan._platform import system
 
 
 def _shared_offset(descriptor: int) -> int | None:
     """None unless it is a regular file, which the parent has open at the same offset."""
     with ignoring(OSError, TypeError):
-        status, parent = os.fstat(descriptor), f"/proc/{os.getppid()}"
-        if (
-            descriptor > 2
-            and stat.S_ISREG(status.st_mode)
-            and os.path.samestat(status, os.stat(f"{parent}/fd/{descriptor}"))
-        ):
+        if descriptor > 2 and stat.S_ISREG(os.fstat(descriptor).st_mode):
             for _ in range(3):  # A sibling may be moving it.
-                with open(f"{parent}/fdinfo/{descriptor}") as info:
-                    if (offset := int(info.readline().split()[1])) == os.lseek(descriptor, 0, os.SEEK_CUR):
-                        return offset
+                if (offset := system.parents_offset(descriptor)) in (None, os.lseek(descriptor, 0, os.SEEK_CUR)):
+                    return offset
     return None
 
 
@@ -57,4 +51,4 @@ class Offset:
         return self._has_sought or (None if now is None else now != self.start)
 
     def is_writable(self) -> bool:
-        return fcntl.fcntl(self.descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY
+        return system.is_writable(self.descriptor)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from shipscan._hooks import imports, patches, policy, state, uncaught
+from shipscan._hooks import imports, job_report, patches, policy, state, uncaught
 from shipscan._hooks.state import Settings
 from shipscan._model.table import table
 
@@ -25,6 +25,8 @@ def start(settings: Settings) -> None:
 def resume(text: str) -> None:
     """In a child, with what `state.for_children()` gave in its parent."""
     settings, state.handed_down = json.loads(text)
+    if job_report.claim_first_process():
+        os.environ[state.VARIABLE] = json.dumps([settings, state.handed_down])
     state.standing_folders = Settings(*settings).user_folders
     start(Settings(*settings)._replace(user_folders=()))
 

@@ -15,11 +15,11 @@ import sys
 import threading
 import time
 from collections.abc import Hashable, Iterator
-from typing import IO, Any
+from typing import Any
 
 from shipscan._hooks import merging, state
-from shipscan._imports import importing
-from shipscan._model.signals import ignoring, pass_on
+from shipscan._model.signals import ignoring
+from shipscan._platform import system
 from shipscan._report import Report
 from shipscan._walker import html_page
 
@@ -41,7 +41,7 @@ def _after_fork() -> None:
     _added.clear()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+system.after_fork(_after_fork)
 
 
 def _rank() -> str:
@@ -64,27 +64,14 @@ def _witness(first_process: int) -> str:
     return name or ("the main process" if os.getpid() == first_process else f"process {os.getpid()}")
 
 
-def _try_lock(file: IO[str]) -> bool:
-    with importing():
-        import fcntl
-
-    try:
-        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        pass_on(error)
-        return error.errno not in (errno.EACCES, errno.EAGAIN)  # Otherwise this file system has no locks.
-    return True
-
-
 @contextlib.contextmanager
 def _locked(path: str) -> Iterator[str]:
     """Gives the file's text. A process that is stopped with the lock must not stop the job."""
     deadline = time.monotonic() + _SECONDS_TO_WAIT
     while time.monotonic() < deadline:
-        with open(path, "a+", encoding="utf-8") as file:
-            if _try_lock(file) and os.path.samestat(os.fstat(file.fileno()), os.stat(path)):  # Or it was replaced.
-                file.seek(0)
-                yield file.read()
+        with system.try_lock(path) as text:
+            if text is not None:
+                yield text
                 return
         time.sleep(0.005)
     raise TimeoutError("another process keeps the file locked")
@@ -121,8 +108,18 @@ def start(file: str, job: str) -> None:
     path = os.path.realpath(file)
     if os.path.exists(path) and not os.path.isfile(path):
         raise OSError(errno.EINVAL, "it is not a regular file")
-    state.handed_down[_REPORT] = {"path": path, "is_page": file.endswith(".html"), "job": job, "process": os.getpid()}
+    first = os.getpid() if system.keeps_process_id else None
+    state.handed_down[_REPORT] = {"path": path, "is_page": file.endswith(".html"), "job": job, "process": first}
     _replace(path, merging.empty(job))
+
+
+def claim_first_process() -> bool:
+    """Where the job's first process cannot be known before it starts, it is the first to come here."""
+    target = state.handed_down.get(_REPORT)
+    if not target or target["process"] is not None:
+        return False
+    target["process"] = os.getpid()
+    return True
 
 
 def add(report: Report, occasion: str) -> None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 
 from shipscan._hooks import reporting, state
 from shipscan._hooks.reporting import Verdict
 from shipscan._hooks.shipment import Shipment, has_refused_warning, worst_of
+from shipscan._platform import system
 
 
 class Warn:
@@ -60,4 +60,4 @@ def _after_fork() -> None:
         state.reset()
 
 
-os.register_at_fork(after_in_child=_after_fork)
+system.after_fork(_after_fork)

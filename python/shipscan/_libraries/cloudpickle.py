@@ -15,6 +15,7 @@ from shipscan._model.in_source import InSource, Ships, Way
 from shipscan._model.rules import Dump, Library
 from shipscan._model.serializer import Serializer
 from shipscan._model.signals import ignoring, pass_on
+from shipscan._platform import system
 from shipscan._walker import Blob, Problem
 
 _PIECE = 1 << 20
@@ -41,7 +42,7 @@ def _text_bytes(file: io.TextIOWrapper, protocol: int) -> tuple[int, bool]:
     stored = os.fstat(file.fileno()).st_size
     decoder = codecs.getincrementaldecoder(file.encoding)(file.errors or "strict")
     size = doubtful = read = 0
-    while read < _MOST_READ and (piece := os.pread(file.fileno(), _PIECE, read)):
+    while read < _MOST_READ and (piece := system.read_at(file.fileno(), _PIECE, read)):
         read += len(piece)
         text = decoder.decode(piece, final=read == stored)
         doubtful += (pairs := text.count("\r\n"))  # A file does not say whether it translates them. Most do.

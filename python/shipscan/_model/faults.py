@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import select
 import sys
 import warnings
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from shipscan._model.classes import printable
 from shipscan._model.error_facts import facts_of
 from shipscan._model.ownership import Ownership
 from shipscan._model.signals import ignoring, pass_on
+from shipscan._platform import system
 from shipscan._report import ShipscanWarning
 
 _LONGEST_TEXT = 100
@@ -47,8 +47,7 @@ def _try_stderr() -> None:
     """Raises if it is dead. Text that a failed write leaves in its buffer would change the job's exit status."""
     if (stream := sys.__stderr__) is not None and stream is sys.stderr:
         os.write(stream.fileno(), b"")
-        (pipe := select.poll()).register(stream, select.POLLERR)
-        if pipe.poll(0):
+        if system.has_no_reader(stream):
             raise BrokenPipeError
 
 

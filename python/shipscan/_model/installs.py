@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from shipscan._imports import importing
 from shipscan._model.signals import ignoring
+from shipscan._platform import system
 
 
 class Install(NamedTuple):
@@ -19,7 +20,8 @@ class Install(NamedTuple):
 
 
 def is_site_folder(path: str) -> bool:
-    return "/site-packages/" in path + "/" or "/dist-packages/" in path + "/"
+    folders = path.replace(os.sep, "/") + "/"
+    return "/site-packages/" in folders or "/dist-packages/" in folders
 
 
 def metadata() -> Any:
@@ -33,7 +35,8 @@ def _read(distribution: Any, folder: str) -> Install | None:
         from urllib.parse import unquote, urlsplit
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
     project = None
-    if "dir_info" in origin and os.path.isdir(source := unquote(urlsplit(origin["url"]).path)):
+    url = urlsplit(origin.get("url", ""))
+    if "dir_info" in origin and os.path.isdir(source := system.path_of_url(url.netloc, unquote(url.path))):
         project = os.path.realpath(source)
         if origin["dir_info"].get("editable"):
             return Install((project,), project)

@@ -18,6 +18,7 @@ from shipscan._model import installs
 from shipscan._model.classes import is_static, module_of, printable
 from shipscan._model.signals import ignoring
 from shipscan._model.table import table
+from shipscan._platform import system
 
 MAIN = ("__main__", "__mp_main__")
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -60,8 +61,8 @@ def _main_script() -> str | None:
 def _started_package() -> str | None:
     script, spec = _main_script(), _namespace("__main__").get("__spec__")
     module = getattr(spec, "name", None)
-    if module is None and script and os.path.basename(os.path.dirname(script)) == "bin":
-        module = installs.module_behind_command(os.path.basename(script))
+    if module in (None, "__main__") and script and (command := system.command_of(script)):
+        module = installs.module_behind_command(command) or module
     if not module or module.partition(".")[0] in ("shipscan", *table().packages, *sys.stdlib_module_names):
         return None
     return package_folder(module) or script

@@ -97,7 +97,15 @@ class Serializer:
         return _NO_CONTEXT
 
     def prepare_trial(self) -> None:
-        """Runs in the child of `verify=True`, before it dumps."""
+        """Runs in the forked child of `verify=True`, before it dumps."""
+
+    def trial_in_the_job(self, descriptors: list[int]) -> contextlib.AbstractContextManager[None]:
+        """Goes around that dump where there is no such child. It lists the descriptors that the payload names."""
+        return self.context()
+
+    def is_harmless(self, reducer: object) -> bool:
+        """Whether that dump may use this entry of the pickler's table."""
+        return True
 
     def depth_limit(self) -> int:
         """How deep the pickler can go, where a level counts 2. Before Python 3.14, an instance or a tuple counts 1."""

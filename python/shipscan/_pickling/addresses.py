@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 import re
 import sys
-from pathlib import Path
 
 from shipscan._imports import lazy
 from shipscan._model.signals import ignoring
+from shipscan._platform import system
 from shipscan._walker import Problem
 
 SMALLEST = 1 << 20
@@ -24,9 +23,9 @@ def _is_python_object(address: int) -> bool:
     metaclasses: list[type] = [type]
     for each in metaclasses:
         metaclasses += type.__subclasses__(each)
-    with ignoring(OSError, OverflowError), Path("/proc/self/mem").open("rb", buffering=0) as memory:
+    with ignoring(OSError, OverflowError):
         for _ in ("its class", "the class of that"):
-            word = os.pread(memory.fileno(), _WORD, address + object.__basicsize__ - _WORD)
+            word = system.read_memory(address + object.__basicsize__ - _WORD, _WORD)
             address = int.from_bytes(word, sys.byteorder)
         return address in map(id, metaclasses)
     return False
@@ -38,9 +37,7 @@ class Addresses:
     @lazy
     def _mappings(self) -> list[tuple[int, int, bool, str]]:
         with ignoring(OSError):
-            text = Path("/proc/self/maps").read_bytes().decode(errors="replace")
-            rows = re.findall(r"^(\w+)-(\w+) (.)\S+ \S+ \S+ \S+ *(.*)$", text, re.MULTILINE)
-            return [(int(start, 16), int(end, 16), access == "r", file) for start, end, access, file in rows]
+            return system.mappings()
         return []
 
     def problem(self, name: str, number: int, fix: str = "") -> Problem | None:

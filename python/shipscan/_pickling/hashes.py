@@ -8,12 +8,12 @@ import itertools
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 from shipscan._model.classes import bases_of, lookup, short_name
 from shipscan._model.signals import ignoring
 from shipscan._pickling.methods import mentioned_by, methods_of
+from shipscan._platform import system
 from shipscan._walker import Problem
 
 SMALLEST = 1 << 40
@@ -26,10 +26,7 @@ _LONGEST = 10_000
 def _own_seed() -> str | None:
     """A script that sets the variable changes only the seed of its children."""
     with ignoring(OSError):
-        entries = Path("/proc/self/environ").read_bytes().split(b"\0")
-        return next(
-            (each[15:].decode(errors="replace") for each in entries if each.startswith(b"PYTHONHASHSEED=")), None
-        )
+        return system.first_value_of("PYTHONHASHSEED")
     return os.environ.get("PYTHONHASHSEED")
 
 

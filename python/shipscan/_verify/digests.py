@@ -1,6 +1,6 @@
 """Outlines an object before its dump, and finds where a loaded copy departs from that outline.
 
-The trial load runs this file too, so it imports nothing of shipscan's. Both run in processes of the trial's own.
+The trial load runs this file too, so it imports nothing of shipscan's.
 """
 
 from __future__ import annotations

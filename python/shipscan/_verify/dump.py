@@ -1,8 +1,9 @@
-"""The first half of verification, in a forked child. Nothing that it does to the object reaches the job."""
+"""The first half of verification. In a forked child, nothing that it does to the object reaches the job."""
 
 from __future__ import annotations
 
 import array
+import contextlib
 import copy
 import functools
 import gc
@@ -14,7 +15,7 @@ import pickle
 import signal
 import sys
 import types
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -22,20 +23,24 @@ from shipscan._model import error_facts
 from shipscan._model.call import Call
 from shipscan._model.classes import MISSING, lookup
 from shipscan._model.ownership import MAIN
-from shipscan._model.signals import ignoring
+from shipscan._model.signals import ignoring, pass_on
 from shipscan._pickling import causes
 from shipscan._pickling.guide import Guide
+from shipscan._platform import system
 from shipscan._verify import digests, load
 
 _DEEPEST = 4096
+_PIECE = 1 << 20
 _BUILT_IN = {type(None), bool, int, float, str, bytes, tuple, list, dict, set, frozenset}
 
 
-def _shared_words(path: Path, count: int) -> Any:
+@contextlib.contextmanager
+def _shared_words(path: Path, count: int) -> Iterator[Any]:
     """Words that the parent can read even if this process dies."""
     with path.open("w+b") as file:
         file.truncate(8 * count)
-        return memoryview(mmap.mmap(file.fileno(), 0)).cast("Q")
+        with mmap.mmap(file.fileno(), 0) as memory, memoryview(memory).cast("Q") as words:
+            yield words
 
 
 def _is_left_out(obj: object, guide: Guide) -> bool:
@@ -45,10 +50,13 @@ def _is_left_out(obj: object, guide: Guide) -> bool:
 
 
 def _stand_in(obj: Any) -> Any:
-    """A text file is read through a descriptor of its own, since the job shares the position of the first."""
+    """A text file is read without moving its position, which the job shares."""
     if not isinstance(obj, io.TextIOWrapper) or obj.closed or not obj.readable() or not obj.seekable():
         return io.StringIO, ()
-    text = Path(f"/proc/self/fd/{obj.fileno()}").read_text(obj.encoding, obj.errors)
+    content = bytearray()
+    while piece := system.read_at(obj.fileno(), _PIECE, len(content)):
+        content += piece
+    text = io.TextIOWrapper(io.BytesIO(content), obj.encoding, obj.errors).read()
     return io.StringIO, (text,), (text, "\n", 0, {"name": obj.name})
 
 
@@ -61,9 +69,12 @@ def _base(guide: Guide, otherwise: type) -> Any:
 def _pickler(guide: Guide, file: Any, base: Any) -> Any:
     real = guide.serializer.new_pickler()
     override = getattr(real, "reducer_override", lambda obj: NotImplemented)
+    reducers = guide.serializer.table_of(real)
+    if not system.can_fork_a_trial:
+        reducers = {cls: each for cls, each in reducers.items() if guide.serializer.is_harmless(each)}
 
     class Trial(base):  # type: ignore[misc]
-        dispatch_table = guide.serializer.table_of(real)
+        dispatch_table = reducers
 
         def reducer_override(self, obj: object) -> Any:
             return _stand_in(obj) if _is_left_out(obj, guide) else override(obj)
@@ -72,7 +83,6 @@ def _pickler(guide: Guide, file: Any, base: Any) -> Any:
 
 
 def _dump_traced(obj: object, guide: Guide, file: Any, folder: Path) -> None:
-    stack = _shared_words(folder / "stack", _DEEPEST + 1)  # The depth, then the ids.
     spans = array.array("Q")  # For each object: where it starts and ends, and its id.
     base: Any = _base(guide, pickle._Pickler)
 
@@ -87,10 +97,10 @@ def _dump_traced(obj: object, guide: Guide, file: Any, folder: Path) -> None:
             stack[0] -= 1
             return spans.extend((start, file.tell(), id(part)))
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * _DEEPEST))
     pickler = _pickler(guide, file, Traced)
     pickler.framer.start_framing = lambda: None  # Frames would hold the bytes back.
-    pickler.dump(obj)
+    with _shared_words(folder / "stack", _DEEPEST + 1) as stack:  # The depth, then the ids.
+        pickler.dump(obj)
     (folder / "spans").write_bytes(spans)
 
 
@@ -140,12 +150,13 @@ def _main_definitions(guide: Guide) -> bytes:
 
 def _is_forked(guide: Guide) -> bool:
     """Then the receiver has this process's modules, and the child that has dumped can load too."""
-    return guide.context.receiver.start_method == "fork"
+    return system.can_fork_a_trial and guide.context.receiver.start_method == "fork"
 
 
-def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
-    guide.serializer.prepare_trial()
-    with (folder / "payload").open("wb") as file, guide.serializer.context():
+def _dump(
+    obj: object, guide: Guide, folder: Path, traced: bool, context: contextlib.AbstractContextManager[None]
+) -> None:
+    with (folder / "payload").open("wb") as file, context:
         if traced:
             _dump_traced(obj, guide, file, folder)
         else:
@@ -153,6 +164,20 @@ def _dump(obj: object, guide: Guide, folder: Path, traced: bool) -> None:
     if guide.main_names and not _is_forked(guide):
         (folder / "preparing").touch()
         (folder / "main").write_bytes(_main_definitions(guide))
+    settings = {
+        "path": list(map(str, sys.path)),
+        "traced": traced,
+        "unpickler": guide.serializer.unpickler,
+        "error_facts": error_facts.__file__,
+        "digests": digests.__file__,
+    }
+    (folder / "dumped").write_text(json.dumps(settings))
+
+
+def loader_command(folder: Path) -> list[str]:
+    """The second half, as a fresh interpreter."""
+    loader = Path(__file__).with_name("load.py").read_text("utf-8")
+    return [sys.executable, "-c", f"exec({loader!r}, dict(__name__=__name__))", str(folder)]
 
 
 def _write_outline(obj: object, guide: Guide, met: Container[int], folder: Path) -> None:
@@ -183,7 +208,21 @@ def _copy(obj: object, folder: Path) -> NoReturn:
     os._exit(0)
 
 
-def run(obj: object, guide: Guide, met: Container[int], folder: Path, traced: bool) -> NoReturn:
+def run_in_the_job(obj: object, guide: Guide, met: Container[int], folder: Path, traced: bool) -> list[int] | None:
+    """The descriptors that the loader needs, or None if the dump has failed."""
+    obj, descriptors = obj.values() if type(obj) is Call else obj, list[int]()
+    if not traced:
+        _write_outline(obj, guide, met, folder)
+    try:
+        _dump(obj, guide, folder, traced, guide.serializer.trial_in_the_job(descriptors))
+    except Exception as error:
+        pass_on(error)
+        (folder / "outcome").write_text(json.dumps(error_facts.facts_of(error)))
+        return None
+    return descriptors
+
+
+def run_in_forked_child(obj: object, guide: Guide, met: Container[int], folder: Path, traced: bool) -> NoReturn:
     try:
         gc.disable()  # A finalizer of the job's garbage must not run twice.
         signal.set_wakeup_fd(-1)
@@ -198,19 +237,13 @@ def run(obj: object, guide: Guide, met: Container[int], folder: Path, traced: bo
             _write_outline(obj, guide, met, folder)
         if not guide.serializer.leaves_the_process:
             _copy(obj, folder)
-        _dump(obj, guide, folder, traced)
-        settings = {
-            "path": list(map(str, sys.path)),
-            "traced": traced,
-            "unpickler": guide.serializer.unpickler,
-            "error_facts": error_facts.__file__,
-            "digests": digests.__file__,
-        }
-        (folder / "dumped").write_text(json.dumps(settings))
+        if traced:
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), 8 * _DEEPEST))
+        guide.serializer.prepare_trial()
+        _dump(obj, guide, folder, traced, guide.serializer.context())
         if _is_forked(guide):
             load.load_and_exit(folder)
-        loader = Path(__file__).with_name("load.py").read_text()
-        os.execv(sys.executable, [sys.executable, "-c", f"exec({loader!r}, dict(__name__=__name__))", str(folder)])
+        os.execv(sys.executable, loader_command(folder))
     except BaseException as error:  # Ends the process.
         (folder / "outcome").write_text(json.dumps(error_facts.facts_of(error)))
     finally:

@@ -10,15 +10,24 @@ from typing import Any
 
 from shipscan._imports import importing
 from shipscan._model.context import Context
-from shipscan._model.expansion import Expansion
+from shipscan._model.expansion import Expansion, Failure
 from shipscan._model.serializer import Serializer
+from shipscan._model.table import table
+from shipscan._platform import system
+from shipscan._walker import Blob
+
+_HANDLE_BYTES = 150
+"""About what stands for a socket or a pipe on Windows."""
 
 
 class _ProcessBeingStarted:
     """As much of a `Popen` as reducers use."""
 
-    @staticmethod
-    def duplicate_for_child(descriptor: int) -> int:
+    def __init__(self, descriptors: list[int]) -> None:
+        self._descriptors = descriptors
+
+    def duplicate_for_child(self, descriptor: int) -> int:
+        self._descriptors.append(descriptor)
         return descriptor
 
     @staticmethod
@@ -30,12 +39,12 @@ class _ProcessBeingStarted:
 
 
 @contextlib.contextmanager
-def _spawning_as_seen_by_reducers() -> Iterator[None]:
+def _spawning_as_seen_by_reducers(descriptors: list[int]) -> Iterator[None]:
     """Only this thread's reducers see it."""
     context = sys.modules["multiprocessing.context"]
     before = context.get_spawning_popen()
     try:
-        context.set_spawning_popen(_ProcessBeingStarted())
+        context.set_spawning_popen(_ProcessBeingStarted(descriptors))
         yield
     finally:
         context.set_spawning_popen(before)
@@ -50,7 +59,7 @@ class Forking(Serializer):
     large_capture_help = "each worker gets its own copy: load it in the worker, or keep it in a tensor, which is shared"
 
     def context(self) -> contextlib.AbstractContextManager[None]:
-        return _spawning_as_seen_by_reducers() if self.spawning else super().context()
+        return _spawning_as_seen_by_reducers([]) if self.spawning else super().context()
 
     def prepare_trial(self) -> None:
         def inherit(descriptor: int) -> object:
@@ -60,10 +69,30 @@ class Forking(Serializer):
 
         vars(sys.modules["multiprocessing.reduction"])["DupFd"] = inherit
 
+    def trial_in_the_job(self, descriptors: list[int]) -> contextlib.AbstractContextManager[None]:
+        return _spawning_as_seen_by_reducers(descriptors)
+
+    def is_harmless(self, reducer: object) -> bool:
+        """Not one that moves the job's data into shared memory. The data is then copied instead."""
+        return table().substitute_for(reducer) in (None, _without_duplicating)
+
 
 def _without_duplicating(obj: object, expansion: Expansion, context: Context) -> Any:
-    with _spawning_as_seen_by_reducers():
-        return context.real(context.reducers[type(obj)], obj)
+    reducer = context.reducers[type(obj)]
+    # A trial in the job's own process must not start the thread that hands out descriptors and sockets.
+    is_sent_directly = system.passes_descriptors or reducer.__name__ == "reduce_pipe_connection"
+    if not system.can_fork_a_trial and not (is_sent_directly and isinstance(context.serializer, Forking)):
+        context.unverifiable[id(obj)] = obj
+    if not system.passes_descriptors:
+        if context.real(obj.fileno) < 0:  # type: ignore[attr-defined]
+            raise Failure(
+                "socket", "this socket is closed", "ship the address, and connect on the worker", sign="^OSError"
+            )
+        return bytes, (Blob(_HANDLE_BYTES),)
+    with _spawning_as_seen_by_reducers([]):
+        return context.real(reducer, obj)
 
 
-SUBSTITUTES = dict.fromkeys(("_reduce_socket", "reduce_connection", "reduce_arena"), _without_duplicating)
+SUBSTITUTES = dict.fromkeys(
+    ("_reduce_socket", "reduce_connection", "reduce_pipe_connection", "reduce_arena"), _without_duplicating
+)

@@ -47,14 +47,15 @@ HANDLES = [
         travels_with="forking joblib multiprocess",
     ),
     Handle(
-        "_io._IOBase tempfile._TemporaryFileWrapper posix.ScandirIterator select.epoll",
+        "_io._IOBase tempfile._TemporaryFileWrapper posix.ScandirIterator nt.ScandirIterator "
+        "select.epoll select.kqueue",
         "file-handle",
         "ship the path and open it on the worker, or read what the task needs first",
         made_by="builtins.open gzip.open os.scandir tempfile.NamedTemporaryFile tempfile.TemporaryFile",
         is_as_new=lambda file: file.mode in ("a", "ab", "at") or (file.mode in ("r", "rb", "rt") and not file.tell()),
         travels_with=_takers_of,
     ),
-    Handle("posix.DirEntry", "unpicklable", "store entry.path instead", has_own_fix=True),
+    Handle("posix.DirEntry nt.DirEntry", "unpicklable", "store entry.path instead", has_own_fix=True),
     Handle(
         "mmap.mmap",
         "file-handle",

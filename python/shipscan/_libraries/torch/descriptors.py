@@ -10,6 +10,7 @@ from shipscan._fork.members import Members
 from shipscan._libraries.torch.package import torch
 from shipscan._model.context import Context
 from shipscan._model.signals import ignoring
+from shipscan._platform import system
 from shipscan._walker import Problem
 
 _STORAGES = "storages that take a descriptor"
@@ -30,7 +31,7 @@ def note(storage: Any, context: Context) -> None:
 
 def _open_now() -> int:
     with ignoring(OSError):
-        return len(os.listdir("/proc/self/fd")) - 1
+        return system.open_descriptors()
     return 0
 
 

@@ -12,6 +12,7 @@ from shipscan._libraries.torch import descriptors
 from shipscan._libraries.torch.cuda import is_started
 from shipscan._model.context import Context
 from shipscan._model.signals import ignoring
+from shipscan._platform import system
 from shipscan._receiver import Receiver
 from shipscan._walker import Problem, format_bytes
 
@@ -34,9 +35,8 @@ def space_for(receiver: Receiver) -> Space | None:
     if receiver.shm_bytes is not None:
         return Space(int(receiver.shm_bytes))
     with ignoring(OSError):
-        status = os.statvfs("/dev/shm")
-        if status.f_blocks:  # Or it was mounted with no limit.
-            return Space(status.f_bavail * status.f_frsize, (status.f_blocks - status.f_bfree) * status.f_frsize)
+        if room := system.shared_memory():
+            return Space(*room)
     return None
 
 
@@ -113,6 +113,8 @@ def _loader_problems(loader: Any, receiver: Receiver) -> list[Problem]:
         message = "shared memory was not checked, since measuring a batch would call the data set"
         return [Problem("not-verified", message, "pass Receiver(batch_bytes=...), or run under shipscan.install()")]
     space = space_for(receiver)
+    if space is None and not system.has_dev_shm:
+        return [Problem("not-verified", "measuring shared memory needs Linux", "pass Receiver(shm_bytes=...)")]
     if space is None:
         return []
     pinned = loader.pin_memory and is_started()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-import os
 import sys
 import time
 import weakref
@@ -26,6 +25,7 @@ from shipscan._libraries.multiprocessing.processes import start_method
 from shipscan._model import faults
 from shipscan._model.call import Call
 from shipscan._model.rules import Compared, Standing, Weights
+from shipscan._platform import system
 
 _SEED = "torch.utils.data.get_worker_info().seed"
 _IN_LOADER = Advice(
@@ -41,8 +41,8 @@ _crews: dict[int, Crew] = {}
 """By the data set's id."""
 _at_start: dict[int, dict[str, str]] = {}
 """For a loader with persistent workers."""
-os.register_at_fork(after_in_child=_crews.clear)
-os.register_at_fork(after_in_child=_at_start.clear)
+system.after_fork(_crews.clear)
+system.after_fork(_at_start.clear)
 
 
 def _sample(tensor: Any) -> object:

@@ -1,5 +1,6 @@
-#include "process.hpp"
+#include "platform/process.hpp"
 
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -13,7 +14,11 @@
 #include <sstream>
 #include <system_error>
 
-namespace shipscan::inspector {
+#ifdef __APPLE__
+extern char** environ;
+#endif
+
+namespace shipscan::platform {
 namespace {
 
 bool is_program(const std::string& path) {
@@ -31,7 +36,8 @@ std::vector<char*> argv_of(const std::vector<std::string>& words) {
 class HeldSignals {
  public:
   HeldSignals() {
-    std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, as a parent may leave it, no status would be kept.
+    // Were it ignored, as a parent may leave it, no status would be kept. With no handler, macOS may drop it.
+    std::signal(SIGCHLD, [](int) {});
     sigemptyset(&held_);
     sigaddset(&held_, SIGCHLD);
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
@@ -47,11 +53,23 @@ class HeldSignals {
 
   [[nodiscard]] const sigset_t& earlier_mask() const { return earlier_; }
 
-  [[nodiscard]] siginfo_t wait() const {
+  struct Received {
+    int number = 0;
+    bool by_the_child_too = false;  // As one from the terminal is.
+  };
+
+  [[nodiscard]] Received wait() const {
+#ifdef __linux__
     siginfo_t signal{};
     while (sigwaitinfo(&held_, &signal) < 0) {
     }
-    return signal;
+    return {signal.si_signo, signal.si_code == SI_KERNEL};
+#else
+    int number = 0;
+    while (sigwait(&held_, &number) != 0) {
+    }
+    return {number, number == SIGINT && tcgetpgrp(STDIN_FILENO) == getpgrp()};
+#endif
   }
 
  private:
@@ -75,6 +93,32 @@ pid_t spawn(const std::vector<std::string>& words, int output, const sigset_t& m
   return child;
 }
 
+Ending run_with_output(const std::vector<std::string>& words, int output) {
+  const HeldSignals signals;
+  const pid_t child = spawn(words, output, signals.earlier_mask());
+  int status = 0;
+  int stop = 0;
+  do {
+    const HeldSignals::Received signal = signals.wait();
+    if (signal.number == SIGCHLD) continue;
+    stop = signal.number;
+    if (!signal.by_the_child_too) kill(child, stop);
+  } while (waitpid(child, &status, WNOHANG) == 0);
+  if (stop != 0) throw Interrupted(stop);
+  return WIFEXITED(status) ? Ending{WEXITSTATUS(status)} : Ending{std::nullopt, WTERMSIG(status)};
+}
+
+int nameless_file() {
+#ifdef __linux__
+  return memfd_create("output", MFD_CLOEXEC);  // A container may have no folder to write in.
+#else
+  std::string path = std::filesystem::temp_directory_path() / "shipscan-XXXXXX";
+  const int descriptor = mkstemp(path.data());
+  if (descriptor >= 0) unlink(path.c_str());
+  return descriptor;
+#endif
+}
+
 }  // namespace
 
 std::optional<std::string> find_program(const std::string& name) {
@@ -88,36 +132,30 @@ std::optional<std::string> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-int run_child(const std::vector<std::string>& words, int output) {
-  const HeldSignals signals;
-  const pid_t child = spawn(words, output, signals.earlier_mask());
-  int status = 0;
-  int stop = 0;
-  do {
-    const siginfo_t signal = signals.wait();
-    if (signal.si_signo == SIGCHLD) continue;
-    stop = signal.si_signo;
-    if (signal.si_code != SI_KERNEL) kill(child, stop);  // The terminal has sent its own to both.
-  } while (waitpid(child, &status, WNOHANG) == 0);
-  if (stop != 0) throw Interrupted(stop);
-  return status;
+std::optional<std::string> find_python() {
+  const std::optional<std::string> found = find_program("python3");
+  return found ? found : find_program("python");
+}
+
+Ending run_child(const std::vector<std::string>& words) {
+  return run_with_output(words, fcntl(STDERR_FILENO, F_GETFD) < 0 ? STDOUT_FILENO : STDERR_FILENO);
 }
 
 std::optional<std::string> first_line_from(const std::vector<std::string>& words) {
   constexpr std::size_t kLongestLine = 256;
-  const int output = memfd_create("output", MFD_CLOEXEC);
-  if (output < 0) throw std::system_error(errno, std::generic_category(), "cannot make a file in memory");
-  const int status = run_child(words, output);
+  const int output = nameless_file();
+  if (output < 0) throw std::system_error(errno, std::generic_category(), "cannot make a temporary file");
+  const Ending ending = run_with_output(words, output);
   std::string text(kLongestLine, '\0');
   text.resize(static_cast<std::size_t>(std::max<ssize_t>(pread(output, text.data(), text.size(), 0), 0)));
   close(output);
-  return status == 0 ? std::optional(text.substr(0, text.find('\n'))) : std::nullopt;
+  return ending.status == 0 ? std::optional(text.substr(0, text.find('\n'))) : std::nullopt;
 }
 
-void become(const std::vector<std::string>& words) {
+int become(const std::vector<std::string>& words) {
   execv(words.front().c_str(), argv_of(words).data());
   const int cause = errno;
   throw std::system_error(cause, std::generic_category(), "cannot start " + words.front());
 }
 
-}  // namespace shipscan::inspector
+}  // namespace shipscan::platform

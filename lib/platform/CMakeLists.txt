@@ -1,0 +1,7 @@
+if(WIN32)
+  shipscan_add_part(shipscan_platform windows/console.cpp windows/file.cpp windows/process.cpp)
+  target_compile_definitions(shipscan_platform PRIVATE WIN32_LEAN_AND_MEAN)
+else()
+  shipscan_add_part(shipscan_platform posix/console.cpp posix/file.cpp posix/process.cpp)
+endif()
+set_target_properties(shipscan_platform PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXCLUDE_FROM_ALL ON)
