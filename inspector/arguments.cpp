@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <initializer_list>
 
+#include "platform/path.hpp"
 #include "target.hpp"
 
 namespace shipscan::inspector {
@@ -156,7 +156,7 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
   }
   arguments.operands.insert(arguments.operands.end(), words.begin() + optind, words.end());
 
-  const std::string extension = std::filesystem::path(arguments.output).extension().string();
+  const std::string extension = platform::path_of(arguments.output).extension().string();
   if (!format_given && !extension.empty()) arguments.format = format_named(extension.substr(1)).value_or(Format::text);
   if (!arguments.report_to.empty()) {
     arguments.output = arguments.report_to;

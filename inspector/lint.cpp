@@ -7,6 +7,7 @@
 
 #include "commands.hpp"
 #include "output.hpp"
+#include "platform/path.hpp"
 #include "policy.hpp"
 #include "python.hpp"
 
@@ -16,9 +17,9 @@ namespace {
 // The operands do not name every file that is read: folders are searched, and imports are followed.
 void protect_source(const std::string& output) {
   std::error_code error;
-  const std::filesystem::path target = std::filesystem::canonical(output, error);
+  const std::filesystem::path target = std::filesystem::canonical(platform::path_of(output), error);
   if (error) return;
-  for (const std::filesystem::path& file : {std::filesystem::path(output), target}) {
+  for (const std::filesystem::path& file : {platform::path_of(output), target}) {
     if (file.extension() == ".py" || file.extension() == ".ipynb" || file.filename() == "pyproject.toml") {
       throw UsageError("--output would overwrite " + output);
     }

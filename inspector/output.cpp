@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "commands.hpp"
+#include "platform/path.hpp"
 #include "report/sarif.hpp"
 
 namespace shipscan::inspector {
@@ -29,7 +30,7 @@ void protect_inputs(const Arguments& arguments) {
   for (const std::string& operand : arguments.operands) {
     for (const std::string& input : {operand, operand.substr(0, operand.rfind(':'))}) {
       std::error_code error;
-      if (std::filesystem::equivalent(input, arguments.output, error)) {
+      if (std::filesystem::equivalent(platform::path_of(input), platform::path_of(arguments.output), error)) {
         throw UsageError("--output would overwrite " + input);
       }
     }
@@ -38,7 +39,7 @@ void protect_inputs(const Arguments& arguments) {
 
 void write_output(const Arguments& arguments, const std::string& content) {
   std::ofstream file;
-  if (!to_stdout(arguments)) file.open(std::filesystem::path(arguments.output), std::ios::binary);
+  if (!to_stdout(arguments)) file.open(platform::path_of(arguments.output), std::ios::binary);
   std::ostream& out = to_stdout(arguments) ? std::cout : file;
   if (!(out << content << std::flush)) {
     const int cause = errno;

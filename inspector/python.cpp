@@ -11,6 +11,7 @@
 #include "commands.hpp"
 #include "core/codes.hpp"
 #include "platform/file.hpp"
+#include "platform/path.hpp"
 #include "platform/process.hpp"
 #include "policy.hpp"
 
@@ -129,7 +130,7 @@ std::optional<Report> check_in_python(const Arguments& arguments) {
   const platform::Ending ending =
       platform::run_child(with_request(python, "check", arguments, saved, arguments.operands));
   if (ending.status == kCouldNotCheck) return std::nullopt;
-  if (fs::exists(saved)) return report_on_file(saved);
+  if (fs::exists(platform::path_of(saved))) return report_on_file(saved);
   throw std::runtime_error(arguments.operands.front() + ": " + early_end(ending));
 }
 
@@ -139,7 +140,8 @@ std::optional<Linted> lint_in_python(const Arguments& arguments, const std::vect
   const std::string saved = scratch.file("report.json").string();
   python.push_back(write_starter(scratch));
   const platform::Ending ending = platform::run_child(with_request(python, "lint", arguments, saved, paths));
-  if (ending.status && fs::exists(saved)) return Linted{report_on_file(saved), ending.status != kCouldNotCheck};
+  if (ending.status && fs::exists(platform::path_of(saved)))
+    return Linted{report_on_file(saved), ending.status != kCouldNotCheck};
   if (ending.status == kCouldNotCheck) return std::nullopt;
   if (ending.status == kNoPackage) lacks_package(python.front());
   throw std::runtime_error(early_end(ending));

@@ -10,6 +10,7 @@
 #include "core/units.hpp"
 #include "files/read_path.hpp"
 #include "output.hpp"
+#include "platform/path.hpp"
 #include "policy.hpp"
 #include "progress.hpp"
 #include "report/saved_report.hpp"
@@ -21,10 +22,11 @@ namespace {
 std::optional<Report> saved_report(const std::string& path) {
   constexpr std::size_t kLargestReport = 256'000'000;
   std::error_code error;
-  const bool pipe = std::filesystem::is_fifo(path, error);
-  if (!pipe && !std::filesystem::is_regular_file(path, error)) return std::nullopt;
+  const std::filesystem::path file = platform::path_of(path);
+  const bool pipe = std::filesystem::is_fifo(file, error);
+  if (!pipe && !std::filesystem::is_regular_file(file, error)) return std::nullopt;
 
-  std::ifstream in(std::filesystem::path(path), std::ios::binary);
+  std::ifstream in(file, std::ios::binary);
   std::string bytes;
   std::array<char, 4096> block{};
   const auto read_block = [&] {
@@ -50,8 +52,9 @@ Report report_on_file(const std::string& path) {
     throw std::runtime_error(path + ": " + error.what());
   }
   Progress progress("reading");
-  const Report read = files::read_path(
-      path, {}, [&progress](std::uint64_t done, std::uint64_t total) { progress.update(done, total); });
+  const Report read =
+      files::read_path(platform::path_of(path), {},
+                       [&progress](std::uint64_t done, std::uint64_t total) { progress.update(done, total); });
   return {read.serializer(), read.tree(), read.findings(), read.silenced(), Report::Subject::file};
 }
 

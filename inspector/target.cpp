@@ -8,6 +8,8 @@
 #include <string_view>
 #include <system_error>
 
+#include "platform/path.hpp"
+
 namespace shipscan::inspector {
 namespace {
 
@@ -15,7 +17,7 @@ namespace fs = std::filesystem;
 
 bool is_there(const std::string& path) {
   std::error_code error;
-  return fs::exists(path, error);
+  return fs::exists(platform::path_of(path), error);
 }
 
 bool has_script_name(std::string_view file) { return file.ends_with(".py"); }
@@ -23,12 +25,12 @@ bool has_script_name(std::string_view file) { return file.ends_with(".py"); }
 std::string head_of(const std::string& file) {
   constexpr std::size_t kHead = 128;
   std::error_code error;
-  const fs::file_status status = fs::status(file, error);
+  const fs::file_status status = fs::status(platform::path_of(file), error);
   if (error) throw std::system_error(error, file);
   if (fs::is_directory(status))
     throw std::runtime_error(file + ": this is a folder; `shipscan size` reads checkpoints");
   if (!fs::is_regular_file(status)) throw std::runtime_error(file + ": this is not a regular file");
-  std::ifstream in(fs::path(file), std::ios::binary);
+  std::ifstream in(platform::path_of(file), std::ios::binary);
   if (!in) throw std::system_error(errno, std::generic_category(), file);
   std::string head(kHead, '\0');
   head.resize(static_cast<std::size_t>(in.read(head.data(), kHead).gcount()));
@@ -65,7 +67,7 @@ Target target_of(const std::string& word) {
 
   std::string file = word.substr(0, colon);
   if (colon + 1 == word.size()) throw std::runtime_error(word + ": a name must follow the colon");
-  if (!has_script_name(file) && !fs::path(file).has_parent_path()) {
+  if (!has_script_name(file) && !platform::path_of(file).has_parent_path()) {
     std::ranges::replace(file, '.', '/');
     return {Target::Kind::module, file + ".py"};
   }

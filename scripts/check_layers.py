@@ -9,10 +9,10 @@ import python_layers
 
 # A folder may use itself, those that it names, and whatever they may use.
 USES: dict[str, list[str]] = {
-    "lib/core": [],
     "lib/platform": [],
+    "lib/core": ["lib/platform"],
     "lib/report": ["lib/core"],
-    "lib/files": ["lib/core", "lib/platform"],
+    "lib/files": ["lib/core"],
     "lib/host": ["lib/core"],
     "lib/native/include": ["lib/core"],
     "lib/native/abi": ["lib/host", "lib/native/include"],

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "core/fork_safe_mutex.hpp"
+#include "platform/path.hpp"
 
 namespace shipscan::core {
 
@@ -16,10 +17,11 @@ std::unique_lock<std::recursive_mutex> lock_own_files() {
 std::string read_source_line(const std::string& file, int line) {
   constexpr std::size_t kLongestLine = 240;
   std::error_code error;
-  if (!std::filesystem::is_regular_file(file, error)) return {};  // Reading /dev/stdin would consume it.
+  const std::filesystem::path path = platform::path_of(file);
+  if (!std::filesystem::is_regular_file(path, error)) return {};  // Reading /dev/stdin would consume it.
 
   const auto lock = lock_own_files();
-  std::ifstream in(std::filesystem::path{file});  // Only a path is UTF-8 on Windows.
+  std::ifstream in(path);
   std::string text;
   for (int number = 0; number < line; ++number) {
     if (!std::getline(in, text)) return {};

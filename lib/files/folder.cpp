@@ -14,6 +14,7 @@
 #include "files/refusals.hpp"
 #include "files/shard_index.hpp"
 #include "platform/file.hpp"
+#include "platform/path.hpp"
 
 namespace shipscan::files {
 namespace {
@@ -101,10 +102,10 @@ class FolderReader {
       }
       const Breakdown::Row row = breakdown_.open(quoted_segment(entry.name), "file");
       if (entry.folder) {
-        charge_folder(path / entry.name, entry);
+        charge_folder(path / platform::path_of(entry.name), entry);
       } else if (entry.bytes > 0) {
         rows_.emplace(entry.identity, recorder_.row());
-        charge_file(path / entry.name, entry, shards);
+        charge_file(path / platform::path_of(entry.name), entry, shards);
       } else if (rows_.contains(entry.identity)) {
         recorder_.share(rows_.at(entry.identity));
       }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <set>
 #include <string>
@@ -13,6 +12,7 @@
 #include "core/left_out.hpp"
 #include "core/own_files.hpp"
 #include "core/path.hpp"
+#include "platform/path.hpp"
 
 namespace shipscan::report {
 namespace {
@@ -58,7 +58,7 @@ void match_in_source(std::vector<Candidate>& these, std::vector<Candidate>& thos
   using Key = std::tuple<Code, std::string, std::string, std::string>;
   const auto key_of = [by_text](const Candidate& each) {
     const Location place = each.finding->location.value_or(Location{});
-    const std::string file = core::display_path(std::filesystem::path(place.file).lexically_normal().string());
+    const std::string file = core::display_path(platform::path_of(place.file).lexically_normal().string());
     return Key{each.finding->code, each.path, file, by_text ? place.source : ""};
   };
   const auto is_open = [](const Candidate& each) { return each.unmatched > 0 && !each.finding->left_out; };

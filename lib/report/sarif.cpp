@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/own_files.hpp"
+#include "platform/path.hpp"
 #include "report/json.hpp"
 
 namespace shipscan::report {
@@ -14,7 +15,8 @@ namespace {
 
 std::string uri_of(const std::string& file) {
   constexpr std::string_view kDigits = "0123456789ABCDEF";
-  const std::filesystem::path path = core::display_path(std::filesystem::path(file).lexically_normal().string());
+  const std::filesystem::path path =
+      platform::path_of(core::display_path(platform::path_of(file).lexically_normal().string()));
   const std::string drive = path.root_name().string().ends_with(':') ? path.root_name().string() : "";
   std::string uri = !drive.empty()              ? "file:///" + drive
                     : path.has_root_name()      ? "file:"

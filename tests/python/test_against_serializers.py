@@ -33,7 +33,6 @@ import typing
 import uuid
 import weakref
 
-import numpy as np
 import pytest
 from oracle import disagreement, scan
 
@@ -136,6 +135,7 @@ def test_generated_graphs(serializer, protocol):
 
 def standard_objects(folder):
     (folder / "text").write_text("line\n" * 2000)
+    np = pytest.importorskip("numpy")
     big = np.arange(60_000, dtype=np.float32).reshape(300, 200)
     np.save(folder / "big.npy", big)
     return [

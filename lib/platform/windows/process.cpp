@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "platform/path.hpp"
 #include "platform/windows/handle.hpp"
 
 namespace shipscan::platform {
@@ -35,7 +36,7 @@ std::wstring command_line(const std::vector<std::string>& words) {
     }
     line.append(backslashes, '\\') += '"';
   }
-  return fs::path(line).wstring();
+  return path_of(line).wstring();
 }
 
 // Ctrl-C goes to every process of the console, so the child has had it too.
@@ -77,7 +78,7 @@ int run_with_output(const std::vector<std::string>& words, HANDLE output) {
   const NotedInterrupts interrupts;
   const Handle job = new_job();
   PROCESS_INFORMATION child{};
-  if (CreateProcessW(fs::path(words.front()).c_str(), command_line(words).data(), nullptr, nullptr, TRUE,
+  if (CreateProcessW(path_of(words.front()).c_str(), command_line(words).data(), nullptr, nullptr, TRUE,
                      CREATE_SUSPENDED, nullptr, nullptr, &streams, &child) == 0) {
     const std::error_code cause = last_error();
     throw std::system_error(cause, "cannot start " + words.front());
@@ -100,12 +101,12 @@ Ending run_to_its_end(const std::vector<std::string>& words, HANDLE output) {
 }  // namespace
 
 std::optional<std::string> find_program(const std::string& name) {
-  if (fs::path(name).has_parent_path()) return program_at(name);
+  if (path_of(name).has_parent_path()) return program_at(path_of(name));
   const wchar_t* path = _wgetenv(L"PATH");
   std::wistringstream folders(path != nullptr ? path : L"");
   for (std::wstring folder; std::getline(folders, folder, L';');) {
     if (folder.empty()) continue;
-    if (std::optional<std::string> found = program_at(fs::path(folder) / name)) return found;
+    if (std::optional<std::string> found = program_at(fs::path(folder) / path_of(name))) return found;
   }
   return std::nullopt;
 }
