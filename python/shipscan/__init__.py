@@ -8,7 +8,9 @@
 `shipscan.why()` does the same for a dump that has failed, and `shipscan.install()` wherever a job ships something.
 """
 
-from shipscan import _walker
+from typing import TYPE_CHECKING
+
+from shipscan._imports import importing
 from shipscan._inspect import inspect, require
 from shipscan._install import install, uninstall
 from shipscan._receiver import Receiver
@@ -19,7 +21,18 @@ from shipscan._why import pytest_configure as pytest_configure
 from shipscan._why import unload_ipython_extension as unload_ipython_extension
 from shipscan._why import why
 
-__version__: str = _walker.VERSION
+__version__: str
+
+if not TYPE_CHECKING:  # Or a type checker would accept any name.
+
+    def __getattr__(name: str) -> str:
+        """The version is in the compiled module, which importing the package does not load."""
+        if name != "__version__":
+            raise AttributeError(f"module 'shipscan' has no attribute {name!r}")
+        with importing():
+            from shipscan._walker import VERSION
+        return VERSION
+
 
 __all__ = [
     "Contributor",
