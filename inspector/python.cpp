@@ -75,7 +75,7 @@ void check_silenced(const Arguments& arguments) {
   for (const std::string& what : arguments.silence) {
     std::string code = what;
     std::ranges::replace(code, '_', '-');
-    if (code != what && core::code_named(code)) throw UsageError("--silence: write '" + what + "' as " + code);
+    if (code != what && core::code_named(code)) throw UsageError("--silence: that code is spelt " + code);
   }
 }
 

@@ -118,7 +118,7 @@ def test_check_prints_text_or_writes_a_file_and_heeds_the_scripts_own_settings(t
         ("pass", ["check", "job.py:"], "a name must follow"),
         ("pass", ["check", "job.py:1"], "must end in a name"),
         ("pass", ["check", "--serializer=json", "job.py"], "is not one of"),
-        ("pass", ["run", "--silence=large_capture", "job.py"], "as large-capture"),
+        ("pass", ["run", "--silence=large_capture", "job.py"], "spelt large-capture"),
         ("x = 1", ["check", "job.py:x.y"], "cannot find x.y"),
         ("x = 1", ["check", "--report-to", "gone/out.json", "job.py:x"], "cannot write"),
         ("\0", ["check", "job.py"], "not a Python script"),

@@ -71,6 +71,11 @@ def test_what_a_spawned_process_may_get_passes_and_still_works():
         assert not reader.poll(60) or reader.recv()
 
 
+def test_verify_does_not_move_a_tensor_to_shared_memory():
+    tensor = pytest.importorskip("torch").arange(10)
+    assert (findings({"weights": tensor}, "forking", verify=True, timeout=300), tensor.is_shared()) == ([], False)
+
+
 def test_verifying_a_deep_copy_needs_linux():
     said = [each.message for each in scan([1], "deepcopy", verify=True).findings]
     assert said == ([] if system.can_fork_a_trial else ["verifying a deep copy needs Linux"])

@@ -12,7 +12,6 @@ from shipscan._imports import importing
 from shipscan._model.context import Context
 from shipscan._model.expansion import Expansion, Failure
 from shipscan._model.serializer import Serializer
-from shipscan._model.table import table
 from shipscan._platform import system
 from shipscan._walker import Blob
 
@@ -73,8 +72,8 @@ class Forking(Serializer):
         return _spawning_as_seen_by_reducers(descriptors)
 
     def is_harmless(self, reducer: object) -> bool:
-        """Not one that moves the job's data into shared memory. The data is then copied instead."""
-        return table().substitute_for(reducer) in (None, _without_duplicating)
+        """PyTorch's move the job's tensors into shared memory. Without them, tensors are copied."""
+        return getattr(reducer, "__module__", "") != "torch.multiprocessing.reductions"
 
 
 def _without_duplicating(obj: object, expansion: Expansion, context: Context) -> Any:
