@@ -1,13 +1,13 @@
 # The suites of `./dev test`, which reads this file from the project's root and inside its environment.
 
 default_suites=(python command files cpp)
-further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich openmpi4 slurm demo installs versions)
+further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich openmpi4 slurm demo installs versions windows macos)
 
 # What the suites need of the machine, all of it said before anything is fetched or built.
 check_system_tools() {
   local tool tools=(git) missing=()
   [[ " $* " != *" installs "* ]] || tools+=(/usr/bin/{g++,cmake,make,apt-get})
-  [[ " $* " != *" slurm "* ]] || tools+=(/usr/bin/apt-get)
+  [[ ! " $* " =~ " "(slurm|windows)" " ]] || tools+=(/usr/bin/apt-get)
   for tool in "${tools[@]}"; do type -P "$tool" >/dev/null || missing+=("$tool"); done
   [[ ${#missing[@]} == 0 ]] || fail "these tests need the system's ${missing[*]}"
 }
@@ -160,6 +160,8 @@ run_suite() {
       run_runtime_with openmpi4
       ;;
     slurm) run_with_slurm ;;
+    windows) source scripts/windows.sh && test_under_wine ;;
+    macos) source scripts/macos.sh && test_as_on_macos ;;
     oldest) run_with_versions oldest ;;
     newest)
       run_with_versions newest
