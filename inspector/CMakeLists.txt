@@ -2,16 +2,13 @@ add_executable(shipscan_command
   arguments.cpp
   check.cpp
   diff.cpp
-  doctor.cpp
   explain.cpp
-  gpus.cpp
   help.cpp
   lessons.cpp
   lint.cpp
   main.cpp
   output.cpp
   policy.cpp
-  process.cpp
   progress.cpp
   python.cpp
   quantities.cpp
@@ -33,22 +30,32 @@ set_target_properties(shipscan_command PROPERTIES UNITY_BUILD ON UNITY_BUILD_BAT
 target_compile_options(shipscan_command PRIVATE -Wconversion -Wshadow ${SHIPSCAN_PRODUCT_FLAGS})
 target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(shipscan_command PRIVATE
+  shipscan_platform
   shipscan_core shipscan_report shipscan_report_exchange shipscan_files nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+if(LINUX)
+  target_sources(shipscan_command PRIVATE doctor.cpp gpus.cpp)
+else()
+  target_sources(shipscan_command PRIVATE doctor_elsewhere.cpp)
+endif()
 
 if(SHIPSCAN_WITH_NATIVE)
   target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_WITH_NATIVE)
   target_link_libraries(shipscan_command PRIVATE shipscan_static_check shipscan_native shipscan_host Threads::Threads)
-else()
+elseif(LINUX)
   target_sources(shipscan_command PRIVATE ../lib/host/cgroup.cpp)
+  target_compile_definitions(shipscan_command PRIVATE
+    SHIPSCAN_WHY_NOT_NATIVE="this shipscan was built without libdw, and so cannot check C++: install its wheel, or build it again with libdw-dev or elfutils-devel")
+else()
+  target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_WHY_NOT_NATIVE="checking C++ needs Linux")
 endif()
 
 if(SKBUILD)
-  target_compile_definitions(shipscan_command PRIVATE SHIPSCAN_INSTALLED_BY_PIP)
   if(SHIPSCAN_WITH_NATIVE)  # Not zlib's folder, which goes with pip's build environment.
     cmake_path(GET LibDw_LIBRARY PARENT_PATH libdw_folder)
     set_target_properties(shipscan_command PROPERTIES INSTALL_RPATH "${libdw_folder}")
   endif()
-  install(TARGETS shipscan_command RUNTIME DESTINATION "${SKBUILD_SCRIPTS_DIR}")
+  install(TARGETS shipscan_command RUNTIME DESTINATION shipscan/_bin)  # `python -m shipscan` starts it.
 else()
   # The installed command finds libdw and zlib where the build did, as in a conda environment.
   set_target_properties(shipscan_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -4,10 +4,13 @@
 #include <new>
 #include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "commands.hpp"
 #include "output.hpp"
-#include "process.hpp"
+#include "platform/console.hpp"
+#include "platform/process.hpp"
 #include "report/printable.hpp"
 
 namespace shipscan::inspector {
@@ -35,7 +38,18 @@ const Command& command_named(const std::string& name) {
   throw std::runtime_error("'" + name + "' is not a command; start with one of " + names);
 }
 
+// `python -m shipscan` puts its interpreter and that one's flags first, each as --caller=WORD.
+std::vector<std::string> take_caller(std::span<char*>& words) {
+  constexpr std::string_view kOption = "--caller=";
+  std::vector<std::string> caller;
+  for (; !words.empty() && std::string_view(words.front()).starts_with(kOption); words = words.subspan(1)) {
+    caller.emplace_back(words.front() + kOption.size());
+  }
+  return caller;
+}
+
 int dispatch(std::span<char*> words) {
+  const std::vector<std::string> caller = take_caller(words);
   if (words.empty()) {
     std::cerr << overview();
     return kCouldNotCheck;
@@ -47,7 +61,8 @@ int dispatch(std::span<char*> words) {
   }
   const Command& command = command_named(name);
   try {
-    const Arguments arguments = parse_arguments(command, words);
+    Arguments arguments = parse_arguments(command, words);
+    arguments.caller = caller;
     if (arguments.help) return print_help(command);
     protect_inputs(arguments);
     return command.run(arguments);
@@ -56,19 +71,22 @@ int dispatch(std::span<char*> words) {
   }
 }
 
+int exit_status_of(std::span<char*> words) {
+  constexpr int kEndedBySignal = 128;
+  try {
+    return dispatch(words);
+  } catch (const platform::Interrupted& interrupted) {
+    return kEndedBySignal + interrupted.signal;
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory");
+  } catch (const std::exception& error) {
+    return fail(error.what());
+  }
+}
+
 }  // namespace
 }  // namespace shipscan::inspector
 
 int main(int argc, char** argv) {
-  namespace inspector = shipscan::inspector;
-  constexpr int kEndedBySignal = 128;
-  try {
-    return inspector::dispatch(std::span(argv, static_cast<std::size_t>(argc)).subspan(argc > 0 ? 1 : 0));
-  } catch (const inspector::Interrupted& interrupted) {
-    return kEndedBySignal + interrupted.signal;
-  } catch (const std::bad_alloc&) {
-    return inspector::fail("out of memory");
-  } catch (const std::exception& error) {
-    return inspector::fail(error.what());
-  }
+  return shipscan::platform::run_in_console(argc, argv, shipscan::inspector::exit_status_of);
 }

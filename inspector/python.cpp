@@ -1,11 +1,6 @@
 #include "python.hpp"
 
-#include <fcntl.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdlib>
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -14,31 +9,28 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "core/codes.hpp"
+#include "platform/file.hpp"
+#include "platform/path.hpp"
+#include "platform/process.hpp"
 #include "policy.hpp"
-#include "process.hpp"
 
 namespace shipscan::inspector {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string find_interpreter(const Arguments& arguments) {
+using Words = std::vector<std::string>;
+
+// With its flags.
+Words find_interpreter(const Arguments& arguments) {
   if (!arguments.python.empty()) {
-    if (const auto named = find_program(arguments.python)) return *named;
+    if (const auto named = platform::find_program(arguments.python)) return {*named};
     throw std::runtime_error("--python: there is no program " + arguments.python);
   }
-  std::vector<std::string> candidates{"python3", "python"};
-#ifdef SHIPSCAN_INSTALLED_BY_PIP  // Then it belongs to its environment, active or not, as any script there does.
-  std::error_code error;
-  // In a wheel, a script in the environment's bin/ starts this program, and passes its own path on as the name.
-  const fs::path name = program_invocation_name;
-  fs::path command = fs::canonical(name.has_parent_path() ? name : "/proc/self/exe", error);
-  candidates.insert(candidates.begin(), command.replace_filename("python3"));
-#endif
-  for (const std::string& candidate : candidates) {
-    if (const auto found = find_program(candidate)) return *found;
-  }
-  throw std::runtime_error("there is no python3 on PATH; name the interpreter with --python");
+  if (!arguments.caller.empty()) return arguments.caller;
+  if (const auto found = platform::find_python()) return {*found};
+  throw std::runtime_error("there is no Python on PATH; name the interpreter with --python");
 }
 
 [[noreturn]] void lacks_package(const std::string& python) {
@@ -46,23 +38,50 @@ std::string find_interpreter(const Arguments& arguments) {
 }
 
 // Without the package Python would exit with 1, which means that errors were found.
-std::vector<std::string> package_command(const Arguments& arguments, const std::string& command) {
-  const std::string python = find_interpreter(arguments);
+Words package_command(const Arguments& arguments) {
+  Words words = find_interpreter(arguments);
   const std::string probe =
       "import importlib.util as u, sys; s = u.find_spec('shipscan'); sys.exit(not (s and s.origin))";
-  if (!first_line_from({python, "-c", probe})) lacks_package(python);
-  std::vector<std::string> words{python, "-m", "shipscan", command};
-  for (const std::string& folder : arguments.user_folders) words.push_back("--user-folder=" + folder);
+  if (words != arguments.caller && !platform::first_line_from({words.front(), "-c", probe}))
+    lacks_package(words.front());
+  words.insert(words.end(), {"-m", "shipscan._cli"});
   return words;
+}
+
+// The words that start Python, then the request in the form that python/shipscan/_cli/request.py reads.
+Words with_request(Words words, const std::string& command, const Arguments& arguments, const std::string& report,
+                   const Words& operands) {
+  words.push_back(command);
+  const auto add = [&words](const std::string& name, const std::string& value) {
+    if (!value.empty()) words.push_back(name + "=" + value);
+  };
+  add("report", report);
+  add("serializer", arguments.serializer);
+  add("start_method", arguments.start_method);
+  add("mode", arguments.mode);
+  add("verify", arguments.verify ? "yes" : "");
+  add("is_module", arguments.is_module ? "yes" : "");
+  for (const std::string& folder : arguments.user_folders) add("user_folders", folder);
+  for (const std::string& what : arguments.silence)
+    add(core::code_named(what) ? "silence_codes" : "silence_paths", what);
+  words.emplace_back("--");
+  words.insert(words.end(), operands.begin(), operands.end());
+  return words;
+}
+
+// A job's report does not list what is silenced until the job has run, so a misspelt code is refused beforehand.
+void check_silenced(const Arguments& arguments) {
+  [[maybe_unused]] const Policy checked(arguments);
+  for (const std::string& what : arguments.silence) {
+    std::string code = what;
+    std::ranges::replace(code, '_', '-');
+    if (code != what && core::code_named(code)) throw UsageError("--silence: that code is spelt " + code);
+  }
 }
 
 class ScratchFolder {
  public:
-  ScratchFolder() : path_(fs::absolute(fs::temp_directory_path()) / "shipscan-XXXXXX") {
-    if (mkdtemp(path_.data()) != nullptr) return;
-    const int cause = errno;
-    throw std::system_error(cause, std::generic_category(), "cannot make the folder " + path_);
-  }
+  ScratchFolder() = default;
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
   ~ScratchFolder() {
@@ -70,15 +89,15 @@ class ScratchFolder {
     fs::remove_all(path_, error);
   }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] fs::path file(const char* name) const { return path_ / name; }
 
  private:
-  std::string path_;
+  fs::path path_ = platform::make_scratch_folder();
 };
 
-// `python -m shipscan`, which imports nothing from the current folder. It is a script in a folder of our own, since -m
-// and -c put the current folder first on sys.path, and from 3.13 on -c imports linecache before its first statement.
-// PYTHONPATH may name the current folder too, often by an empty entry; then it is searched last.
+// `python -m shipscan._cli`, which imports nothing from the current folder. It is a script in a folder of our own,
+// since -m and -c put the current folder first on sys.path, and from 3.13 on -c imports linecache before its first
+// statement. PYTHONPATH may name the current folder too, often by an empty entry; then it is searched last.
 constexpr int kNoPackage = 3;
 constexpr std::string_view kStarter = R"(import os, sys
 if __name__ == "__main__":
@@ -87,72 +106,52 @@ if __name__ == "__main__":
     spec = importlib.util.find_spec("shipscan")
     if not (spec and spec.origin and spec.submodule_search_locations):
         sys.exit(3)
-    runpy.run_module("shipscan", run_name="__main__", alter_sys=True)
+    runpy.run_module("shipscan._cli", run_name="__main__", alter_sys=True)
 )";
 
 std::string write_starter(const ScratchFolder& scratch) {
-  std::string path = scratch.path() + "/start-shipscan.py";
-  if (!(std::ofstream(path) << kStarter << std::flush)) throw std::runtime_error("cannot write " + path);
-  return path;
+  const fs::path path = scratch.file("start-shipscan.py");
+  if (!(std::ofstream(path) << kStarter << std::flush)) throw std::runtime_error("cannot write " + path.string());
+  return path.string();
 }
 
-// What Python prints goes to stderr. If that is closed, Python keeps a script's output off stdout by itself.
-int run_python(const std::vector<std::string>& words) {
-  return run_child(words, fcntl(STDERR_FILENO, F_GETFD) < 0 ? STDOUT_FILENO : STDERR_FILENO);
-}
-
-bool exited_with(int status, int code) { return WIFEXITED(status) && WEXITSTATUS(status) == code; }
-
-std::string early_end(int status) {
-  const std::string end = WIFEXITED(status) ? "ended with status " + std::to_string(WEXITSTATUS(status))
-                                            : "was ended by signal " + std::to_string(WTERMSIG(status));
+std::string early_end(const platform::Ending& ending) {
+  const std::string end = ending.status ? "ended with status " + std::to_string(*ending.status)
+                                        : "was ended by signal " + std::to_string(*ending.signal);
   return "Python " + end + " before anything was checked";
 }
 
 }  // namespace
 
 std::optional<Report> check_in_python(const Arguments& arguments) {
-  std::vector<std::string> words = package_command(arguments, "check");
+  const Words python = package_command(arguments);
   const ScratchFolder scratch;
-  const std::string saved = scratch.path() + "/report.json";
-  words.insert(words.end(), {"--report-to", saved});
-  if (!arguments.serializer.empty()) words.insert(words.end(), {"--serializer", arguments.serializer});
-  if (!arguments.start_method.empty()) words.insert(words.end(), {"--start-method", arguments.start_method});
-  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
-
-  const int status = run_python(words);
-  if (exited_with(status, kCouldNotCheck)) return std::nullopt;
-  if (fs::exists(saved)) return report_on_file(saved);
-  throw std::runtime_error(arguments.operands.front() + ": " + early_end(status));
+  const std::string saved = scratch.file("report.json").string();
+  const platform::Ending ending =
+      platform::run_child(with_request(python, "check", arguments, saved, arguments.operands));
+  if (ending.status == kCouldNotCheck) return std::nullopt;
+  if (fs::exists(platform::path_of(saved))) return report_on_file(saved);
+  throw std::runtime_error(arguments.operands.front() + ": " + early_end(ending));
 }
 
 std::optional<Linted> lint_in_python(const Arguments& arguments, const std::vector<std::string>& paths) {
-  const std::string python = find_interpreter(arguments);
+  Words python = find_interpreter(arguments);
   const ScratchFolder scratch;
-  const std::string saved = scratch.path() + "/report.json";
-  std::vector<std::string> words{python, write_starter(scratch), "lint", "--report-to", saved};
-  if (!arguments.start_method.empty()) words.insert(words.end(), {"--start-method", arguments.start_method});
-  words.emplace_back("--");
-  words.insert(words.end(), paths.begin(), paths.end());
-
-  const int status = run_python(words);
-  if (WIFEXITED(status) && fs::exists(saved))
-    return Linted{report_on_file(saved), !exited_with(status, kCouldNotCheck)};
-  if (exited_with(status, kCouldNotCheck)) return std::nullopt;
-  if (exited_with(status, kNoPackage)) lacks_package(python);
-  throw std::runtime_error(early_end(status));
+  const std::string saved = scratch.file("report.json").string();
+  python.push_back(write_starter(scratch));
+  const platform::Ending ending = platform::run_child(with_request(python, "lint", arguments, saved, paths));
+  if (ending.status && fs::exists(platform::path_of(saved)))
+    return Linted{report_on_file(saved), ending.status != kCouldNotCheck};
+  if (ending.status == kCouldNotCheck) return std::nullopt;
+  if (ending.status == kNoPackage) lacks_package(python.front());
+  throw std::runtime_error(early_end(ending));
 }
 
 int run(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("run needs a script, or -m and a module");
-  [[maybe_unused]] const Policy checked(arguments);  // A bad --silence is refused as the other commands refuse it.
-  std::vector<std::string> words = package_command(arguments, "run");
-  if (arguments.verify) words.emplace_back("--verify");
-  if (!arguments.report.empty()) words.push_back("--report=" + arguments.report);
-  for (const std::string& what : arguments.silence) words.push_back("--silence=" + what);
-  if (!arguments.mode.empty()) words.insert(words.end(), {"--mode", arguments.mode});
-  words.insert(words.end(), arguments.operands.begin(), arguments.operands.end());
-  become(words);
+  check_silenced(arguments);
+  return platform::become(
+      with_request(package_command(arguments), "run", arguments, arguments.report, arguments.operands));
 }
 
 }  // namespace shipscan::inspector

@@ -21,6 +21,7 @@ target_compile_options(_walker PRIVATE ${SHIPSCAN_PRODUCT_FLAGS})
 set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 # In one unit with the rest, its loops would lose their inlining to the compiler's limit on growth.
 set_source_files_properties(src/sweep_values.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_definitions(_walker PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 
 if(SKBUILD)
@@ -36,6 +37,7 @@ set_target_properties(_walker PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRE
 file(MAKE_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/shipscan")
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" shipscan/*)
 list(FILTER sources EXCLUDE REGEX "__pycache__")
+file(CREATE_LINK "${PROJECT_BINARY_DIR}/bin" "${CMAKE_CURRENT_BINARY_DIR}/shipscan/_bin" SYMBOLIC)
 foreach(source ${sources})
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${source}" "${CMAKE_CURRENT_BINARY_DIR}/${source}" SYMBOLIC)
 endforeach()

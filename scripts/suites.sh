@@ -1,13 +1,13 @@
 # The suites of `./dev test`, which reads this file from the project's root and inside its environment.
 
 default_suites=(python command files cpp)
-further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich openmpi4 slurm demo installs versions)
+further_suites=(plain gcc gcc-builds gcc-asan clang clang-asan tsan mpich openmpi4 slurm demo installs versions windows macos)
 
 # What the suites need of the machine, all of it said before anything is fetched or built.
 check_system_tools() {
   local tool tools=(git) missing=()
   [[ " $* " != *" installs "* ]] || tools+=(/usr/bin/{g++,cmake,make,apt-get})
-  [[ " $* " != *" slurm "* ]] || tools+=(/usr/bin/apt-get)
+  [[ ! " $* " =~ " "(slurm|windows)" " ]] || tools+=(/usr/bin/apt-get)
   for tool in "${tools[@]}"; do type -P "$tool" >/dev/null || missing+=("$tool"); done
   [[ ${#missing[@]} == 0 ]] || fail "these tests need the system's ${missing[*]}"
 }
@@ -82,7 +82,7 @@ run_with_versions() {
   create "$name" "$(cat "$root/environment-$name.yml")"
   use_python_package
   cmake --preset extension -B "build/$name" "-DPython_EXECUTABLE=$prefix/bin/python" --log-level=WARNING >/dev/null
-  cmake --build "build/$name" --parallel "$(job_count)" --target _walker
+  cmake --build "build/$name" --parallel "$(job_count)" --target _walker shipscan_command
   PYTHONPATH=$root/build/$name/python PATH=$prefix/bin:$PATH run_pytest "tests/python/libraries" \
     --ignore=tests/python/libraries/test_{advice,clients,more_frameworks,reported_failures,training_libraries,true_paths}.py
 }
@@ -160,6 +160,8 @@ run_suite() {
       run_runtime_with openmpi4
       ;;
     slurm) run_with_slurm ;;
+    windows) source scripts/windows.sh && test_under_wine ;;
+    macos) source scripts/macos.sh && test_as_on_macos ;;
     oldest) run_with_versions oldest ;;
     newest)
       run_with_versions newest

@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "core/fork_safe_mutex.hpp"
+#include "platform/path.hpp"
 
 namespace shipscan::core {
 
@@ -16,10 +17,11 @@ std::unique_lock<std::recursive_mutex> lock_own_files() {
 std::string read_source_line(const std::string& file, int line) {
   constexpr std::size_t kLongestLine = 240;
   std::error_code error;
-  if (!std::filesystem::is_regular_file(file, error)) return {};  // Reading /dev/stdin would consume it.
+  const std::filesystem::path path = platform::path_of(file);
+  if (!std::filesystem::is_regular_file(path, error)) return {};  // Reading /dev/stdin would consume it.
 
   const auto lock = lock_own_files();
-  std::ifstream in(file);
+  std::ifstream in(path);
   std::string text;
   for (int number = 0; number < line; ++number) {
     if (!std::getline(in, text)) return {};
@@ -31,7 +33,8 @@ std::string read_source_line(const std::string& file, int line) {
 
 std::string display_path(const std::string& file) {
   std::error_code error;
-  const std::string folder = std::filesystem::current_path(error).string() + "/";
+  const std::string folder =
+      std::filesystem::current_path(error).string() + char{std::filesystem::path::preferred_separator};
   return !error && file.starts_with(folder) ? file.substr(folder.size()) : file;
 }
 

@@ -37,7 +37,7 @@ shipscan_add_part(shipscan_files
   zip.cpp
   zip_folder.cpp
 )
-target_link_libraries(shipscan_files PUBLIC shipscan_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(shipscan_files PUBLIC shipscan_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
 if(SHIPSCAN_LINK_LIBARCHIVE)
   set_source_files_properties(libarchive/functions.cpp PROPERTIES COMPILE_DEFINITIONS SHIPSCAN_LINKED_LIBARCHIVE)
   target_link_libraries(shipscan_files PRIVATE shipscan_libarchive)
@@ -45,4 +45,4 @@ endif()
 
 # Most of the time to compile each small file goes on the same standard headers. Only the command needs this part.
 set_target_properties(shipscan_files PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0 EXCLUDE_FROM_ALL ON)
-set_source_files_properties(libarchive/functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # For <windows.h>.
+set_source_files_properties(libarchive/functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # It has flags of its own.

@@ -1,7 +1,5 @@
 #include "files/folder.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -12,6 +10,8 @@
 #include "files/file_tree.hpp"
 #include "files/names.hpp"
 #include "files/refusals.hpp"
+#include "platform/file.hpp"
+#include "platform/path.hpp"
 
 namespace shipscan::files {
 namespace {
@@ -24,14 +24,13 @@ void list_folder(const fs::path& path, Entry& folder, std::size_t depth) {
   if (depth > kDeepestFolder) throw OverLimit(kDeepestFolder, "levels of folders");
   std::error_code error;
   for (fs::directory_iterator each(path, error); !error && each != fs::directory_iterator(); each.increment(error)) {
-    struct stat status{};
     std::error_code gone;
-    if (stat(each->path().c_str(), &status) != 0) continue;
-    Entry entry{each->path().filename().string(), S_ISDIR(status.st_mode), each->is_symlink(gone),
-                Identity(status.st_dev, status.st_ino)};
-    if (entry.folder ? entry.link : !S_ISREG(status.st_mode)) continue;
+    const platform::FileStatus status = platform::status_of(each->path(), gone);
+    if (gone) continue;
+    Entry entry{each->path().filename().string(), status.folder, platform::is_link(*each), status.identity};
+    if (entry.folder ? entry.link : !status.regular) continue;
     if (entry.folder) list_folder(each->path(), entry, depth + 1);
-    if (!entry.folder) entry.bytes = static_cast<std::uint64_t>(status.st_size);
+    if (!entry.folder) entry.bytes = status.bytes;
     folder.entries.push_back(std::move(entry));
   }
   if (error) throw Unreadable("cannot list '" + printable(path.string()) + "': " + error.message());
@@ -52,7 +51,7 @@ void read_folder(const fs::path& path, Breakdown& breakdown,
       progress(std::min(before + done, total), total);
     };
     reached(0);
-    return std::make_unique<FileSource>(path / inner, reached);
+    return std::make_unique<FileSource>(path / platform::path_of(inner), reached);
   };
   breakdown.recorder().set_type(breakdown.type("folder"));
   breakdown.recorder().set_detail(core::format_count(tree.root.files, "file"));

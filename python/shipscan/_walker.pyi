@@ -120,6 +120,7 @@ def record(
     `trails` is filled as by `walk`. Its objects are `root` and each step's third item, or None where there is none.
     """
 
+VERSION: str
 SMALLEST_WASTE: int
 
 def is_in_dict_order(ordered_dict: object, /) -> bool:

@@ -134,6 +134,7 @@ NB_MODULE(_walker, module) {
              "met"_a.none(), "trails"_a.none() = nb::none());
   module.def("record", &record, "label"_a, "problems"_a, "options"_a, "serializer"_a, "trails"_a.none() = nb::none(),
              "root"_a.none() = nb::none());
+  module.attr("VERSION") = SHIPSCAN_VERSION;
   module.attr("SMALLEST_WASTE") = core::kSmallestWaste;
   module.def("is_in_dict_order", &is_in_dict_order);
   module.def("error_codes", &error_codes);

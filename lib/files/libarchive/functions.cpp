@@ -1,17 +1,13 @@
 #include "files/libarchive/functions.hpp"
 
-#include <array>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
 
 #ifdef SHIPSCAN_LINKED_LIBARCHIVE
 #include <archive.h>
 #include <archive_entry.h>
-#elif defined(_WIN32)
-#include <windows.h>
 #else
-#include <dlfcn.h>
+#include "platform/library.hpp"
 #endif
 
 namespace shipscan::files::libarchive {
@@ -23,33 +19,11 @@ namespace {
 
 #else
 
-// No name may be looked up in the current folder, which can be a download that is being inspected.
-#ifdef _WIN32
-constexpr std::array kNames{"archiveint.dll"};  // The one behind Windows' own tar.
-void* open_library(const char* name) {
-  // A copy that is given by its path has the compressors' libraries beside it.
-  const bool has_folder = std::strpbrk(name, "/\\") != nullptr;
-  return LoadLibraryExA(name, nullptr, has_folder ? LOAD_WITH_ALTERED_SEARCH_PATH : LOAD_LIBRARY_SEARCH_SYSTEM32);
-}
-void* find_symbol(void* library, const char* name) {
-  return reinterpret_cast<void*>(GetProcAddress(static_cast<HMODULE>(library), name));
-}
-#else
-#ifdef __APPLE__
-constexpr std::array kNames{"/opt/homebrew/opt/libarchive/lib/libarchive.13.dylib",
-                            "/usr/local/opt/libarchive/lib/libarchive.13.dylib", "/usr/lib/libarchive.2.dylib"};
-#else
-constexpr std::array kNames{"libarchive.so.13"};
-#endif
-void* open_library(const char* name) { return dlopen(name, RTLD_LAZY); }
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
-#endif
-
 void* find_library() {
   const char* chosen = std::getenv("SHIPSCAN_LIBARCHIVE");  // NOLINT(concurrency-mt-unsafe): none is set
-  if (chosen != nullptr && *chosen != '\0') return open_library(chosen);
-  for (const char* name : kNames) {
-    if (void* library = open_library(name)) return library;
+  if (chosen != nullptr && *chosen != '\0') return platform::open_library(chosen);
+  for (const char* name : platform::libarchive_names()) {
+    if (void* library = platform::open_library(name)) return library;
   }
   return nullptr;
 }
@@ -57,7 +31,7 @@ void* find_library() {
 template <typename Function>
 bool bind_symbol(Function*& function, const char* name) {
   static void* const library = find_library();
-  function = library == nullptr ? nullptr : reinterpret_cast<Function*>(find_symbol(library, name));
+  function = library == nullptr ? nullptr : reinterpret_cast<Function*>(platform::find_symbol(library, name));
   return function != nullptr;
 }
 
