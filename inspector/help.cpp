@@ -63,9 +63,10 @@ examples:
 
 constexpr std::string_view kSize = R"(usage: shipscan size [OPTIONS] PATH
 
-Shows where the bytes are in a pickle, a torch.save, LibTorch or TorchScript file, safetensors,
-joblib, npy, npz, or a checkpoint folder. The format is told from the content. The file is parsed:
-nothing in it is run or imported. Given a report saved as JSON, shows that again, in any format.
+Shows where the bytes are in a pickle; a file of PyTorch, safetensors, joblib or NumPy; or a folder,
+tar or zip archive of those. Any of them may be compressed. The format is told from the content.
+The file is parsed: nothing in it is run, imported or unpacked to disk. Given a report saved as
+JSON, shows that again, in any format.
 
 examples:
   shipscan size model.pt
