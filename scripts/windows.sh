@@ -46,6 +46,9 @@ test_under_wine() {
   CMAKE_BUILD_PARALLEL_LEVEL=$(job_count) package_for_windows "$folder" >&2
   scripts/in-wine "$state" "$WINDOWS_PYTHON/python.exe" -m venv --system-site-packages --without-pip "Z:$environment"
   scripts/in-wine "$state" "$environment/Scripts/python.exe" -m pip install --quiet --no-index Z:"$(echo "$folder"/*.whl)"
-  scripts/in-wine "$state" "$environment/Scripts/python.exe" -m pytest -q @tests/python/platforms/portable.txt \
+  # On a copy, since Linux's Python would take the bytecode that this one leaves beside the tests.
+  tar --create --exclude=__pycache__ pyproject.toml tests | tar --extract --directory "$folder"
+  cd "$folder"
+  "$root/scripts/in-wine" "$state" "$environment/Scripts/python.exe" -m pytest -q @tests/python/platforms/portable.txt \
     "${pytest_arguments[@]}"
 }

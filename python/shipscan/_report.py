@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import pickle
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -124,6 +125,13 @@ class Report:
 
     def __repr__(self) -> str:
         return (self._text or self._result.to_text()).rstrip("\n")
+
+    def __str__(self) -> str:
+        """print() takes it even where stdout is not UTF-8, as a pipe or a file on Windows is not."""
+        encoding = sys.stdout.encoding if isinstance(sys.stdout, io.TextIOWrapper) else "utf-8"
+        if encoding.lower().startswith("utf"):
+            return repr(self)
+        return repr(self).replace("█", "#").encode(encoding, "backslashreplace").decode(encoding)
 
 
 class NotShippable(pickle.PicklingError):

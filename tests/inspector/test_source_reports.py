@@ -10,9 +10,9 @@ from command import as_json, complaint, in_source, save, shipscan, source_report
 # A package that stands in for the real one, and answers as its environment says.
 STAND_IN = """
 import ast, json, linecache, os, random, sys
-print(json.dumps(sys.argv[1:2] + sys.argv[4:]), file=sys.stderr)
+print(json.dumps(sys.argv[1:2] + sys.argv[3:]), file=sys.stderr)
 if "REPORT" in os.environ:
-    with open(sys.argv[3], "w") as file:
+    with open(sys.argv[2].removeprefix("report="), "w") as file:
         file.write(os.environ["REPORT"])
 sys.exit(int(os.environ["STATUS"]))
 """
@@ -30,7 +30,7 @@ def answer(tmp_path, monkeypatch):
     package = tmp_path / "site/shipscan"
     package.mkdir(parents=True)
     (package / "__init__.py").touch()
-    (package / "__main__.py").write_text(STAND_IN)
+    (package / "_cli.py").write_text(STAND_IN)
     monkeypatch.setenv("PYTHONPATH", str(package.parent))
 
     def answer(status, report=None):
@@ -88,7 +88,7 @@ def test_python_gets_the_paths_and_the_start_method(answer):
     answer(0, source_report())
     assert json.loads(shipscan("lint").stderr) == ["lint", "--", "."]
     given = shipscan("lint", "a.py", "--start-method=fork", "-q", "--", "-b")
-    assert (given.stdout, json.loads(given.stderr)) == ("", ["lint", "--start-method", "fork", "--", "a.py", "-b"])
+    assert (given.stdout, json.loads(given.stderr)) == ("", ["lint", "start_method=fork", "--", "a.py", "-b"])
 
 
 @pytest.mark.parametrize(

@@ -197,6 +197,7 @@ def test_real_objects(serializer, protocol, tmp_path):
     assert not {name: how for name, how in wrong.items() if how}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts descriptors in /proc")
 @pytest.mark.parametrize("serializer", SERIALIZERS)
 def test_looking_changes_nothing(serializer, tmp_path):
     class Lazy:

@@ -1,5 +1,7 @@
 """The parts of the Python interface that ask something of the system."""
 
+import contextlib
+import io
 import multiprocessing
 import os
 import pickle
@@ -45,6 +47,14 @@ def test_why_explains_a_failed_dump():
 def test_verify_blames_the_part_that_does_not_load(load, ending):
     [finding] = scan(task_that_loads_with(load), verify=True, timeout=20 if "finish" in ending else 300).findings
     assert (finding.code, finding.path, ending in finding.message) == ("load-fails", "object['part']", True)
+
+
+def test_a_report_can_be_printed_in_a_windows_code_page():
+    with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252")) as stream:
+        print(scan(bytes(5000), name="clé_Ж"), flush=True)
+    printed = stream.buffer.getvalue().decode("cp1252")
+    assert "####" in printed
+    assert r"clé_\u0416" in printed
 
 
 def test_verify_leaves_an_open_file_where_it_was():
