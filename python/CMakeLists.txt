@@ -4,17 +4,23 @@ endif()
 nanobind_add_module(_walker NB_STATIC NOMINSIZE NB_SUPPRESS_WARNINGS ${symbols}
   src/builtins.cpp
   src/chains.cpp
+  src/forms.cpp
   src/labels.cpp
   src/module.cpp
+  src/namer.cpp
   src/opcodes.cpp
+  src/ordered_dicts.cpp
   src/problems.cpp
   src/result.cpp
   src/sweep.cpp
+  src/sweep_values.cpp
   src/trails.cpp
   src/walker.cpp)
 shipscan_own_code(_walker)
 target_compile_options(_walker PRIVATE ${SHIPSCAN_PRODUCT_FLAGS})
 set_target_properties(_walker PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+# In one unit with the rest, its loops would lose their inlining to the compiler's limit on growth.
+set_source_files_properties(src/sweep_values.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_definitions(_walker PRIVATE SHIPSCAN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(_walker PRIVATE shipscan_core shipscan_report)
 

@@ -39,6 +39,13 @@ class Memo {
     return entries_.add(address_of(object), {nb::borrow(object), next_index_++, row});
   }
 
+  /// False if it is there already.
+  bool add_if_new(PyObject* object, core::RowId row) {
+    if (find(object) != nullptr) return false;
+    add(object, row);
+    return true;
+  }
+
   /// Uses up a number, and gives it.
   std::uint64_t skip() { return next_index_++; }
   [[nodiscard]] std::uint64_t next_index() const { return next_index_; }
@@ -50,17 +57,14 @@ class Memo {
   }
 
   /// An object with a single holder gets one bit instead of an entry.
-  void pass_over(PyObject* object) {
+  [[gnu::always_inline]] void pass_over(PyObject* object) {
     const std::uintptr_t chunk = address_of(object) / kChunk;
-    if (chunk != latest_chunk_) {
-      const auto* known = passed_.find(chunk);
-      latest_bits_ = (known != nullptr ? *known : passed_.add(chunk, std::make_unique<Bits>())).get();
-      latest_chunk_ = chunk;
-    }
+    if (chunk != latest_chunk_) turn_to(chunk);
     auto bit = (*latest_bits_)[bit_of(object)];
     if (bit) throw MetAgain();  // NOLINT(bugprone-std-exception-baseclass)
     bit = true;
   }
+  void take_back(PyObject* object) { (**passed_.find(address_of(object) / kChunk))[bit_of(object)] = false; }
   [[nodiscard]] bool was_passed_over(PyObject* object) const {
     const auto* bits = passed_.find(address_of(object) / kChunk);
     return bits != nullptr && (**bits)[bit_of(object)];
@@ -79,6 +83,12 @@ class Memo {
 
   static std::uintptr_t address_of(PyObject* object) { return reinterpret_cast<std::uintptr_t>(object); }
   static std::size_t bit_of(PyObject* object) { return address_of(object) % kChunk / kSmallestObject; }
+
+  [[gnu::noinline]] void turn_to(std::uintptr_t chunk) {
+    const auto* known = passed_.find(chunk);
+    latest_bits_ = (known != nullptr ? *known : passed_.add(chunk, std::make_unique<Bits>())).get();
+    latest_chunk_ = chunk;
+  }
 
   core::AddressTable<Entry> entries_;
   std::uint64_t next_index_ = 0;

@@ -4,6 +4,7 @@
 #include <Python.h>
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace shipscan::python {
@@ -25,6 +26,13 @@ class Opcodes {
     return PyFloat_CheckExact(object) || PyLong_CheckExact(object) || object == Py_None || PyBool_Check(object);
   }
   [[nodiscard]] std::uint64_t atom(PyObject* object) const {
+    if (PyLong_CheckExact(object)) {
+#if PY_VERSION_HEX >= 0x030C0000
+      const auto* number = reinterpret_cast<PyLongObject*>(object);
+      if (PyUnstable_Long_IsCompact(number) != 0) return small_integer(PyUnstable_Long_CompactValue(number));
+#endif
+      return integer(object);
+    }
     return PyFloat_CheckExact(object) && protocol_ >= 1 ? 1 + sizeof(double) : other_atom(object);
   }
 
@@ -40,6 +48,9 @@ class Opcodes {
   /// Before that, bytes are written as text, in which some of them take more room.
   [[nodiscard]] std::uint64_t bytes_as_text(std::uint64_t size, std::string_view content) const;
 
+  /// Nothing if this PickleBuffer cannot be saved.
+  [[nodiscard]] std::optional<std::uint64_t> buffer(PyObject* object) const;
+
   /// The opcodes around a tuple's items, and those that add items to a list, a dict or a set.
   [[nodiscard]] std::uint64_t tuple(std::uint64_t items) const {
     if (items == 0) return empty_container();
@@ -50,6 +61,9 @@ class Opcodes {
     return protocol_ == 0 || items <= 1 ? items : 2 * ((items + kBatch - 1) / kBatch);
   }
   [[nodiscard]] std::uint64_t empty_container() const { return protocol_ == 0 ? 2 : 1; }
+
+  /// From protocol 4 on, and without its members.
+  [[nodiscard]] std::uint64_t set(std::uint64_t items) const { return 1 + (items == 1 ? 2 : batches(items)); }
 
   /// Besides its class and its state: no arguments, NEWOBJ and BUILD.
   [[nodiscard]] static std::uint64_t plain_instance(bool has_state) { return has_state ? 3 : 2; }
@@ -68,6 +82,11 @@ class Opcodes {
   static std::uint64_t line(long long number);  // An opcode, the digits and a newline.
   [[nodiscard]] std::uint64_t other_atom(PyObject* object) const;
   [[nodiscard]] std::uint64_t other_text(PyObject* object) const;
+  [[nodiscard]] std::uint64_t small_integer(long long value) const {  // It fits in 32 bits.
+    if (protocol_ == 0) return line(value);
+    if (value < 0 || value > UINT16_MAX) return 5;
+    return value <= UINT8_MAX ? 2 : 3;
+  }
   [[nodiscard]] std::uint64_t integer(PyObject* object) const;
   [[nodiscard]] std::uint64_t character(Py_UCS4 c) const;
 
