@@ -131,9 +131,8 @@ void take(const Option& option, Arguments& into) {
 
 }  // namespace
 
-Arguments parse_arguments(const Command& command, std::span<char*> words) {
+Arguments parse_arguments(const Command& command, std::span<char*> words, Arguments arguments) {
   const OptionReader reader(command);
-  Arguments arguments;
   bool format_given = false;
   int rest = 1;
   for (int key = 0; (key = reader.next(words)) != OptionReader::kEnd; rest = optind) {
@@ -147,7 +146,8 @@ Arguments parse_arguments(const Command& command, std::span<char*> words) {
     const std::string word = words[static_cast<std::size_t>(rest)];
     if (key == ':') throw UsageError(word + " needs a value");
     const bool operand = key == OptionReader::kOperand;
-    if (operand && (command.name == "run" || (command.name == "check" && names_a_script(word)))) {
+    if (operand &&
+        (command.name == "run" || (command.name == "check" && takes_the_rest(word, arguments.under_python)))) {
       optind = rest;
       break;
     }

@@ -39,6 +39,7 @@ struct Arguments {
   bool is_module = false;
   std::string report_to;
   std::vector<std::string> caller;  ///< The Python that started this command, with its flags; or empty.
+  bool under_python = false;        ///< It was started as `python -m shipscan`.
 };
 
 /// The command line is wrong. The message gets a pointer to the help.
@@ -55,8 +56,8 @@ struct Command {
   int (*run)(const Arguments&);
 };
 
-/// `words` starts with the command's name.
-[[nodiscard]] Arguments parse_arguments(const Command& command, std::span<char*> words);
+/// `words` starts with the command's name. `arguments` has what came before that.
+[[nodiscard]] Arguments parse_arguments(const Command& command, std::span<char*> words, Arguments arguments);
 
 /// One entry for each of the command's options.
 [[nodiscard]] std::string describe_options(const Command& command);

@@ -53,7 +53,7 @@ void mention_misplaced_options(const std::vector<std::string>& operands) {
 int check(const Arguments& arguments) {
   if (arguments.operands.empty()) throw UsageError("check needs a program, a script, or module:object");
   const Policy policy(arguments);
-  const Target target = target_of(arguments.operands.front());
+  const Target target = target_of(arguments.operands.front(), arguments.under_python);
   std::optional<Report> report;
   if (target.kind == Target::Kind::program) {
     report = check_program(arguments, policy, target.file);

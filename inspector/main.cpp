@@ -38,18 +38,21 @@ const Command& command_named(const std::string& name) {
   throw std::runtime_error("'" + name + "' is not a command; start with one of " + names);
 }
 
-// `python -m shipscan` puts its interpreter and that one's flags first, each as --caller=WORD.
-std::vector<std::string> take_caller(std::span<char*>& words) {
+// The Python package puts its interpreter and that one's flags first, each as --caller=WORD, and then -m if it was run
+// so.
+Arguments take_caller(std::span<char*>& words) {
   constexpr std::string_view kOption = "--caller=";
-  std::vector<std::string> caller;
+  Arguments arguments;
   for (; !words.empty() && std::string_view(words.front()).starts_with(kOption); words = words.subspan(1)) {
-    caller.emplace_back(words.front() + kOption.size());
+    arguments.caller.emplace_back(words.front() + kOption.size());
   }
-  return caller;
+  arguments.under_python = !arguments.caller.empty() && arguments.caller.back() == "-m";
+  if (arguments.under_python) arguments.caller.pop_back();
+  return arguments;
 }
 
 int dispatch(std::span<char*> words) {
-  const std::vector<std::string> caller = take_caller(words);
+  const Arguments caller = take_caller(words);
   if (words.empty()) {
     std::cerr << overview();
     return kCouldNotCheck;
@@ -61,8 +64,7 @@ int dispatch(std::span<char*> words) {
   }
   const Command& command = command_named(name);
   try {
-    Arguments arguments = parse_arguments(command, words);
-    arguments.caller = caller;
+    const Arguments arguments = parse_arguments(command, words, caller);
     if (arguments.help) return print_help(command);
     protect_inputs(arguments);
     return command.run(arguments);

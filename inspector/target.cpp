@@ -37,7 +37,7 @@ std::string head_of(const std::string& file) {
   return head;
 }
 
-Target::Kind kind_of(const std::string& file) {
+Target::Kind kind_of(const std::string& file, bool under_python) {
   const std::string head = head_of(file);
   if (head.empty()) throw std::runtime_error(file + ": the file is empty");
   if (head.starts_with("\177ELF")) return Target::Kind::program;
@@ -52,18 +52,18 @@ Target::Kind kind_of(const std::string& file) {
     throw std::runtime_error(file + ": this is a static library; check the program that it is linked into");
   }
   const bool python_shebang = head.starts_with("#!") && head.find("python") < head.find('\n');
-  if (python_shebang || has_script_name(file)) return Target::Kind::script;
+  if (python_shebang || has_script_name(file) || under_python) return Target::Kind::script;
   throw std::runtime_error(file +
                            ": this is neither an ELF program nor a Python script; `shipscan size` reads saved files");
 }
 
 }  // namespace
 
-Target target_of(const std::string& word) {
+Target target_of(const std::string& word, bool under_python) {
   const std::size_t colon = word.rfind(':');
   const bool names_a_part =
       colon != std::string::npos && colon != 0 && word.find_first_of("/\\", colon) == std::string::npos;
-  if (!names_a_part || is_there(word)) return {kind_of(word), word};
+  if (!names_a_part || is_there(word)) return {kind_of(word, under_python), word};
 
   std::string file = word.substr(0, colon);
   if (colon + 1 == word.size()) throw std::runtime_error(word + ": a name must follow the colon");
@@ -71,13 +71,15 @@ Target target_of(const std::string& word) {
     std::ranges::replace(file, '.', '/');
     return {Target::Kind::module, file + ".py"};
   }
-  if (kind_of(file) == Target::Kind::program) throw std::runtime_error(word + ": name a program's class with --type");
+  if (kind_of(file, under_python) == Target::Kind::program)
+    throw std::runtime_error(word + ": name a program's class with --type");
   return {Target::Kind::script, file};
 }
 
-bool names_a_script(const std::string& word) {
+bool takes_the_rest(const std::string& word, bool under_python) {
   try {
-    return target_of(word).kind == Target::Kind::script;
+    const Target::Kind kind = target_of(word, under_python).kind;
+    return kind == Target::Kind::script || (under_python && kind == Target::Kind::module);
   } catch (const std::runtime_error&) {
     return has_script_name(word.substr(0, word.rfind(':')));  // So that the error is on it, and not on its options.
   }

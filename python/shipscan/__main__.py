@@ -14,8 +14,9 @@ from shipscan._platform import system
 
 def main() -> NoReturn:
     command = os.path.join(os.path.dirname(_walker.__file__), "_bin", "shipscan" + system.program_suffix)
+    caller = [*this_interpreter(), *["-m"] * (__name__ == "__main__")]
     try:
-        system.become([command, *(f"--caller={word}" for word in this_interpreter()), *sys.argv[1:]], os.environ)
+        system.become([command, *(f"--caller={word}" for word in caller), *sys.argv[1:]], os.environ)
     except OSError as error:  # Ends the process.
         faults.say(f"shipscan: cannot start {command}: {error.strerror}")
         sys.exit(2)

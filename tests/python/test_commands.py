@@ -144,4 +144,10 @@ def test_the_script_gets_the_interpreter_and_its_flags(tmp_path, flags):
 def test_options_may_follow_dash_m_and_a_module_may_have_arguments(tmp_path):
     write(tmp_path, "import sys; print(sys.argv[1:]); train = 1")
     assert command(tmp_path, "run", "-m", "--mode", "error", "job", "-x").stdout == "['-x']\n"
-    assert command(tmp_path, "check", "job:train", "--", "-x").stderr == "['-x']\n"
+    assert command(tmp_path, "check", "job:train", "-x", "-o", "runs").stderr == "['-x', '-o', 'runs']\n"
+
+
+def test_a_script_needs_no_extension(tmp_path):
+    (tmp_path / "job").write_text("import sys; print(sys.argv[1:]); train = 1")
+    result = command(tmp_path, "check", "./job:train", "-x")
+    assert (result.returncode, result.stderr) == (0, "['-x']\n")
