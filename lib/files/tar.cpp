@@ -38,18 +38,23 @@ Tar list_tar(const Source& source) {
   const auto offset = [&] { return static_cast<std::uint64_t>(library.filter_bytes(reader.handle(), 0)); };
   Tar tar;
   std::uint64_t name_bytes = 0;
+  std::uint64_t end = 0;
   while (archive_entry* entry = reader.next_entry()) {
     source.budget().spend_member();
-    if (library.entry_filetype(entry) != kRegularFile) continue;
     const std::uint64_t start = offset();
     const auto size = static_cast<std::uint64_t>(library.entry_size(entry));
     reader.check(library.read_data_skip(reader.handle()));
-    const Range data{start, start + std::min(size, offset() - start)};
+    end = offset();
+    if (library.entry_filetype(entry) != kRegularFile) continue;
+    const Range data{start, start + std::min(size, end - start)};
     tar.places.push_back({data, data.size() < size});
     tar.members.push_back({path_of(library, entry), source.cost(data)});
     name_bytes += tar.members.back().path.size();
     if (name_bytes > kLongestHeader) throw OverLimit(kLongestHeader, "bytes of names in a tar archive");
   }
+  // libarchive takes an archive that stops between two files for a whole one. Python's tarfile leaves such an archive,
+  // properly compressed, when an exception ends its `with` block.
+  if (source.reach(end + 1) == end) throw Truncated("its tar archive has no end mark, so files may be missing");
   return tar;
 }
 

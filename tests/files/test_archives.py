@@ -1,5 +1,6 @@
 """Checkpoint folders in tar and zip archives, and archives inside compressors."""
 
+import contextlib
 import gzip
 import io
 import lzma
@@ -186,6 +187,14 @@ def test_a_truncated_archive(checkpoint, file, form):
     whole = file.read_bytes()
     for length in (600, len(whole) // 2, *([] if form == "tar" else [len(whole) - 1])):
         assert cause(file, whole[:length]).startswith("truncated: "), length
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz"])
+def test_a_tar_archive_whose_writer_failed_between_two_files(file, mode):
+    with contextlib.suppress(FileNotFoundError), tarfile.open(file, mode) as archive:
+        add(archive, "config.json", b"{}")
+        archive.add(file.with_name("missing.pt"))
+    assert cause(file, file.read_bytes()).startswith("truncated: its tar archive has no end mark")
 
 
 def test_a_damaged_tar_header(file):

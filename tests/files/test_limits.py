@@ -15,6 +15,7 @@ from test_refusals import cause, npy, with_header
 
 pytestmark = pytest.mark.no_asan  # Its shadow memory is over any cap.
 
+TAR_END = bytes(1024)
 LIMITS = {
     "1,000,000 levels of nesting": [
         lambda: b"\x80\2N" + b"\x85" * 1_000_001 + b".",
@@ -34,12 +35,12 @@ LIMITS = {
     ],
     "1,000,000 files and folders in an archive": [
         lambda: gzip.compress(tarfile.TarInfo("a").tobuf() * 1001) * 1000,
-        lambda: b"".join(tarfile.TarInfo(f"{i}/" + "a/" * 250 + "b").tobuf() for i in range(4000)),
+        lambda: b"".join(tarfile.TarInfo(f"{i}/" + "a/" * 250 + "b").tobuf() for i in range(4000)) + TAR_END,
     ],
     "100,000,000 bytes of names in a tar archive": [
         lambda: gzip.compress(tarfile.TarInfo("a" * 500_000).tobuf(tarfile.GNU_FORMAT)) * 201
     ],
-    "256 levels of folders": [lambda: tarfile.TarInfo("a/" * 258 + "b").tobuf()],
+    "256 levels of folders": [lambda: tarfile.TarInfo("a/" * 258 + "b").tobuf() + TAR_END],
     "64 dimensions": [lambda: npy(b"{'shape': (" + b"1," * 65 + b")}")],
     "64 levels of nesting in a dtype": [lambda: npy(b"{'descr': " + b"[('a'," * 9999)],
 }
