@@ -110,6 +110,32 @@ def test_stopping_the_command_stops_the_script(write, tmp_path):
     assert list((tmp_path / "scratch").glob("shipscan*")) == []
 
 
+def test_killing_the_command_kills_the_script(write):
+    write("import time; print('started', flush=True); time.sleep(20); print('survived')")
+    with subprocess.Popen([SHIPSCAN, "check", "job.py"], stderr=subprocess.PIPE, text=True) as command:
+        assert command.stderr.readline() == "started\n"
+        command.kill()
+        assert command.stderr.read() == ""
+
+
+def test_the_script_gets_the_signals_that_are_its_own(write):
+    write(
+        "import signal; signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1]); print('started', flush=True);"
+        "number = signal.sigtimedwait([signal.SIGUSR1], 20).si_signo"
+    )
+    with subprocess.Popen([SHIPSCAN, "check", "-q", "job.py:number"], stderr=subprocess.PIPE, text=True) as command:
+        assert command.stderr.readline() == "started\n"
+        command.send_signal(signal.SIGUSR1)
+    assert command.returncode == 0
+
+
+def test_an_interpreter_that_cannot_start(write, tmp_path):
+    write(JOB)
+    (tmp_path / "broken").write_text("#!/missing/python\n")
+    (tmp_path / "broken").chmod(0o755)
+    assert "cannot start ./broken: No such file" in complaint("check", "--python=./broken", "job.py")
+
+
 def test_run_explains_a_failure_and_passes_on_the_status(write, tmp_path):
     write(JOB)
     assert "error[lock]" in shipscan("run", "job.py", "--lock", status=1).stderr

@@ -7,12 +7,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <sstream>
 #include <system_error>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
 
 #ifdef __APPLE__
 extern char** environ;
@@ -32,6 +37,10 @@ std::vector<char*> argv_of(const std::vector<std::string>& words) {
   return argv;
 }
 
+[[noreturn]] void cannot_start(const std::vector<std::string>& words, int cause) {
+  throw std::system_error(cause, std::generic_category(), "cannot start " + words.front());
+}
+
 // While it lives, these signals wait to be asked for.
 class HeldSignals {
  public:
@@ -40,7 +49,7 @@ class HeldSignals {
     std::signal(SIGCHLD, [](int) {});
     sigemptyset(&held_);
     sigaddset(&held_, SIGCHLD);
-    for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) {
       struct sigaction action{};
       sigaction(number, nullptr, &action);
       if (action.sa_handler != SIG_IGN) sigaddset(&held_, number);
@@ -68,7 +77,7 @@ class HeldSignals {
     int number = 0;
     while (sigwait(&held_, &number) != 0) {
     }
-    return {number, number == SIGINT && tcgetpgrp(STDIN_FILENO) == getpgrp()};
+    return {number, (number == SIGINT || number == SIGQUIT) && tcgetpgrp(STDIN_FILENO) == getpgrp()};
 #endif
   }
 
@@ -77,6 +86,33 @@ class HeldSignals {
   sigset_t earlier_{};
 };
 
+#ifdef __linux__
+// SIGKILL cannot be passed on, so the child asks for its own when this process ends. posix_spawn() cannot do that.
+pid_t spawn(const std::vector<std::string>& words, int output, const sigset_t& mask) {
+  const std::vector<char*> argv = argv_of(words);
+  const pid_t parent = getpid();
+  std::array<int, 2> failure{};  // A pipe, which a successful exec closes.
+  if (pipe2(failure.data(), O_CLOEXEC) != 0) cannot_start(words, errno);
+  const pid_t child = fork();
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent) _exit(EXIT_FAILURE);
+    const int report = fcntl(failure[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);  // With streams closed, it may be stdout.
+    dup2(output, STDOUT_FILENO);
+    if (output != failure[0] && output != failure[1]) fcntl(STDOUT_FILENO, F_SETFD, 0);
+    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
+    execv(argv.front(), argv.data());
+    const int cause = errno;
+    _exit(write(report, &cause, sizeof cause) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+  }
+  int error = child < 0 ? errno : 0;
+  close(failure[1]);
+  if (read(failure[0], &error, sizeof error) > 0) waitpid(child, nullptr, 0);
+  close(failure[0]);
+  if (error != 0) cannot_start(words, error);
+  return child;
+}
+#else
 pid_t spawn(const std::vector<std::string>& words, int output, const sigset_t& mask) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -89,9 +125,10 @@ pid_t spawn(const std::vector<std::string>& words, int output, const sigset_t& m
   const int error = posix_spawn(&child, words.front().c_str(), &actions, &attributes, argv_of(words).data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot start " + words.front());
+  if (error != 0) cannot_start(words, error);
   return child;
 }
+#endif
 
 Ending run_with_output(const std::vector<std::string>& words, int output) {
   const HeldSignals signals;
@@ -101,8 +138,8 @@ Ending run_with_output(const std::vector<std::string>& words, int output) {
   do {
     const HeldSignals::Received signal = signals.wait();
     if (signal.number == SIGCHLD) continue;
-    stop = signal.number;
-    if (!signal.by_the_child_too) kill(child, stop);
+    if (signal.number != SIGUSR1 && signal.number != SIGUSR2) stop = signal.number;  // Those two are the script's own.
+    if (!signal.by_the_child_too) kill(child, signal.number);
   } while (waitpid(child, &status, WNOHANG) == 0);
   if (stop != 0) throw Interrupted(stop);
   return WIFEXITED(status) ? Ending{WEXITSTATUS(status)} : Ending{std::nullopt, WTERMSIG(status)};
@@ -154,8 +191,7 @@ std::optional<std::string> first_line_from(const std::vector<std::string>& words
 
 int become(const std::vector<std::string>& words) {
   execv(words.front().c_str(), argv_of(words).data());
-  const int cause = errno;
-  throw std::system_error(cause, std::generic_category(), "cannot start " + words.front());
+  cannot_start(words, errno);
 }
 
 }  // namespace shipscan::platform
