@@ -136,6 +136,12 @@ def test_an_interpreter_that_cannot_start(write, tmp_path):
     assert "cannot start ./broken: No such file" in complaint("check", "--python=./broken", "job.py")
 
 
+def test_check_needs_no_tmpdir(write, tmp_path, monkeypatch):
+    write("train = 1")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
+    shipscan("check", "job.py:train")
+
+
 def test_run_explains_a_failure_and_passes_on_the_status(write, tmp_path):
     write(JOB)
     assert "error[lock]" in shipscan("run", "job.py", "--lock", status=1).stderr

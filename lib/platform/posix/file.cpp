@@ -31,10 +31,15 @@ std::ptrdiff_t read_at(int descriptor, std::span<char> into, std::uint64_t offse
 void close_file(int descriptor) { close(descriptor); }
 
 std::filesystem::path make_scratch_folder() {
-  std::string path = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "shipscan-XXXXXX";
-  if (mkdtemp(path.data()) != nullptr) return path;
-  const int cause = errno;
-  throw std::system_error(cause, std::generic_category(), "cannot make the folder " + path);
+  // A cluster's TMPDIR may be missing on this node, and a read-only container can write only in /dev/shm.
+  std::error_code error;
+  for (const std::filesystem::path& folder : {std::filesystem::temp_directory_path(error), {"/tmp"}, {"/dev/shm"}}) {
+    if (folder.empty()) continue;
+    std::string path = std::filesystem::absolute(folder) / "shipscan-XXXXXX";
+    if (mkdtemp(path.data()) != nullptr) return path;
+    if (!error) error.assign(errno, std::generic_category());
+  }
+  throw std::system_error(error, "cannot make a temporary folder; set TMPDIR");
 }
 
 }  // namespace shipscan::platform
