@@ -38,6 +38,8 @@ std::string head_of(const std::string& file) {
 }
 
 Target::Kind kind_of(const std::string& file, bool under_python) {
+  std::error_code error;
+  if (under_python && fs::is_fifo(platform::path_of(file), error)) return Target::Kind::script;  // It can be read once.
   const std::string head = head_of(file);
   if (head.empty()) throw std::runtime_error(file + ": the file is empty");
   if (head.starts_with("\177ELF")) return Target::Kind::program;

@@ -3,6 +3,8 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 from jobs import python, write
@@ -150,4 +152,12 @@ def test_options_may_follow_dash_m_and_a_module_may_have_arguments(tmp_path):
 def test_a_script_needs_no_extension(tmp_path):
     (tmp_path / "job").write_text("import sys; print(sys.argv[1:]); train = 1")
     result = command(tmp_path, "check", "./job:train", "-x")
+    assert (result.returncode, result.stderr) == (0, "['-x']\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no /dev/stdin")
+def test_a_script_may_come_through_a_pipe():
+    words = [sys.executable, "-m", "shipscan", "check", "/dev/stdin:train", "-x"]
+    source = "import sys; print(sys.argv[1:]); train = 1"
+    result = subprocess.run(words, input=source, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stderr) == (0, "['-x']\n")
