@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include <algorithm>
+#include <iterator>
 #include <string_view>
 #include <utility>
 
@@ -105,7 +106,9 @@ nb::object Forms::call_reducer(nb::handle value, const Class& known) const {
 void Forms::reduce(nb::handle value, Kind& kind, Reduction& into) {
   if (!kind.has_forms || (!excluded_.empty() && excluded_.contains(value.ptr()))) return;
   if (const auto kept = put_back_.empty() ? put_back_.end() : put_back_.find(value.ptr()); kept != put_back_.end()) {
-    into = std::move(put_back_.extract(kept).mapped());
+    into = std::move(kept->second.back());
+    kept->second.pop_back();
+    if (kept->second.empty()) put_back_.erase(kept);
     return;
   }
   Class& known = classes_.at(&kind);
@@ -191,12 +194,14 @@ bool Forms::follow(nb::handle value, Kind& kind, Class& known, const Form& form,
 }
 
 void Forms::put_back(Reduction& reduction) {
-  if (PyObject* instance = reduction.instance.ptr()) put_back_.try_emplace(instance, std::exchange(reduction, {}));
+  if (PyObject* instance = reduction.instance.ptr()) put_back_[instance].push_back(std::exchange(reduction, {}));
 }
 
 std::vector<Reduction> Forms::take_leftovers() {
   std::vector<Reduction> leftovers;
-  for (auto& [instance, reduction] : std::exchange(put_back_, {})) leftovers.push_back(std::move(reduction));
+  for (auto& [instance, reductions] : std::exchange(put_back_, {})) {
+    std::ranges::move(reductions, std::back_inserter(leftovers));
+  }
   return leftovers;
 }
 

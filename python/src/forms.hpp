@@ -51,7 +51,8 @@ class Forms {
   /// Fills in `into`, which is clear. If that then has no form, the Guide must be asked.
   void reduce(nb::handle value, Kind& kind, Reduction& into);
 
-  /// Keeps a reduction that was not followed for the next call of reduce() with its instance, and clears it.
+  /// Keeps a reduction that was not followed for the next call of reduce() with its instance, and clears it. That
+  /// call takes the one that was put back last.
   void put_back(Reduction& reduction);
 
   /// Those that no such call has taken.
@@ -101,7 +102,7 @@ class Forms {
 
   nb::int_ protocol_;
   std::unordered_map<const Kind*, Class> classes_;
-  std::unordered_map<PyObject*, Reduction> put_back_;
+  std::unordered_map<PyObject*, std::vector<Reduction>> put_back_;  // A cycle reduces an instance more than once.
   std::unordered_set<PyObject*> excluded_;
 };
 

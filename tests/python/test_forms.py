@@ -338,6 +338,16 @@ def test_no_reducer_runs_twice_in_an_element_that_a_sweep_gives_up(monkeypatch):
     assert Scripted.calls == 2 * len(rows) + 1
 
 
+def test_reducers_in_a_cycle_through_their_arguments_run_as_often_as_in_a_dump(monkeypatch):
+    rows = [Scripted() for _ in range(60)]
+    for row in rows:
+        row.reduction = (Scripted, ([row],))
+    monkeypatch.setattr(Scripted, "calls", 0)
+    assert scan(rows, "pickle").ok
+    assert Scripted.calls == 2 * len(rows)
+    same_both_ways(rows)
+
+
 class Child:
     def __init__(self, parent):
         self.parent = weakref.ref(parent)
