@@ -139,6 +139,31 @@ class Unassignable(dict):
     __setitem__ = None
 
 
+class Slotted:
+    __slots__ = ("size",)
+
+    def __init__(self, size):
+        self.size = size
+
+
+class SlottedWithState(Slotted):
+    __slots__ = ()
+
+    def __getstate__(self):
+        return {"size": self.size} if self.size else {}
+
+
+class SlottedAndRestored(SlottedWithState):
+    __slots__ = ()
+
+    def __setstate__(self, state):
+        self.size = state["size"]
+
+
+class SlottedWithDict(SlottedWithState):
+    pass
+
+
 def really_loads(obj):
     try:
         pickle.loads(pickle.dumps(obj))
@@ -166,6 +191,11 @@ def really_loads(obj):
         Forgiving(),
         Bounded(),
         Frozen(1),
+        Slotted(1),
+        SlottedWithState(1),
+        SlottedWithState(0),
+        SlottedAndRestored(1),
+        SlottedWithDict(1),
     ],
     ids=lambda obj: type(obj).__name__,
 )

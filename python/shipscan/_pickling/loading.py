@@ -202,6 +202,9 @@ class Loader:
         if not all(half is None or issubclass(type(half), dict) for half in (attributes, slots)):
             message = f"{short_name(cls)} saves a state that is not a dict, and has no __setstate__ to load it"
             return Problem("load-fails", message, "define __setstate__") if blank else None
+        if attributes is not None and lookup(cls, "__dict__") is MISSING and lookup(cls, "__getattr__") is MISSING:
+            message = f"{short_name(cls)} saves a dict as its state, and has no __dict__ or __setstate__ to load it"
+            return Problem("load-fails", message, "define a __setstate__ that assigns each slot")
         if slots and getattr(lookup(cls, "__dataclass_params__"), "frozen", False):
             message = f"on load, the slots of {short_name(cls)} are assigned, which a frozen dataclass forbids"
             return Problem("load-fails", message, "write @dataclass(frozen=True, slots=True) instead of __slots__")
