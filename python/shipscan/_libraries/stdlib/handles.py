@@ -55,7 +55,7 @@ HANDLES = [
         is_as_new=lambda file: file.mode in ("a", "ab", "at") or (file.mode in ("r", "rb", "rt") and not file.tell()),
         travels_with=_takers_of,
     ),
-    Handle("posix.DirEntry nt.DirEntry", "unpicklable", "store entry.path instead", has_own_fix=True),
+    Handle("posix.DirEntry nt.DirEntry", "unpicklable", "store entry.path instead"),
     Handle(
         "mmap.mmap",
         "file-handle",
