@@ -6,15 +6,14 @@ import multiprocessing
 import os
 import pickle
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from figures import Figure
+from usage import Usage, measure
 
 SHAPE = (2048, 1024)
 NAMES = [f"layers.{i // 6}.block{i % 6}.weight" for i in range(600)]
@@ -68,29 +67,23 @@ def write_files(folder: Path) -> None:
         out.truncate(out.tell() + len(NAMES) * TENSOR_BYTES)
 
 
-def measure(command: list[str], path: Path) -> tuple[float, float]:
-    """Seconds, and peak resident bytes, with the file out of the page cache. The peak is at least this process's."""
+def measure_uncached(command: list[str], path: Path) -> Usage:
     with path.open("rb") as file:
         os.fsync(file)
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {command}")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024
+    return measure(command, path.parent)
 
 
 def figures() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        writer = multiprocessing.Process(target=write_files, args=[Path(folder)])  # Keeps this process small.
+        writer = multiprocessing.Process(target=write_files, args=[Path(folder)])  # Keeps PyTorch out of this one.
         writer.start()
         writer.join()
         for name, peer in PEERS.items():
             path = Path(folder) / name
-            runs = [measure(["shipscan", "size", str(path)], path) for _ in range(5)]
-            seconds, peak = statistics.median(run[0] for run in runs), max(run[1] for run in runs)
-            peer_seconds, peer_peak = measure([sys.executable, "-c", f"PATH = {str(path)!r}; {peer}"], path)
+            runs = [measure_uncached(["shipscan", "size", str(path)], path) for _ in range(5)]
+            seconds, peak = statistics.median(run.seconds for run in runs), max(run.peak_bytes for run in runs)
+            peer_seconds, _, peer_peak = measure_uncached([sys.executable, "-c", f"PATH = {str(path)!r}; {peer}"], path)
             work = f"`shipscan size`, 5 GB, {name}"
             yield Figure(work, seconds, "its library", peer_seconds, MOST_SECONDS / peer_seconds)
             yield Figure("… peak memory", peak, "its library", peer_peak, MOST_BYTES / peer_peak, "B")

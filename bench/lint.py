@@ -1,8 +1,6 @@
 """CPU time and memory of `shipscan lint`, beside `ast.parse` on the same files."""
 
-import os
 import shutil
-import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -10,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from figures import Figure
+from usage import measure
 
 PACKAGES = Path(sysconfig.get_path("purelib"))
 TRAINING_CODE = ("lightning", "torchvision")
@@ -25,22 +24,15 @@ for file in pathlib.Path().rglob("*.py"):
 """
 
 
-def measure(command: list[str], folder: Path) -> tuple[float, float]:
-    """CPU seconds and peak resident bytes, with those of its children."""
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"failed in {folder}: {command}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024
-
-
 def compare(what: str, folder: Path, rounds: int) -> list[Figure]:
     lines = sum(file.read_bytes().count(b"\n") for file in folder.rglob("*.py"))
     commands = ["shipscan", "lint"], [sys.executable, "-Wignore", "-c", PARSE]
-    ours, peer = map(min, zip(*([measure(each, folder) for each in commands] for _ in range(rounds)), strict=True))
+    turns = [[measure(each, folder, statuses=(0, 1)) for each in commands] for _ in range(rounds)]
+    ours, peer = (min(runs, key=lambda run: run.cpu_seconds) for runs in zip(*turns, strict=True))
+    work = f"`shipscan lint`, {what}, {lines:,} lines"
     return [
-        Figure(f"`shipscan lint`, {what}, {lines:,} lines", ours[0], "`ast.parse`", peer[0], MOST_TIMES_PARSE),
-        Figure("… peak memory", ours[1], "allowed", MOST_BYTES_A_MILLION_LINES, 1, "B"),
+        Figure(work, ours.cpu_seconds, "`ast.parse`", peer.cpu_seconds, MOST_TIMES_PARSE),
+        Figure("… peak memory", ours.peak_bytes, "allowed", MOST_BYTES_A_MILLION_LINES, 1, "B"),
     ]
 
 
