@@ -67,15 +67,17 @@ class InMemory final : public std::streambuf {
   std::byte* next_;
 };
 
+// In a file this large, GCC stops inlining the archives' small functions, which doubles cereal's time. Hence `flatten`.
+
 template <typename T>
-void cereal_save(const T& object, Bytes& bytes) {
+[[gnu::flatten]] void cereal_save(const T& object, Bytes& bytes) {
   InMemory memory(bytes);
   std::ostream out(&memory);
   cereal::BinaryOutputArchive{out}(object);
 }
 
 template <typename T>
-T cereal_load(Bytes& bytes) {
+[[gnu::flatten]] T cereal_load(Bytes& bytes) {
   InMemory memory(bytes);
   std::istream in(&memory);
   T copy;
@@ -84,7 +86,7 @@ T cereal_load(Bytes& bytes) {
 }
 
 template <typename T>
-void boost_save(const T& object, Bytes& bytes) {
+[[gnu::flatten]] void boost_save(const T& object, Bytes& bytes) {
   InMemory memory(bytes);
   boost::archive::binary_oarchive archive(memory, boost::archive::no_header | boost::archive::no_codecvt);
   archive << object;
