@@ -31,7 +31,7 @@ def install(python, source, folder):
 
 
 def run_quick_tests(programs):
-    run(programs / "pip", "install", "dill", "jsonschema", "numpy", "pytest", "setuptools")
+    run(programs / "pip", "install", "dill", "jsonschema", "numpy", "pydantic", "pytest", "setuptools")
     run(programs / "pytest", "-q", *QUICK_TESTS, cwd=ROOT)
 
 
