@@ -13,6 +13,7 @@ import concurrent.futures, threading
 concurrent.futures.ProcessPoolExecutor().submit(len, {"guard": threading.Lock()})
 """
 QUICK_TESTS = ["tests/python", "--ignore=tests/python/libraries", "--ignore=tests/python/test_endurance.py"]
+QUICK_TESTS += ["--ignore=tests/python/lint/test_handles.py"]  # It needs the real clients, as libraries/ does.
 QUICK_TESTS += ["tests/inspector/test_command_line.py", "tests/inspector/test_scripts.py"]
 
 
@@ -31,8 +32,8 @@ def install(python, source, folder):
 
 
 def run_quick_tests(programs):
-    run(programs / "pip", "install", "dill", "jsonschema", "numpy", "pydantic", "pytest", "setuptools")
-    run(programs / "pytest", "-q", *QUICK_TESTS, cwd=ROOT)
+    run(programs / "pip", "install", "dill", "jsonschema", "numpy", "pydantic", "pytest", "pytest-xdist", "setuptools")
+    run(programs / "pytest", "-q", "-n", "auto", "--dist=loadfile", *QUICK_TESTS, cwd=ROOT)
 
 
 def test_the_wheel_needs_nothing_from_its_build_and_checks_cpp_too(dist, tmp_path):
