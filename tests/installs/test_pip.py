@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import tarfile
+import tempfile
 from pathlib import Path
 
 from stranger import ROOT, run
@@ -33,7 +34,8 @@ def install(python, source, folder):
 
 def run_quick_tests(programs):
     run(programs / "pip", "install", "dill", "jsonschema", "numpy", "pydantic", "pytest", "pytest-xdist", "setuptools")
-    run(programs / "pytest", "-q", "-n", "auto", "--dist=loadfile", *QUICK_TESTS, cwd=ROOT)
+    with tempfile.TemporaryDirectory() as short:  # A fork server's socket is made there, and its path has a limit.
+        run(programs / "pytest", "-q", "-n", "auto", "--dist=loadfile", "--basetemp", short, *QUICK_TESTS, cwd=ROOT)
 
 
 def test_the_wheel_needs_nothing_from_its_build_and_checks_cpp_too(dist, tmp_path):
