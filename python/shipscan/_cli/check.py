@@ -16,6 +16,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, NoReturn
 
 from shipscan import _hooks
+from shipscan._cli.request import CLEAN, COULD_NOT_CHECK, ERRORS
 from shipscan._hooks import main_guard, policy, state
 from shipscan._hooks.shipment import Shipment, examine
 from shipscan._model import faults
@@ -26,7 +27,6 @@ from shipscan._report import Report
 from shipscan._source.guards import unguarded_line
 from shipscan._walker import Result
 
-_CLEAN, _ERRORS, _COULD_NOT_CHECK = range(3)
 _SECONDS_TO_CLEAN_UP = 30
 
 
@@ -206,13 +206,13 @@ class Checker(policy.Refuse):
         except OSError as error:
             pass_on(error)
             self._fail(f"cannot write {self._report_to}: {error.strerror}")
-        self._end(_CLEAN if report.ok else _ERRORS)
+        self._end(CLEAN if report.ok else ERRORS)
 
     def _fail(self, message: str) -> NoReturn:
         self._ending.acquire()
         sys.stderr = sys.__stderr__
         faults.say(f"shipscan: {message}")
-        self._end(_COULD_NOT_CHECK)
+        self._end(COULD_NOT_CHECK)
 
     def _end(self, status: int) -> NoReturn:
         """No exception is raised: the script could catch it, or save a checkpoint in a `finally`.

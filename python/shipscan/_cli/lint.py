@@ -9,6 +9,7 @@ import sys
 import warnings
 from pathlib import Path
 
+from shipscan._cli.request import CLEAN, COULD_NOT_CHECK, ERRORS, refuse
 from shipscan._lint.files import files_in
 from shipscan._lint.report import report_of
 from shipscan._lint.search import Search
@@ -16,7 +17,6 @@ from shipscan._lint.settings import CannotLint, Settings, settings_for
 from shipscan._model import faults
 from shipscan._model.classes import printable
 
-_CLEAN, _ERRORS, _COULD_NOT_CHECK = range(3)
 _DEEPEST = 5000
 
 
@@ -48,7 +48,7 @@ def _lint(paths: list[str], start_method: str | None, report_to: str) -> int:
     for problem in problems:
         faults.say(f"shipscan: {printable(problem)}")
     Path(report_to).write_text(json.dumps(report), "utf-8")
-    return _COULD_NOT_CHECK if problems else _CLEAN if report["ok"] else _ERRORS
+    return COULD_NOT_CHECK if problems else CLEAN if report["ok"] else ERRORS
 
 
 def lint(paths: list[str], start_method: str | None, report_to: str) -> int:
@@ -58,5 +58,4 @@ def lint(paths: list[str], start_method: str | None, report_to: str) -> int:
     try:
         return _lint(paths, start_method, report_to)
     except (CannotLint, OSError) as error:  # Ends the process.
-        faults.say(f"shipscan: {printable(str(error))}")
-        return _COULD_NOT_CHECK
+        refuse(printable(str(error)))

@@ -8,7 +8,8 @@ from typing import NoReturn
 
 from shipscan._model import faults
 
-COULD_NOT_CHECK = 2
+CLEAN, ERRORS, COULD_NOT_CHECK = range(3)
+"""The exit statuses."""
 
 
 @dataclasses.dataclass
