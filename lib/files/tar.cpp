@@ -1,6 +1,8 @@
 #include "files/tar.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -60,15 +62,20 @@ Tar list_tar(const Source& source) {
 
 }  // namespace
 
-// POSIX's mark or GNU's, and a checksum in octal digits. A pickle that holds a tar archive has them elsewhere.
+// A checksum in octal digits, and POSIX's mark or GNU's. A pickle that holds a tar archive has them elsewhere.
+// The form before POSIX (v7) has no mark, so its checksum must be right.
 bool is_tar(std::string_view head) {
   using namespace std::string_view_literals;
   constexpr std::size_t kMark = 257;
   constexpr std::size_t kChecksum = 148;
-  if (head.size() <= kMark || head.substr(kChecksum, 8).find_first_not_of("01234567 \0"sv) != std::string_view::npos)
-    return false;
+  if (head.size() <= kMark) return false;
+  const std::string checksum(head.substr(kChecksum, 8));
+  if (checksum.find_first_not_of("01234567 \0"sv) != std::string::npos) return false;
   const std::string_view mark = head.substr(kMark);
-  return mark.starts_with("ustar\0"sv) || mark.starts_with("ustar  \0"sv);
+  if (mark.starts_with("ustar\0"sv) || mark.starts_with("ustar  \0"sv)) return true;
+  std::vector<unsigned char> header(head.begin(), head.end());
+  std::fill_n(header.begin() + kChecksum, checksum.size(), ' ');
+  return std::strtoul(checksum.c_str(), nullptr, 8) == std::accumulate(header.begin(), header.end(), 0UL);
 }
 
 void read_tar(const Source& source, Breakdown& breakdown) {

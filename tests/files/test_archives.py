@@ -87,6 +87,15 @@ def test_a_plain_tar_is_exact_and_its_data_is_not_read(file, form):
     assert report["[archive]"]["bytes"] == file.stat().st_size - 19 - len(weights)
 
 
+def test_a_tar_archive_from_before_posix_is_known_by_its_checksum(checkpoint, file):
+    subprocess.run(
+        ["tar", "--create", "--format=v7", "--file", file, "-C", checkpoint, "größe.safetensors"], check=True
+    )
+    report = Sizes(file)
+    assert (report.format, report["['größe.safetensors']['head.weight']"]["bytes"]) == ("tar", 200_000)
+    assert cause(file, b"G" + file.read_bytes()[1:]).startswith("unknown format: ")
+
+
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2])
 def test_a_file_in_a_zip_costs_what_the_directory_says(checkpoint, file, method):
     with zipfile.ZipFile(file, "w", method) as archive:

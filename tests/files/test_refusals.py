@@ -136,6 +136,11 @@ def test_a_window_too_large_for_the_decoder_is_not_damage(file):
     assert refusal(file).startswith("compressed with zstd, in a way that cannot be read")
 
 
+def test_padding_after_a_zstd_frame_is_not_damage(file):
+    padded = written(WRITERS["pickle zstd"]) + bytes(2000)
+    assert cause(file, padded).startswith("compressed with zstd, in a way that cannot be read")
+
+
 @pytest.mark.parametrize("value", [{"a": 1}, [1], VALUE["second"]])
 def test_a_text_pickle_whose_line_ends_were_changed(file, value):
     assert "changed to CRLF" in cause(file, pickle.dumps(value, 0).replace(b"\n", b"\r\n"))

@@ -15,10 +15,11 @@ constexpr std::size_t kFirstRead = 4096;  // A tar header, which the data that i
 constexpr std::size_t kLongestRead = 65'536;
 constexpr std::size_t kHelping = 512;  // Small, so that used() is close to what has been decoded.
 
-// A window larger than the decoder allows, a preset dictionary, or a filter from a later version.
+// A window larger than the decoder allows, a preset dictionary, a filter from a later version, or padding where the
+// next zstd frame would start.
 bool is_beyond_library(std::string_view cause) {
-  return std::ranges::any_of(std::array{"memory", "allocate", "ictionary", "nsupported", "Invalid options"},
-                             [cause](const char* word) { return cause.find(word) != std::string_view::npos; });
+  constexpr std::array kWords{"memory", "allocate", "ictionary", "nsupported", "Invalid options", "Unknown frame"};
+  return std::ranges::any_of(kWords, [cause](const char* word) { return cause.find(word) != std::string_view::npos; });
 }
 
 }  // namespace
