@@ -40,7 +40,7 @@ def status_bytes(field: str) -> int:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024
 
 
-def measure_here(tool_name: str, workload: str, count: int | None) -> dict[str, float]:
+def measure(tool_name: str, workload: str, count: int | None = None) -> dict[str, float]:
     tool = tool_named(tool_name)
     make: Any = WORKLOADS[workload]
     obj = make(count) if count else make()
@@ -56,7 +56,7 @@ def measure_here(tool_name: str, workload: str, count: int | None) -> dict[str, 
     return {"seconds": statistics.median(runs), "first_seconds": first, "extra_bytes": extra}
 
 
-def compare_here(workload: str, count: int | None) -> dict[str, float]:
+def compare(workload: str, count: int | None = None) -> dict[str, float]:
     """CPU times of `inspect` and `dumps`, which take turns. The first turn fills the elements' own caches."""
     obj, calls = (SHAPES[workload].make(count), 1) if count else (WORKLOADS[workload](), SMALL_CALLS)
     tools = {name: functools.partial(tool_named(name), obj) for name in ("shipscan", "dumps")}
@@ -67,35 +67,36 @@ def compare_here(workload: str, count: int | None) -> dict[str, float]:
     return {name: statistics.median(turn[name] for turn in turns[1:]) / calls for name in tools}
 
 
-def measure(tool: str, workload: str, count: int | None = None) -> Any:
-    return json.loads(subprocess.check_output([sys.executable, __file__, json.dumps([tool, workload, count])]))
+def alone(function: Callable[..., dict[str, float]], *arguments: object) -> Any:
+    """Calls a function of this file in a new process."""
+    return json.loads(subprocess.check_output([sys.executable, __file__, json.dumps([function.__name__, *arguments])]))
 
 
 def shape_figures() -> Iterator[Figure]:
     for name, shape in SHAPES.items():
-        seconds = measure("both", name, SHAPE_ELEMENTS)
+        seconds = alone(compare, name, SHAPE_ELEMENTS)
         yield Figure(f"Python `inspect`, `{name}`", seconds["shipscan"], "`dumps`", seconds["dumps"], shape.most)
 
 
 def figures() -> Iterator[Figure]:
     for workload, speedup in (("model", 20), ("instances", 8), ("builtins", 5)):
         work = f"Python `inspect`, `{workload}`"
-        ours, dumps = measure("shipscan", workload), measure("dumps", workload)
+        ours, dumps = alone(measure, "shipscan", workload), alone(measure, "dumps", workload)
         yield Figure(work, ours["seconds"], "`dumps`", dumps["seconds"], 1 / speedup)
         yield Figure("… the first call", ours["first_seconds"], "`dumps`", dumps["first_seconds"])
         most = 10 * 2**20 / dumps["extra_bytes"] if workload == "model" else 0.25
         yield Figure("… extra memory", ours["extra_bytes"], "`dumps`", dumps["extra_bytes"], most, "B")
         if workload != "model":
-            yield Figure("…", ours["seconds"], "Ray's inspector", measure("ray", workload)["seconds"])
-            yield Figure("…", ours["seconds"], "pympler", measure("pympler", workload)["seconds"])
-            yield from growth(work, ours, measure("shipscan", workload, 10_000_000))
-    seconds = measure("both", "small")
+            yield Figure("…", ours["seconds"], "Ray's inspector", alone(measure, "ray", workload)["seconds"])
+            yield Figure("…", ours["seconds"], "pympler", alone(measure, "pympler", workload)["seconds"])
+            yield from growth(work, ours, alone(measure, "shipscan", workload, 10_000_000))
+    seconds = alone(compare, "small")
     yield Figure("Python `inspect`, `small`", seconds["shipscan"], "`dumps`", seconds["dumps"], 2)
     yield from shape_figures()
 
 
 if __name__ == "__main__":
     with contextlib.redirect_stdout(io.StringIO()):  # Ray's inspector prints.
-        tool, *arguments = json.loads(sys.argv[1])
-        result = compare_here(*arguments) if tool == "both" else measure_here(tool, *arguments)
+        function_name, *arguments = json.loads(sys.argv[1])
+        result = globals()[function_name](*arguments)
     print(json.dumps(result))
